@@ -1,0 +1,56 @@
+package abi
+
+// Host services. SPEC.md gives the request and result of each.
+const (
+	ServiceLog             = "log"
+	ServiceClock           = "clock"
+	ServiceSleep           = "sleep"
+	ServiceRead            = "read"
+	ServiceFieldCompile    = "field.compile"
+	ServiceTemplateCompile = "template.compile"
+	ServicePatternCompile  = "pattern.compile"
+	ServicePatternFind     = "pattern.find"
+	ServicePatternBind     = "pattern.bind"
+	ServicePatternExtract  = "pattern.extract"
+	ServiceGrokCompile     = "grok.compile"
+	ServiceJSONParse       = "json.parse"
+	ServiceTimeCompile     = "time.compile"
+	ServiceTimeParse       = "time.parse"
+	ServiceFileRead        = "file.read"
+	ServiceFileList        = "file.list"
+	ServiceFileAppend      = "file.append"
+	ServiceStdoutWrite     = "stdout.write"
+	ServiceEventSizes      = "events.sizes"
+	ServiceRetryDelay      = "retry.delay"
+	ServiceRetryRetryable  = "retry.retryable"
+	ServiceRetryWait       = "retry.wait"
+)
+
+// Status is how one job of a batch service went.
+type Status uint8
+
+const (
+	// StatusOK means that the subject matched or parsed, and any assignment was made.
+	StatusOK Status = iota
+	// StatusNoMatch means that the subject did not match or parse.
+	StatusNoMatch
+	// StatusMissing means that the subject was missing or null.
+	StatusMissing
+	// StatusWrongType means that the service cannot work on a subject of this kind.
+	StatusWrongType
+	// StatusTimeout means that a pattern used up its step budget.
+	StatusTimeout
+	// StatusUnassignable means that the result could not be put at the target.
+	StatusUnassignable
+)
+
+// Level is the severity of a line sent to ServiceLog.
+type Level uint8
+
+// The log levels.
+const (
+	LevelDebug Level = iota
+	LevelInfo
+	LevelWarn
+	LevelError
+)

@@ -1,0 +1,113 @@
+// Package config reads pipeline files into checked, plain descriptions.
+package config
+
+import (
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/condition"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/decorate"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/retry"
+)
+
+// Schemas says which plugins exist and what options they take.
+type Schemas struct {
+	// Only the names and options of these matter.
+	Inputs, InputCodecs, OutputCodecs []abi.Plugin
+	// Manifest loads the module at an absolute path, or the bundle for "", and
+	// checks it against the hex digest if there is one.
+	Manifest func(path, sha256 string) (*abi.Manifest, error)
+}
+
+// Config is everything that a set of files describes.
+type Config struct {
+	Pipelines []*Pipeline
+	// Files are the absolute paths of the pipeline files and of whatever file() read.
+	Files []string
+
+	sources map[string]*hcl.File
+}
+
+// Pipeline is one pipeline block, with defaults filled in.
+type Pipeline struct {
+	Name  string
+	Range hcl.Range
+	// Workers is 0 if it was not written.
+	Workers    int
+	BatchSize  int
+	BatchDelay time.Duration
+	// Ordered is "auto", "true" or "false".
+	Ordered     string
+	Queue       Queue
+	DeadLetters DeadLetters
+	Inputs      []*Input
+	// Steps are the filters, outputs and switches in the order written.
+	Steps []Step
+}
+
+// Queue is a queue block.
+type Queue struct {
+	Persisted bool
+	MaxBytes  int64
+	MaxEvents int
+}
+
+// DeadLetters is a dead_letter_queue block.
+type DeadLetters struct {
+	MaxBytes    int64
+	DropOldest  bool
+	SweepPeriod time.Duration
+}
+
+// Block is what inputs, filters and outputs have in common.
+type Block struct {
+	ID, Name string
+	Range    hcl.Range
+	// Dir is the absolute folder of the file that holds the block.
+	Dir string
+	// Options is an object that fits the schema: what was written, in source
+	// order, then the defaults. Paths in it are as written.
+	Options event.Value
+	// Written says where each option that was written stands.
+	Written     map[string]hcl.Range
+	Decorations *decorate.Decorations
+}
+
+// Input is an input block. Its tags are its Decorations' AddTag.
+type Input struct {
+	Block
+	// Codecs is empty if none was written.
+	Codecs []codec.Spec
+}
+
+// Step is a plugin or, if that is nil, a switch.
+type Step struct {
+	Plugin *Plugin
+	Cases  []Case
+}
+
+// Case is one branch of a switch. When is nil for "everything else".
+type Case struct {
+	When  *condition.Condition
+	Steps []Step
+}
+
+// Plugin is a filter or output block.
+type Plugin struct {
+	Block
+	Schema *abi.Plugin
+	When   *condition.Condition
+	// Module is an absolute path, or "" for the bundle.
+	Module, SHA256 string
+	// OnError is "dead_letter", "tag" or "drop".
+	OnError string
+	Memory  int64
+	Timeout time.Duration
+	Retry   retry.Policy
+	// Codec is set for outputs only.
+	Codec codec.Spec
+}

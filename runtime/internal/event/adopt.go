@@ -1,0 +1,105 @@
+package event
+
+import (
+	"errors"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+)
+
+// storedDepth leaves room for an event that edits took to MaxDepth to be read back.
+const storedDepth = 2 * MaxDepth
+
+// NewJSON returns the event that text, which it aliases, spells. Text that is
+// not a JSON object becomes the message of an event tagged as such. The
+// timestamp, made by Arena.Time, is used if the object has no readable one.
+func (a *Arena) NewJSON(text string, timestamp Value) *Event {
+	object, ok := a.parse(text, MaxDepth)
+	if !ok || object.kind != abi.Object {
+		e := a.NewText(text, timestamp)
+		e.Tag(TagJSONFailure)
+		return e
+	}
+	e := a.adopt(object)
+	e.settleTags()
+	if given := e.root.get(KeyTimestamp); given.kind == abi.Missing {
+		e.root.putNew(a, KeyTimestamp, timestamp)
+	} else {
+		e.settleTimestamp(given, timestamp)
+	}
+	return e
+}
+
+// Restore is the inverse of AppendStored. The event aliases text.
+func (a *Arena) Restore(text string) (*Event, error) {
+	object, ok := a.parse(text, storedDepth)
+	if !ok || object.kind != abi.Object {
+		return nil, errors.New("the stored event is not a JSON object")
+	}
+	return a.adopt(object), nil
+}
+
+// adopt makes an event of an object that nothing else refers to.
+func (a *Arena) adopt(object Value) *Event {
+	e := a.newEvent(object.node())
+	if i := e.root.find(KeyMetadata); i >= 0 {
+		metadata := e.root.fields[i].value
+		e.root.removeMember(i)
+		e.mergeMetadata(metadata)
+	}
+	return e
+}
+
+// Merge sets each member of a freshly parsed object on the event, reading keys
+// as field references where they are well formed. A member that cannot be put
+// where its key leads is kept under the key as it is.
+func (e *Event) Merge(object Value, now Value) {
+	e.Reserve(object.Len())
+	var keys [8]string
+	for key, member := range object.All() {
+		path, _ := AppendPath(keys[:0], key)
+		switch {
+		case len(path) == 1 && path[0] == KeyTimestamp:
+		case len(path) == 1 && path[0] == KeyMetadata:
+			e.mergeMetadata(member)
+		case len(path) == 1:
+			e.put(path[0], member)
+		case e.setSpecial(path, member) != nil:
+			e.put(key, member)
+		}
+	}
+	e.settleTags()
+	for _, key := range [...]string{KeyTimestamp, "[" + KeyTimestamp + "]"} {
+		if given := object.Get(key); given.kind != abi.Missing {
+			e.settleTimestamp(given, now)
+		}
+	}
+}
+
+func (e *Event) mergeMetadata(metadata Value) {
+	if metadata.kind != abi.Object {
+		e.put("_"+KeyMetadata, metadata)
+		return
+	}
+	for key, member := range metadata.All() {
+		e.metadata = e.arena.Put(e.Metadata(), key, member).node()
+	}
+}
+
+func (e *Event) settleTimestamp(given, fallback Value) {
+	canonical, ok := e.arena.canonicalTime(given)
+	if !ok {
+		canonical = fallback
+	}
+	e.put(KeyTimestamp, canonical)
+	if !ok && given.Exists() {
+		e.put("_"+KeyTimestamp, given)
+		e.Tag(TagTimestampFailure)
+	}
+}
+
+func (e *Event) settleTags() {
+	if tags := e.root.get(KeyTags); !isTagList(tags) {
+		e.put("_"+KeyTags, tags)
+		e.put(KeyTags, e.arena.Array(String(TagTagsFailure)))
+	}
+}

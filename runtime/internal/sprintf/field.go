@@ -1,0 +1,40 @@
+package sprintf
+
+import (
+	"strings"
+	"time"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+)
+
+// Field is a field reference that may hold sprintf. It is immutable.
+type Field struct {
+	fixed    event.Path
+	template *Template
+}
+
+// CompileField reads a field reference.
+func CompileField(reference string) (Field, error) {
+	if strings.Contains(reference, "%{") {
+		template, err := Compile(reference)
+		if err != nil || !template.IsConstant() {
+			return Field{template: template}, err
+		}
+	}
+	path, err := event.ParsePath(reference)
+	return Field{fixed: path}, err
+}
+
+// Path returns where the field is in e. Expanded text that is no reference is one literal key.
+func (f *Field) Path(e *event.Event, now func() time.Time) event.Path {
+	if f.template == nil {
+		return f.fixed
+	}
+	return f.expand(e, now)
+}
+
+func (f *Field) expand(e *event.Event, now func() time.Time) event.Path {
+	reference, _ := f.template.Render(e, now)
+	path, _ := event.AppendPath(nil, reference)
+	return path
+}
