@@ -1,0 +1,124 @@
+package seglog
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"syscall"
+)
+
+// FS is the folder that holds a log.
+type FS interface {
+	// Open opens a file with the flags of os.OpenFile.
+	Open(name string, flag int) (File, error)
+	// List returns the names in the folder, sorted.
+	List() ([]string, error)
+	Remove(name string) error
+	Rename(from, to string) error
+	// Sync makes creations, removals and renames durable.
+	Sync() error
+}
+
+// File is an open file of an FS.
+type File interface {
+	io.ReaderAt
+	io.WriterAt
+	io.Seeker
+	io.Closer
+	Truncate(size int64) error
+	Sync() error
+}
+
+// Dir is a real folder, whose files are created for their owner only.
+type Dir string
+
+func (d Dir) path(name string) string { return filepath.Join(string(d), name) }
+
+// Open implements FS.
+func (d Dir) Open(name string, flag int) (File, error) {
+	f, err := os.OpenFile(d.path(name), flag, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// List implements FS.
+func (d Dir) List() ([]string, error) {
+	entries, err := os.ReadDir(string(d))
+	names := make([]string, len(entries))
+	for i, e := range entries {
+		names[i] = e.Name()
+	}
+	return names, err
+}
+
+// Remove implements FS.
+func (d Dir) Remove(name string) error { return os.Remove(d.path(name)) }
+
+// Rename implements FS.
+func (d Dir) Rename(from, to string) error { return os.Rename(d.path(from), d.path(to)) }
+
+// Sync implements FS.
+func (d Dir) Sync() error {
+	if runtime.GOOS == "windows" {
+		return nil // a folder opened by os.Open cannot be synced there
+	}
+	f, err := os.Open(string(d))
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
+}
+
+// makeDir creates dir and its missing parents, durably.
+func makeDir(dir string) error {
+	dir = filepath.Clean(dir)
+	parent := filepath.Dir(dir)
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || parent == dir {
+		return err
+	}
+	if err := makeDir(parent); err != nil {
+		return err
+	}
+	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return Dir(parent).Sync()
+}
+
+// IsDiskFull reports whether err comes from a full disk or a spent quota.
+func IsDiskFull(err error) bool {
+	if runtime.GOOS == "windows" {
+		const handleDiskFull, diskFull = syscall.Errno(39), syscall.Errno(112)
+		if errors.Is(err, handleDiskFull) || errors.Is(err, diskFull) {
+			return true
+		}
+	}
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}
+
+// writeFile creates and syncs a file, or leaves none.
+func writeFile(dir FS, name string, fill func(File) error) error {
+	f, err := dir.Open(name, os.O_RDWR|os.O_CREATE|os.O_TRUNC)
+	if err != nil {
+		return err
+	}
+	if err = fill(f); err == nil {
+		err = f.Sync()
+	}
+	if err = errors.Join(err, f.Close()); err != nil {
+		_ = dir.Remove(name)
+	}
+	return err
+}
+
+func remove(dir FS, name string) error {
+	if err := dir.Remove(name); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
