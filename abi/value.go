@@ -27,6 +27,7 @@ const (
 	JSON   // JSON text, for the host to parse
 	Handle // uint32, naming something that the host keeps
 	Events // three uint32: the events [from, to) of an output's batch, and their Form
+	Path   // steps to a field: a field's Handle, a String key, or a reference as Bytes
 )
 
 // Form says how events are written out. By default it is by the output's

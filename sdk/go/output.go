@@ -1,0 +1,100 @@
+package sdk
+
+import "github.com/wasmpipe/wasmpipe/abi"
+
+// Output delivers events, and reports on each. One left unreported is retryable.
+type Output func(Events)
+
+// Outgoing is one event to deliver.
+type Outgoing struct{ index uint32 }
+
+// Events is a list of events to deliver. Slice it to report on a part.
+type Events []Outgoing
+
+// delivery is the state of the current call to an output.
+var delivery struct {
+	events   Events
+	reported []abi.Op
+	sizes    [abi.FormJSON + 1][]uint32
+}
+
+func beginDelivery(count uint32) Events {
+	d := &delivery
+	d.events, d.sizes = d.events[:0], [len(d.sizes)][]uint32{}
+	for i := range count {
+		d.events = append(d.events, Outgoing{i})
+	}
+	d.reported = append(d.reported[:0], make([]abi.Op, count)...)
+	return d.events
+}
+
+// Get returns a value that Setup.Read asked for.
+func (o Outgoing) Get(column Column) Value { return batch.table.Get(int(o.index), column) }
+
+// Size returns the number of bytes that the event takes in a Body.
+func (o Outgoing) Size(form Form) int {
+	sizes := &delivery.sizes[form&AsJSON]
+	if *sizes == nil {
+		newRequest().Int(int64(form & AsJSON))
+		reply := mustCall(abi.ServiceEventSizes)
+		*sizes = reinterpret[uint32](reply.next().Data)
+	}
+	if form&NoNewline != 0 {
+		return int((*sizes)[o.index]) - 1
+	}
+	return int((*sizes)[o.index])
+}
+
+// Delivered says that the destination has the events.
+func (events Events) Delivered() { events.report(abi.OpDelivered, "") }
+
+// Retry says that another attempt may deliver the events.
+func (events Events) Retry(reason string) { events.report(abi.OpRetryable, reason) }
+
+// Reject says that the destination refuses the events themselves. They become dead letters.
+func (events Events) Reject(reason string) { events.report(abi.OpRejected, reason) }
+
+// Stall says that the events are sound but quick retries will not help, as with
+// a wrong password. They go straight to the policy's on_exhausted.
+func (events Events) Stall(reason string) { events.report(abi.OpStalled, reason) }
+
+// Report says Delivered if err is nil, and otherwise Retry.
+func (events Events) Report(err error) {
+	if err != nil {
+		events.Retry(err.Error())
+	} else {
+		events.Delivered()
+	}
+}
+
+func (events Events) report(op abi.Op, reason string) {
+	for _, o := range events {
+		delivery.reported[o.index] = op
+	}
+	if len(events) == len(delivery.events) {
+		events = Events{{abi.AllEvents}}
+	}
+	for _, o := range events {
+		edits.Word(abi.Edit(op, o.index))
+		if op != abi.OpDelivered {
+			edits.String(reason)
+		}
+	}
+}
+
+// GroupBy splits events by their value in a column, keeping their order within each group.
+func (events Events) GroupBy(column Column) []Events {
+	var groups []Events
+	places := map[string]int{}
+	for _, o := range events {
+		v := o.Get(column)
+		key := append(append(request[:0], byte(v.Kind)), v.Data...)
+		place, ok := places[string(key)]
+		if !ok {
+			place, places[string(key)] = len(groups), len(groups)
+			groups = append(groups, nil)
+		}
+		groups[place] = append(groups[place], o)
+	}
+	return groups
+}

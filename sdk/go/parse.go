@@ -1,0 +1,45 @@
+package sdk
+
+import "github.com/wasmpipe/wasmpipe/abi"
+
+// ParseJSON parses each subject into target. Into the Root it merges an
+// object's members, reading keys as references; any other value there is
+// StatusUnassignable.
+func ParseJSON(jobs *Jobs, target Field) []Status {
+	r := newRequest()
+	jobs.appendTo(r)
+	target.appendTo(r)
+	reply := mustCall(abi.ServiceJSONParse)
+	return reply.statuses()
+}
+
+// TimeParser reads times in any of a list of formats.
+type TimeParser struct{ handle uint32 }
+
+// NewTimeParser compiles Joda formats, ISO8601, UNIX, UNIX_MS or TAI64N. The
+// zone, for times that name none, is the host's if unset. Call it while configuring.
+func NewTimeParser(formats []string, locale string, zone Template) (TimeParser, error) {
+	r := newRequest()
+	appendStrings(r, formats)
+	r.String(locale)
+	if zone.IsConstant() {
+		r.String(zone.String())
+	} else {
+		zone.appendTo(r)
+	}
+	reply, err := call(abi.ServiceTimeCompile)
+	if err != nil {
+		return TimeParser{}, err
+	}
+	return TimeParser{reply.handle()}, nil
+}
+
+// Parse reads each subject with the first format that fits, and sets target to the time in UTC.
+func (p TimeParser) Parse(jobs *Jobs, target Field) []Status {
+	r := newRequest()
+	jobs.appendTo(r)
+	target.appendTo(r)
+	r.Handle(p.handle)
+	reply := mustCall(abi.ServiceTimeParse)
+	return reply.statuses()
+}
