@@ -48,7 +48,7 @@ func languages() map[string]language {
 	return map[string]language{
 		"en": english(),
 		"bg": {
-			"януари|февруари|март|април|май|юни|юли|август|септември|октомври|ноември|декември",
+			"януари,яну|февруари,фев|март,мар|април,апр|май|юни|юли|август,авг|септември,сеп|октомври,окт|ноември,ное|декември,дек",
 			"понеделник,пн|вторник,вт|сряда,ср|четвъртък,чт|петък,пт|събота,сб|неделя,нд",
 			"am|pm",
 		},
@@ -73,7 +73,7 @@ func languages() map[string]language {
 			"AM|PM",
 		},
 		"el": {
-			"Ιανουαρίου,Ιαν|Φεβρουαρίου,Φεβ|Μαρτίου,Μαρ|Απριλίου,Απρ|Μαΐου,Μαΐ|Ιουνίου,Ιουν|Ιουλίου,Ιουλ|Αυγούστου,Αυγ|Σεπτεμβρίου,Σεπ|Οκτωβρίου,Οκτ|Νοεμβρίου,Νοε|Δεκεμβρίου,Δεκ",
+			"Ιανουαρίου,Ιαν,Ιανουάριος|Φεβρουαρίου,Φεβ,Φεβρουάριος|Μαρτίου,Μαρ,Μάρτιος|Απριλίου,Απρ,Απρίλιος|Μαΐου,Μαΐ,Μάιος|Ιουνίου,Ιουν,Ιούνιος|Ιουλίου,Ιουλ,Ιούλιος|Αυγούστου,Αυγ,Αύγουστος|Σεπτεμβρίου,Σεπ,Σεπτέμβριος|Οκτωβρίου,Οκτ,Οκτώβριος|Νοεμβρίου,Νοε,Νοέμβριος|Δεκεμβρίου,Δεκ,Δεκέμβριος",
 			"Δευτέρα,Δευ|Τρίτη,Τρί|Τετάρτη,Τετ|Πέμπτη,Πέμ|Παρασκευή,Παρ|Σάββατο,Σάβ|Κυριακή,Κυρ",
 			"π.μ|μ.μ",
 		},
@@ -88,8 +88,8 @@ func languages() map[string]language {
 			"AM|PM",
 		},
 		"fi": {
-			"tammikuu,tammikuuta,tammi|helmikuu,helmikuuta,helmi|maaliskuu,maaliskuuta,maalis|huhtikuu,huhtikuuta,huhti|toukokuu,toukokuuta,touko|kesäkuu,kesäkuuta,kesä|heinäkuu,heinäkuuta,heinä|elokuu,elokuuta,elo|syyskuu,syyskuuta,syys|lokakuu,lokakuuta,loka|marraskuu,marraskuuta,marras|joulukuu,joulukuuta,joulu",
-			"maanantai,ma|tiistai,ti|keskiviikko,ke|torstai,to|perjantai,pe|lauantai,la|sunnuntai,su",
+			"tammikuu,tammikuuta,tammi,tammik|helmikuu,helmikuuta,helmi,helmik|maaliskuu,maaliskuuta,maalis,maalisk|huhtikuu,huhtikuuta,huhti,huhtik|toukokuu,toukokuuta,touko,toukok|kesäkuu,kesäkuuta,kesä,kesäk|heinäkuu,heinäkuuta,heinä,heinäk|elokuu,elokuuta,elo,elok|syyskuu,syyskuuta,syys,syysk|lokakuu,lokakuuta,loka,lokak|marraskuu,marraskuuta,marras,marrask|joulukuu,joulukuuta,joulu,jouluk",
+			"maanantai,maanantaina,ma|tiistai,tiistaina,ti|keskiviikko,keskiviikkona,ke|torstai,torstaina,to|perjantai,perjantaina,pe|lauantai,lauantaina,la|sunnuntai,sunnuntaina,su",
 			"ap|ip",
 		},
 		"fr": {
@@ -120,10 +120,10 @@ func languages() map[string]language {
 		"ko": {
 			"1월|2월|3월|4월|5월|6월|7월|8월|9월|10월|11월|12월",
 			"월요일,월|화요일,화|수요일,수|목요일,목|금요일,금|토요일,토|일요일,일",
-			"AM|PM",
+			"오전|오후",
 		},
 		"lt": {
-			"sausis,sausio|vasaris,vasario|kovas,kovo|balandis,balandžio|gegužė,gegužės|birželis,birželio|liepa,liepos|rugpjūtis,rugpjūčio|rugsėjis,rugsėjo|spalis,spalio|lapkritis,lapkričio|gruodis,gruodžio",
+			"sausis,sausio,saus|vasaris,vasario,vas|kovas,kovo,kov|balandis,balandžio,bal|gegužė,gegužės,geg|birželis,birželio,birž|liepa,liepos,liep|rugpjūtis,rugpjūčio,rugp|rugsėjis,rugsėjo,rugs|spalis,spalio,spal|lapkritis,lapkričio,lapkr|gruodis,gruodžio,gruod",
 			"pirmadienis,pr|antradienis,an|trečiadienis,tr|ketvirtadienis,kt|penktadienis,pn|šeštadienis,št|sekmadienis,sk",
 			"priešpiet|popiet",
 		},
@@ -158,7 +158,7 @@ func languages() map[string]language {
 			"a.m|p.m",
 		},
 		"ru": {
-			"январь,января,янв|февраль,февраля,февр|март,марта,мар|апрель,апреля,апр|май,мая|июнь,июня,июн|июль,июля,июл|август,августа,авг|сентябрь,сентября,сент|октябрь,октября,окт|ноябрь,ноября,нояб|декабрь,декабря,дек",
+			"январь,января,янв|февраль,февраля,февр,фев|март,марта,мар|апрель,апреля,апр|май,мая|июнь,июня,июн|июль,июля,июл|август,августа,авг|сентябрь,сентября,сент,сен|октябрь,октября,окт|ноябрь,ноября,нояб,ноя|декабрь,декабря,дек",
 			"понедельник,пн|вторник,вт|среда,ср|четверг,чт|пятница,пт|суббота,сб|воскресенье,вс",
 			"AM|PM",
 		},
@@ -173,7 +173,7 @@ func languages() map[string]language {
 			"dop|pop",
 		},
 		"sv": {
-			"januari,jan|februari,feb|mars|april,apr|maj|juni|juli|augusti,aug|september,sep|oktober,okt|november,nov|december,dec",
+			"januari,jan|februari,feb|mars,mar|april,apr|maj|juni|juli|augusti,aug|september,sep|oktober,okt|november,nov|december,dec",
 			"måndag,mån|tisdag,tis|onsdag,ons|torsdag,tors|fredag,fre|lördag,lör|söndag,sön",
 			"fm|em",
 		},
@@ -184,7 +184,7 @@ func languages() map[string]language {
 		},
 		"uk": {
 			"січень,січня,січ|лютий,лютого,лют|березень,березня,бер|квітень,квітня,квіт|травень,травня,трав|червень,червня,черв|липень,липня,лип|серпень,серпня,серп|вересень,вересня,вер|жовтень,жовтня,жовт|листопад,листопада,лист|грудень,грудня,груд",
-			"понеділок,пн|вівторок,вт|середа,ср|четвер,чт|пʼятниця,пт|субота,сб|неділя,нд",
+			"понеділок,пн|вівторок,вт|середа,ср|четвер,чт|пʼятниця,п'ятниця,п’ятниця,пт|субота,сб|неділя,нд",
 			"дп|пп",
 		},
 		"zh": {
