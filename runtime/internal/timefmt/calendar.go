@@ -49,10 +49,12 @@ func civil(unix int64) (year, month, day, secondOfDay uint32) {
 	seconds := uint64(unix + daysBeforeEpoch*secondsPerDay)
 	quarterDays := uint32(seconds/secondsPerDay)*4 + 3
 	inCentury := quarterDays%daysPer400Years | 3
-	sinceMarch := inCentury % 1461 / 4
-	year = quarterDays/daysPer400Years*100 + inCentury/1461 - 400
-	month = (5*sinceMarch + 461) / 153
-	day = sinceMarch - (153*month-457)/5 + 1
+	// In fixed point, one product gives both a quotient and its remainder.
+	const perYear, perMonth = (1<<32)/1461 + 1, 2141
+	years := uint64(inCentury) * perYear
+	months := uint32(years)/(4*perYear)*perMonth + 197913
+	year = quarterDays/daysPer400Years*100 + uint32(years>>32) - 400
+	month, day = months>>16, months&0xffff/perMonth+1
 	if month > 12 {
 		year, month = year+1, month-12
 	}

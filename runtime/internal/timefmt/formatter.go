@@ -75,7 +75,7 @@ func (p *piece) appendValue(dst []byte, value int64) []byte {
 		dst, value = append(dst, '-'), -value
 	}
 	if p.digits == 2 && value < 100 {
-		return append(dst, digitPairs[2*value], digitPairs[2*value+1])
+		return append(dst, '0'+byte(value)/10, '0'+byte(value)%10)
 	}
 	zeros := p.digits - 1
 	for rest := value; rest >= 10; rest /= 10 {

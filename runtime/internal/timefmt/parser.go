@@ -20,6 +20,7 @@ const (
 type Parser struct {
 	kind   formatKind
 	steps  []step
+	shape  shape
 	fields fieldSet // those that the steps fill
 }
 
@@ -93,6 +94,7 @@ func compileParser(pattern string, lang language) (*Parser, error) {
 		p.steps = append(p.steps, s)
 		p.fields |= 1 << s.field
 	}
+	p.shape = newShape(p.steps)
 	return p, nil
 }
 
@@ -195,7 +197,11 @@ func (p *Parser) Parse(text string, isNumber bool, zone *time.Location, now time
 		return instant(t.Unix(), t.Nanosecond()/1e6*1e6)
 	}
 	r := reading{zone: zone}
-	if !r.scan(p.steps, text, now) {
+	steps, at := p.steps, 0
+	if p.shape.scan(&r, text) {
+		steps, at = steps[p.shape.steps:], p.shape.size
+	}
+	if !r.scan(steps, text, at, now) {
 		return time.Time{}, false
 	}
 	return r.resolve(p.fields, now)

@@ -25,6 +25,33 @@ func TestTimestampAgreesWithStandardLibrary(t *testing.T) {
 	}
 }
 
+func TestCalendarAgreesWithStandardLibrary(t *testing.T) {
+	for unix := int64(minUnix); unix < minUnix+(daysPer400Years+100)*secondsPerDay; unix += secondsPerDay {
+		year, month, day := time.Unix(unix, 0).UTC().Date()
+		y, m, d, _ := civil(unix)
+		if int(y) != year || time.Month(m) != month || int(d) != day || int64(epochDay(year, int(month), day))*secondsPerDay != unix {
+			t.Fatalf("%d-%d-%d is split as %d-%d-%d", year, month, day, y, m, d)
+		}
+	}
+}
+
+func TestShapeChangesNoResult(t *testing.T) {
+	rng, now := rand.New(rand.NewPCG(5, 6)), mustTime(t, "2026-01-01T00:00:00Z")
+	for _, layout := range []string{"dd/MMM/yyyy:HH:mm:ss Z", "yyyyMMddHHmmssSSS", "[EEE MMM dd hh:mm a yyyy]", "MMM MM-dd yyyy'1'"} {
+		f, p := mustFormatter(t, layout, Joda), mustParser(t, layout, "")
+		plain := *p
+		plain.shape = shape{}
+		for range 10_000 {
+			text := f.Append(nil, randomTime(rng))
+			text[rng.IntN(len(text))] = byte(' ' + rng.IntN(32<<rng.IntN(4)))
+			got, want := shown(p.Parse(string(text), false, nil, now)), shown(plain.Parse(string(text), false, nil, now))
+			if got != want {
+				t.Fatalf("%q as %s: got %q, want %q", text, layout, got, want)
+			}
+		}
+	}
+}
+
 func TestFormatThenParse(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
 	for _, date := range []string{"yyyyMMdd", "EEEE, d MMMM y", "E dd.MMM.YYYY", "yyyy-DDD", "xxxx'W'wwe"} {

@@ -46,8 +46,7 @@ type reading struct {
 
 func (r *reading) get(f field) int { return int(r.values[f]) }
 
-func (r *reading) scan(steps []step, text string, now time.Time) bool {
-	at := 0
+func (r *reading) scan(steps []step, text string, at int, now time.Time) bool {
 	for i := range steps {
 		s := &steps[i]
 		var value, end int
@@ -166,7 +165,7 @@ func (r *reading) date(fields fieldSet, now time.Time) (days int, ok bool) {
 	}
 	// In Joda-Time a weekday picks that day of the date's week. A guessed year
 	// may be the wrong one, and then its weekdays say nothing.
-	if fields.has(weekdayField) && !guessed {
+	if fields.has(weekdayField) && !guessed && (fields.has(dayField) || fields.has(dayOfYearField)) {
 		days += r.get(weekdayField) - isoWeekday(days)
 	}
 	return days, ok

@@ -6,16 +6,11 @@ import (
 	"time"
 )
 
-const digitPairs = "0001020304050607080910111213141516171819" +
-	"2021222324252627282930313233343536373839" +
-	"4041424344454647484950515253545556575859" +
-	"6061626364656667686970717273747576777879" +
-	"8081828384858687888990919293949596979899"
-
-// pair returns the two digits of n, which is below 100, in little-endian order.
-func pair(n uint32) uint64 {
-	digits := digitPairs[2*n : 2*n+2]
-	return uint64(digits[0]) | uint64(digits[1])<<8
+// fourPairs spells four numbers below 100 as eight little-endian digits.
+func fourPairs(a, b, c, d uint32) uint64 {
+	lanes := uint64(a|b<<16) | uint64(c|d<<16)<<32
+	tens := lanes * 103 >> 10 & 0x000f_000f_000f_000f // n*103>>10 is n/10 below 100
+	return tens | (lanes-tens*10)<<8 | 0x3030_3030_3030_3030
 }
 
 // AppendTimestamp appends t in UTC, as in 2024-03-05T10:11:12.000Z, with the
@@ -35,19 +30,23 @@ func AppendTimestamp(dst []byte, t time.Time) []byte {
 	start, size := len(dst), 21+decimals
 	dst = slices.Grow(dst, size)[:start+size]
 	out, millis := dst[start:], nanos/1e6
-	binary.LittleEndian.PutUint64(out, pair(year/100)|pair(year%100)<<16|'-'<<32|pair(month)<<40|'-'<<56)
-	binary.LittleEndian.PutUint64(out[8:], pair(day)|'T'<<16|pair(second/3600)<<24|':'<<40|pair(second/60%60)<<48)
-	binary.LittleEndian.PutUint64(out[16:], ':'|pair(second%60)<<8|'.'<<24|triple(millis)<<32|'Z'<<56)
+	century, minute, hour, centis := year/100, second/60, second/3600, millis/10
+	date := fourPairs(century, year-century*100, month, day)
+	clock := fourPairs(hour, minute-hour*60, second-minute*60, centis)
+	binary.LittleEndian.PutUint64(out, date&0xffff_ffff|'-'<<32|date>>32&0xffff<<40|'-'<<56)
+	binary.LittleEndian.PutUint64(out[8:], date>>48|'T'<<16|clock&0xffff<<24|':'<<40|clock>>16<<48)
+	binary.LittleEndian.PutUint64(out[16:], ':'|clock>>32&0xffff<<8|'.'<<24|clock>>48<<32|uint64('0'+millis-centis*10)<<48|'Z'<<56)
 	if decimals > 3 {
-		binary.LittleEndian.PutUint32(out[23:], uint32(triple(nanos/1e3%1e3))|'Z'<<24)
-	}
-	if decimals > 6 {
-		binary.LittleEndian.PutUint32(out[26:], uint32(triple(nanos%1e3))|'Z'<<24)
+		rest := nanos - millis*1e6
+		digits := fourPairs(rest/1e4, rest/100%100, rest%100, 0)
+		binary.LittleEndian.PutUint32(out[23:], uint32(digits))
+		if decimals > 6 {
+			binary.LittleEndian.PutUint16(out[27:], uint16(digits>>32))
+		}
+		out[size-1] = 'Z'
 	}
 	return dst
 }
-
-func triple(n uint32) uint64 { return uint64('0'+n/100) | pair(n%100)<<8 }
 
 // IsCanonical reports whether text is a valid time, spelled exactly as
 // AppendTimestamp would write it.
