@@ -50,3 +50,18 @@ func BenchmarkHotPaths(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkStandardLibrary gives the figures above a scale on any machine.
+func BenchmarkStandardLibrary(b *testing.B) {
+	b.Run("AccessLog", func(b *testing.B) {
+		for b.Loop() {
+			_, _ = time.Parse("02/Jan/2006:15:04:05 -0700", "10/Oct/2026:13:55:36 -0700")
+		}
+	})
+	b.Run("AppendTimestamp", func(b *testing.B) {
+		now, buf := mustTime(b, "2026-10-10T13:55:36.123Z"), make([]byte, 0, 64)
+		for b.Loop() {
+			now.AppendFormat(buf, time.RFC3339Nano)
+		}
+	})
+}

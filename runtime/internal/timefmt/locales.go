@@ -42,8 +42,6 @@ func english() language {
 
 // languages follows the Unicode CLDR, with both the form of a name that stands
 // alone and the form inside a date, plus a few older abbreviations.
-//
-//nolint:misspell // These are not English words.
 func languages() map[string]language {
 	return map[string]language{
 		"en": english(),

@@ -105,3 +105,33 @@ func (t *nameTable) scan(text string, at int) (value, end int) {
 	}
 	return value, end
 }
+
+// endsNames reports whether no name goes on with the byte c.
+func (t *nameTable) endsNames(c byte) bool { return c < utf8.RuneSelf && t.ascii[c] == 0 }
+
+// shortNames hashes the names that have three ASCII letters. A slot holds the
+// letters in lower case, and above them the value. A name that loses its slot
+// to another is still found by the nameTable.
+type shortNames [256]uint32
+
+func newShortNames(t *nameTable) *shortNames {
+	var short shortNames
+	for n := range 26 * 26 * 26 {
+		name := string([]byte{byte('a' + n%26), byte('a' + n/26%26), byte('a' + n/26/26)})
+		if value, end := t.scan(name, 0); end == 3 {
+			key, slot := hashShortName(name)
+			short[slot] = key | uint32(value)<<24
+		}
+	}
+	return &short
+}
+
+func (s *shortNames) find(name string) (value uint32, ok bool) {
+	key, slot := hashShortName(name)
+	return s[slot] >> 24, s[slot]&0xff_ffff == key
+}
+
+func hashShortName(name string) (key uint32, slot uint8) {
+	key = uint32(name[2])<<16 | uint32(name[1])<<8 | uint32(name[0]) | 0x20_2020
+	return key, uint8(key * 0x9e3779b1 >> 24)
+}

@@ -205,3 +205,14 @@ func TestNewParserErrors(t *testing.T) {
 		}
 	}
 }
+
+func TestShortNamesHoldAllEnglishOnes(t *testing.T) {
+	for _, list := range []string{english().months, english().weekdays} {
+		short := newShortNames(newNameTable(list))
+		for i, entry := range strings.Split(list, "|") {
+			if value, ok := short.find(entry[:3]); !ok || int(value) != i+1 {
+				t.Errorf("%s is %d, %v", entry[:3], value, ok)
+			}
+		}
+	}
+}

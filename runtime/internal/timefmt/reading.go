@@ -155,7 +155,7 @@ func (r *reading) date(fields fieldSet, now time.Time) (days int, ok bool) {
 	switch {
 	case byWeek:
 		return weekDate(year, max(r.get(weekField), 1), max(r.get(weekdayField), 1))
-	case fields.has(dayOfYearField) && !(fields.has(monthField) && fields.has(dayField)):
+	case fields.has(dayOfYearField) && (!fields.has(monthField) || !fields.has(dayField)):
 		days, ok = ordinalDate(year, r.get(dayOfYearField))
 	default:
 		days, ok = epochDay(year, month, day), day <= daysIn(year, month)

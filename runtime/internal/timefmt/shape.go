@@ -11,7 +11,7 @@ type shape struct {
 	words []shapeWord
 	pairs []shapePair
 	years []shapeField // four digits
-	names []shapeField // three bytes
+	names []shapeField // three ASCII letters
 }
 
 // shapeWord checks eight bytes at once. XOR with want leaves 0 in a literal,
@@ -30,7 +30,7 @@ type shapePair struct {
 type shapeField struct {
 	at    int
 	field field
-	names *nameTable
+	names *shortNames
 }
 
 func newShape(steps []step) shape {
@@ -54,8 +54,8 @@ fixed:
 		case s.kind == readSignedYear && (s.digits == 4 || s.digits > 4 && s.literal != "" && !isDigit(s.literal[0])):
 			sh.years = append(sh.years, shapeField{at: at, field: s.field})
 			expect(4, '0', 6, 0xf0)
-		case s.kind == readName && s.literal != "" && s.literal[0] != '.':
-			sh.names = append(sh.names, shapeField{at, s.field, s.names})
+		case s.kind == readName && s.literal != "" && s.literal[0] != '.' && s.names.endsNames(s.literal[0]):
+			sh.names = append(sh.names, shapeField{at, s.field, newShortNames(s.names)})
 			expect(3, 0, 0, 0)
 		default:
 			break fixed
@@ -100,8 +100,8 @@ func (sh *shape) scan(r *reading, text string) bool {
 		r.values[y.field] = int32(knownPair(text, y.at))*100 + int32(knownPair(text, y.at+2))
 	}
 	for _, n := range sh.names {
-		value, end := n.names.scan(text, n.at)
-		if end != n.at+3 {
+		value, ok := n.names.find(text[n.at : n.at+3])
+		if !ok {
 			return false
 		}
 		r.values[n.field] = int32(value)
