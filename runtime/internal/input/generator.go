@@ -1,0 +1,56 @@
+package input
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"strconv"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
+)
+
+// copiesPerPush bounds what a shutdown has to wait for behind a slow pipeline.
+const copiesPerPush = 128
+
+func generatorSchema() abi.Plugin {
+	return abi.Plugin{Name: "generator", Summary: "Repeats a message, for trials and benchmarks.", Options: []abi.Option{
+		{Name: "message", Type: abi.TypeString, Default: "Hello world!", Description: "The text to repeat. It goes through the codec."},
+		{Name: "count", Type: abi.TypeInt, Default: 0, Description: "How many times to repeat it; 0 is without end."},
+	}}
+}
+
+type generator struct {
+	base
+	line  []byte
+	count int64
+}
+
+func newGenerator(b base) (record.Input, error) {
+	g := &generator{base: b, line: []byte(b.Options.Get("message").Text())}
+	if count := b.Options.Get("count"); count.Exists() {
+		var err error
+		if g.count, err = strconv.ParseInt(count.Text(), 10, 64); err != nil || g.count < 0 {
+			return nil, errors.New("count must be a whole number, or 0 for no end")
+		}
+	}
+	if delimiter := b.decoding.Delimiter(); !bytes.HasSuffix(g.line, delimiter) {
+		g.line = append(g.line, delimiter...)
+	}
+	return g, nil
+}
+
+func (g *generator) Run(ctx context.Context, sink record.Sink) error {
+	decoder := g.decoding.NewDecoder(g.source("", true), sink.Push)
+	copies := int64(min(max(readSize/len(g.line), 1), copiesPerPush))
+	block := bytes.Repeat(g.line, int(copies))
+	for sent := int64(0); ctx.Err() == nil && (g.count == 0 || sent < g.count); sent += copies {
+		if g.count > 0 {
+			copies = min(copies, g.count-sent)
+		}
+		if err := decoder.Decode(block[:int(copies)*len(g.line)]); err != nil {
+			return err
+		}
+	}
+	return decoder.Finish()
+}

@@ -1,0 +1,117 @@
+// Package input holds the sources of events. Each reads bytes, has its codec
+// frame them, and pushes the records to a sink.
+package input
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync/atomic"
+
+	"github.com/rs/zerolog"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/decorate"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
+)
+
+// Settings is one input as configured, and what the process lends to it.
+type Settings struct {
+	ID, Name string
+	// Dir is where relative paths start.
+	Dir string
+	// Options is an object that fits the input's schema, with defaults filled in.
+	Options event.Value
+	// Codecs is empty for the input's default.
+	Codecs      []codec.Spec
+	Decorations *decorate.Decorations
+	// StateDir is the folder for what the input remembers between runs.
+	StateDir string
+	Stdin    io.Reader
+	Log      zerolog.Logger
+	// Truncated counts the lines that were cut. It may be nil.
+	Truncated *atomic.Int64
+}
+
+// Progress is implemented by inputs that know how much they have to read.
+type Progress interface {
+	// Progress counts bytes. Any goroutine may call it once Open has returned.
+	Progress() (done, total int64)
+}
+
+type definition struct {
+	schema abi.Plugin
+	build  func(base) (record.Input, error)
+}
+
+func definitions() []definition {
+	return []definition{
+		{fileSchema(), newFile},
+		{generatorSchema(), newGenerator},
+		{stdinSchema(), newStdin},
+	}
+}
+
+// Schemas describes every input.
+func Schemas() []abi.Plugin {
+	var schemas []abi.Plugin
+	for _, d := range definitions() {
+		d.schema.Kind, d.schema.Threadsafe = "input", true
+		schemas = append(schemas, d.schema)
+	}
+	return schemas
+}
+
+// New checks an input's settings, and touches no file or socket. The errors of
+// New and of the input leave it to the caller to say which input is meant.
+func New(s Settings) (record.Input, error) {
+	for _, d := range definitions() {
+		if d.schema.Name != s.Name {
+			continue
+		}
+		decoding, err := codec.NewDecoding(s.Codecs, s.Log, s.Truncated)
+		if err != nil {
+			return nil, err
+		}
+		return d.build(base{Settings: s, decoding: decoding})
+	}
+	return nil, fmt.Errorf("there is no input %q", s.Name)
+}
+
+// base is what all inputs have.
+type base struct {
+	Settings
+	decoding *codec.Decoding
+	host     string
+}
+
+func (b *base) Open() error {
+	// Events are worth having even from a machine that cannot say its name.
+	b.host, _ = os.Hostname()
+	return nil
+}
+
+func (b *base) Close() error { return nil }
+
+func (b *base) source(path string, replayable bool) *record.Source {
+	return &record.Source{
+		Origin:      event.Origin{Host: strings.ToValidUTF8(b.host, "\ufffd"), Path: strings.ToValidUTF8(path, "\ufffd")},
+		Decorations: b.Decorations,
+		Replayable:  replayable,
+	}
+}
+
+// texts returns a list option, or a single string as a list of one.
+func (b *base) texts(option string) (texts []string) {
+	list := b.Options.Get(option)
+	if list.Kind() == abi.String {
+		return []string{list.Text()}
+	}
+	for _, item := range list.All() {
+		texts = append(texts, item.Text())
+	}
+	return texts
+}
