@@ -1,13 +1,75 @@
-// Package rewrite bounds the time, call stack and tables of a WASM module.
+// Package rewrite bounds the time, call stack and tables of a WASM 2.0 module,
+// by adding to its code.
+//
+// Time: a countdown in a global falls at each turn of a loop, function entry
+// and bulk operation, by an amount that grows with the work. When it runs out,
+// the module calls an injected import, so that the host can check its deadline.
+//
+// Call stack: a second global holds the bytes of native stack left, by an
+// estimate of each frame. When it runs out, the module calls that import too.
+//
+// The guest cannot name any of this: the module is validated first, and the
+// additions take indexes that a valid module does not use.
 package rewrite
 
-// The injected import and helper.
+import (
+	"errors"
+	"fmt"
+)
+
+// Version changes whenever the output for some module does. Caches key on it.
+const Version = 1
+
 const (
-	Version    = 0
+	// TickModule and TickName name the injected import. It takes an i32 and
+	// returns nothing. If that is negative, the call stack is exhausted and the
+	// import must not return.
 	TickModule = "wasmpipe:host"
 	TickName   = "tick"
+	// RefuelName is the injected function that calls it, as stack traces show it.
 	RefuelName = "wasmpipe:refuel"
 )
 
-// Rewrite only validates so far.
-func Rewrite(wasm []byte, validate func([]byte) error) ([]byte, error) { return wasm, validate(wasm) }
+// Limits on a module. The engine allocates by these counts before it checks them.
+const (
+	maxModuleBytes  = 128 << 20
+	maxTables       = 16
+	maxTableEntries = 1 << 19 // in all tables together, also after growing
+	maxGlobals      = 10_000
+	maxSignature    = 1000 // parameters, or results
+	maxLocals       = 50_000
+	maxModuleLocals = 4_000_000
+)
+
+// Rewrite returns the bounded form of a module. It keeps the names of functions,
+// and drops other custom sections. It does not check types itself: once the
+// module is known to be within the limits, and before rewriting it, it hands
+// it to validate, without its custom sections.
+func Rewrite(wasm []byte, validate func([]byte) error) (out []byte, err error) {
+	defer func() {
+		switch p := recover().(type) {
+		case nil:
+		case refusal:
+			out, err = nil, errors.New(string(p))
+		default:
+			panic(p)
+		}
+	}()
+	m := parse(wasm)
+	if err := validate(m.encode()); err != nil {
+		return nil, fmt.Errorf("invalid WASM module: %w", err)
+	}
+	m.instrument()
+	return m.encode(), nil
+}
+
+// refusal is the panic that unwinds the parser to Rewrite.
+type refusal string
+
+func refuse(format string, args ...any) { panic(refusal(fmt.Sprintf(format, args...))) }
+
+func limit(n, most uint64, what string) {
+	if n > most {
+		refuse("it has %d %s, above the limit of %d", n, what, most)
+	}
+}

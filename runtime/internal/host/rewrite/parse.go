@@ -1,0 +1,301 @@
+package rewrite
+
+import (
+	"bytes"
+	"slices"
+	"unicode/utf8"
+)
+
+const (
+	magic  = "\x00asm"
+	header = magic + "\x01\x00\x00\x00"
+)
+
+// Section ids.
+const (
+	customSection = iota
+	typeSection
+	importSection
+	functionSection
+	tableSection
+	memorySection
+	globalSection
+	exportSection
+	startSection
+	elementSection
+	codeSection
+	dataSection
+	dataCountSection
+	sectionCount
+)
+
+func sectionOrder() []byte {
+	return []byte{typeSection, importSection, functionSection, tableSection, memorySection, globalSection,
+		exportSection, startSection, elementSection, dataCountSection, codeSection, dataSection, customSection}
+}
+
+// module is a parsed module. Its slices alias the input, which stays unchanged.
+type module struct {
+	wasm     []byte
+	sections [sectionCount]section
+
+	types     []signature
+	imports   int      // all are functions
+	funcTypes []uint32 // of imported, then defined functions
+	tables    []table
+	globals   int
+	bodies    []body
+	names     map[uint32]string
+}
+
+type section struct {
+	content []byte // nil if absent
+	offset  int    // of the original content in the module
+	funcs   []span // where that holds function indexes, outside of code
+}
+
+type span struct{ start, end int }
+
+type signature struct{ params, results []byte }
+
+type table struct {
+	refType     byte
+	least, most uint32
+}
+
+type body struct {
+	signature
+	locals       int    // with the parameters
+	declarations []byte // the vector that declares them
+	code         reader
+}
+
+func parse(wasm []byte) *module {
+	switch {
+	case !bytes.HasPrefix(wasm, []byte(magic)) || len(wasm) < len(header):
+		refuse(`not a WASM module: it does not begin with "\0asm" and a version`)
+	case !bytes.HasPrefix(wasm, []byte(header)):
+		refuse("not a WASM module of version 1: components and later versions are not supported")
+	}
+	limit(uint64(len(wasm)), maxModuleBytes, "bytes")
+	m := &module{wasm: wasm, names: map[uint32]string{}}
+	expected := sectionOrder()
+	for r := (reader{wasm, len(header)}); r.more(); {
+		id, content := r.byte(), r.part()
+		if id == customSection {
+			if content.name() == "name" {
+				m.parseNames(content)
+			}
+			continue
+		}
+		if id >= sectionCount {
+			content.unsupported("section %d, as for exception handling", id)
+		}
+		at := slices.Index(expected, id)
+		if at < 0 {
+			content.malformed("section %d is repeated or out of order", id)
+		}
+		expected = expected[at+1:]
+		m.sections[id] = section{content: content.data[content.pos:], offset: content.pos}
+		m.parseSection(id, &content)
+		content.finish()
+	}
+	if defined := len(m.funcTypes) - m.imports; defined != len(m.bodies) {
+		refuse("malformed WASM module: %d functions have %d bodies", defined, len(m.bodies))
+	}
+	return m
+}
+
+func (m *module) parseSection(id byte, r *reader) {
+	s := &m.sections[id]
+	each := func(item func()) {
+		for range r.count() {
+			item()
+		}
+	}
+	switch id {
+	case typeSection:
+		each(func() {
+			if r.byte() != typeFunc {
+				r.unsupported("a type other than a function's")
+			}
+			m.types = append(m.types, signature{r.valueTypes(), r.valueTypes()})
+		})
+	case importSection:
+		each(func() { m.parseImport(r) })
+	case functionSection:
+		each(func() { m.funcTypes = append(m.funcTypes, r.index(len(m.types), "type")) })
+	case tableSection:
+		each(func() { m.parseTable(r) })
+	case memorySection:
+		if n := r.count(); n > 1 {
+			r.unsupported("several memories")
+		} else if n == 1 {
+			r.limits()
+		}
+	case globalSection:
+		each(func() {
+			r.valueType()
+			r.byte()
+			m.parseConstant(r, s)
+			m.globals++
+		})
+		limit(uint64(m.globals), maxGlobals, "globals")
+	case exportSection:
+		each(func() { m.parseExport(r, s) })
+	case startSection:
+		m.parseFuncIndex(r, s)
+	case elementSection:
+		each(func() { m.parseElements(r, s) })
+	case dataCountSection:
+		r.u32()
+	case codeSection:
+		m.parseCode(r)
+	case dataSection:
+		each(func() {
+			mode := r.index(3, "kind of data segment")
+			if mode == 2 {
+				r.index(1, "memory")
+			}
+			if mode != 1 {
+				m.parseConstant(r, s)
+			}
+			r.part()
+		})
+	}
+}
+
+func (m *module) parseImport(r *reader) {
+	from, name := r.name(), r.name()
+	if from == TickModule {
+		refuse("it imports from %q, which is reserved for the host", from)
+	}
+	if r.byte() != 0 {
+		refuse("it imports %.200q, which is not a function: a module must define its own memory, tables and globals", from+"."+name)
+	}
+	m.funcTypes = append(m.funcTypes, r.index(len(m.types), "type"))
+	m.imports++
+}
+
+func (m *module) parseTable(r *reader) {
+	t := table{refType: r.valueType()}
+	t.least, t.most = r.limits()
+	m.tables = append(m.tables, t)
+	limit(uint64(len(m.tables)), maxTables, "or more tables")
+	limit(m.tableEntries(), maxTableEntries, "table entries")
+}
+
+func (m *module) tableEntries() (n uint64) {
+	for _, t := range m.tables {
+		n += uint64(t.least)
+	}
+	return n
+}
+
+func (m *module) parseExport(r *reader, s *section) {
+	r.part()
+	switch kind := r.byte(); kind {
+	case 0:
+		m.parseFuncIndex(r, s)
+	case 1, 2:
+		r.u32()
+	case 3:
+		r.index(m.globals, "global")
+	default:
+		r.unsupported("an export of kind %d", kind)
+	}
+}
+
+func (m *module) parseFuncIndex(r *reader, s *section) {
+	start := r.pos
+	r.index(len(m.funcTypes), "function")
+	s.funcs = append(s.funcs, span{start, r.pos})
+}
+
+func (m *module) parseConstant(r *reader, s *section) {
+	switch op := r.peek(); op {
+	case opRefFunc:
+		r.byte()
+		m.parseFuncIndex(r, s)
+	case opI32Const, opI64Const, opF32Const, opF64Const, opRefNull, opVector:
+		m.decode(r, 0, 0)
+	default: // global.get could only name an imported global
+		r.unsupported("the instruction %#x in a constant", op)
+	}
+	if r.byte() != opEnd {
+		r.unsupported("an extended constant expression")
+	}
+}
+
+func (m *module) parseElements(r *reader, s *section) {
+	const notActive, hasTable, hasExpressions = 1, 2, 4
+	flags := r.index(8, "kind of element segment")
+	if flags&notActive == 0 {
+		if flags&hasTable != 0 {
+			r.u32()
+		}
+		m.parseConstant(r, s)
+	}
+	switch {
+	case flags&(notActive|hasTable) == 0:
+	case flags&hasExpressions != 0:
+		r.valueType()
+	default:
+		r.zero("an element kind other than functions")
+	}
+	for range r.count() {
+		if flags&hasExpressions != 0 {
+			m.parseConstant(r, s)
+		} else {
+			m.parseFuncIndex(r, s)
+		}
+	}
+	limit(uint64(len(s.funcs)), maxTableEntries, "table elements")
+}
+
+func (m *module) parseCode(r *reader) {
+	n := r.count()
+	if defined := len(m.funcTypes) - m.imports; n != defined {
+		r.malformed("%d functions have %d bodies", defined, n)
+	}
+	var (
+		allLocals uint64
+		code      []instruction
+	)
+	for _, typeIndex := range m.funcTypes[m.imports:] {
+		b := body{signature: m.types[typeIndex], code: r.part()}
+		start, locals := b.code.pos, uint64(len(b.params))
+		for range b.code.count() {
+			locals += uint64(b.code.u32())
+			b.code.valueType()
+		}
+		allLocals += locals
+		limit(locals, maxLocals, "locals in one function")
+		limit(allLocals, maxModuleLocals, "or more locals")
+		b.locals, b.declarations = int(locals), m.wasm[start:b.code.pos]
+		code = m.decodeBody(b, code[:0]) // to refuse what is unsupported by name, ahead of the validator
+		m.bodies = append(m.bodies, b)
+	}
+}
+
+// parseNames takes what function names it can: by the specification, a faulty
+// name section does not make a module invalid.
+func (m *module) parseNames(r reader) {
+	defer func() {
+		if p := recover(); p != nil {
+			_ = p.(refusal)
+		}
+	}()
+	for r.more() {
+		if id, names := r.byte(), r.part(); id == functionNames {
+			for range names.count() {
+				if index, name := names.u32(), names.name(); int(index) < len(m.funcTypes) && utf8.ValidString(name) {
+					m.names[index] = name
+				}
+			}
+		}
+	}
+}
+
+// functionNames is the id of that part of the name section.
+const functionNames = 1

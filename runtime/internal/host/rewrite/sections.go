@@ -1,0 +1,187 @@
+package rewrite
+
+import (
+	"slices"
+	"strconv"
+)
+
+// injection holds the indexes of what is added to a module. The tick import
+// goes after the other imports, so every defined function moves up by one.
+type injection struct {
+	*module
+	fuel, stack uint32 // globals
+	refuel      uint32 // function
+
+	addedTypes, addedGlobals additions
+	blockTypes               map[string]uint32 // by their results
+	funcRefs                 map[uint32]uint32 // the global that holds each function's reference
+}
+
+// additions are items for the end of a section's vector.
+type additions struct {
+	items writer
+	count uint32
+}
+
+// instrument replaces the module's sections with their rewritten form.
+func (m *module) instrument() {
+	j := &injection{module: m, refuel: uint32(len(m.funcTypes)) + 1, blockTypes: map[string]uint32{}, funcRefs: map[uint32]uint32{}}
+	for id := range m.sections {
+		j.renumber(&m.sections[id])
+	}
+	j.fuel, j.stack = j.addCounter(turns), j.addCounter(stackBytes)
+
+	var tick, refuel writer
+	tick.sized([]byte(TickModule))
+	tick.sized([]byte(TickName))
+	tick.op(0, j.addType(signature{params: []byte{typeI32}}))
+	refuel.u32(j.addType(signature{}))
+	m.sections[importSection].extend(additions{tick, 1})
+	m.sections[functionSection].extend(additions{refuel, 1})
+
+	m.sections[codeSection].content = j.code()
+	m.sections[typeSection].extend(j.addedTypes)
+	m.sections[globalSection].extend(j.addedGlobals)
+	m.sections[tableSection].content = m.cappedTables()
+	m.sections[customSection].content = j.nameSection()
+}
+
+func (m *module) encode() []byte {
+	size := len(header)
+	for _, s := range m.sections {
+		size += len(s.content) + 6
+	}
+	w := append(make(writer, 0, size), header...)
+	for _, id := range sectionOrder() {
+		if content := m.sections[id].content; content != nil {
+			w.raw(id)
+			w.sized(content)
+		}
+	}
+	return w
+}
+
+func (s *section) extend(a additions) {
+	r, count := reader{data: s.content}, a.count
+	if r.more() {
+		count += r.u32()
+	}
+	var w writer
+	w.u32(count)
+	s.content = slices.Concat(w, r.data[r.pos:], a.items)
+}
+
+func (j *injection) funcIndex(original uint32) uint32 {
+	if int(original) < j.imports {
+		return original
+	}
+	return original + 1
+}
+
+func (j *injection) renumber(s *section) {
+	if len(s.funcs) == 0 {
+		return
+	}
+	var w writer
+	r := reader{j.wasm, s.offset}
+	for _, index := range s.funcs {
+		w.raw(j.wasm[r.pos:index.start]...)
+		r.pos = index.start
+		w.u32(j.funcIndex(r.u32()))
+	}
+	s.content = append(w, j.wasm[r.pos:s.offset+len(s.content)]...)
+}
+
+func (j *injection) addType(s signature) uint32 {
+	w := &j.addedTypes.items
+	w.raw(typeFunc)
+	w.sized(s.params)
+	w.sized(s.results)
+	j.addedTypes.count++
+	return uint32(len(j.types)) + j.addedTypes.count - 1
+}
+
+// blockType returns the type of a block that takes nothing and leaves results.
+func (j *injection) blockType(results []byte) []byte {
+	switch len(results) {
+	case 0:
+		return []byte{typeVoid}
+	case 1:
+		return results
+	}
+	index, ok := j.blockTypes[string(results)]
+	if !ok {
+		index = j.addType(signature{results: results})
+		j.blockTypes[string(results)] = index
+	}
+	var w writer
+	w.signed(int64(index))
+	return w
+}
+
+func (j *injection) addGlobal(definition writer) uint32 {
+	j.addedGlobals.items.raw(append(definition, opEnd)...)
+	j.addedGlobals.count++
+	return uint32(j.globals) + j.addedGlobals.count - 1
+}
+
+func (j *injection) addCounter(initial int) uint32 {
+	const mutable = 1
+	w := writer{typeI32, mutable}
+	w.i32(initial)
+	return j.addGlobal(w)
+}
+
+// funcRef returns a constant global to read in place of a ref.func, for which
+// wazero allocates host memory each time and never frees it.
+func (j *injection) funcRef(function uint32) uint32 {
+	global, ok := j.funcRefs[function]
+	if !ok {
+		const constant = 0
+		w := writer{typeFuncRef, constant}
+		w.op(opRefFunc, j.funcIndex(function))
+		global = j.addGlobal(w)
+		j.funcRefs[function] = global
+		limit(uint64(len(j.funcRefs)), maxGlobals, "or more functions named by ref.func")
+	}
+	return global
+}
+
+// cappedTables gives each table a maximum: its share of the entries left over.
+func (m *module) cappedTables() []byte {
+	if len(m.tables) == 0 {
+		return nil
+	}
+	share := uint32(maxTableEntries-m.tableEntries()) / uint32(len(m.tables))
+	var w writer
+	w.u32(uint32(len(m.tables)))
+	for _, t := range m.tables {
+		const hasMaximum = 1
+		w.raw(t.refType, hasMaximum)
+		w.u32(t.least)
+		w.u32(min(t.most, t.least+share))
+	}
+	return w
+}
+
+// nameSection names every defined function, if need be by its original index.
+func (j *injection) nameSection() []byte {
+	var names writer
+	names.u32(uint32(len(j.bodies)) + 1)
+	for index := uint32(j.imports); int(index) < len(j.funcTypes); index++ {
+		name := j.names[index]
+		if name == "" {
+			name = "$" + strconv.Itoa(int(index))
+		}
+		names.u32(j.funcIndex(index))
+		names.sized([]byte(name))
+	}
+	names.u32(j.refuel)
+	names.sized([]byte(RefuelName))
+
+	var w writer
+	w.sized([]byte("name"))
+	w.raw(functionNames)
+	w.sized(names)
+	return w
+}
