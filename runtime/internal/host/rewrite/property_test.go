@@ -140,6 +140,9 @@ func generate(seed uint64) []byte {
 	m.ExportFunc("pair", Sig(1, 2), LocalGet(0), I32Const(5), LocalGet(0), I32Const(1), I32And, If(I32Const(1), I32Const(2), Return), Call(g.first))
 	m.Start(m.ExportFunc("start", Sig(0, 0), I32Const(77), GlobalSet(g.trace)))
 	m.ExportFunc("run", Sig(1, 2), I32Const(1000), GlobalSet(g.budget), LocalGet(0), Call(g.first), GlobalGet(g.trace))
+	for at := int32(0xa000); at < 0xb000; at += 4 + g.Int32N(100) {
+		m.Data(at-int32(seed%2)*g.Int32N(100), []byte{1, 2, byte(at), 4}[:g.IntN(5)]) // in order, or overlapping
+	}
 	m.Table(8, NoMax)
 	m.Elements(0, g.first, g.first+1, g.first+2, g.first+3)
 	m.RawElements(Op(4), I32Const(2), End, Op(2), RefFunc(0), End, RefFunc(g.first+2), End)

@@ -18,7 +18,7 @@ import (
 )
 
 // Version changes whenever the output for some module does. Caches key on it.
-const Version = 1
+const Version = 2
 
 const (
 	// TickModule and TickName name the injected import. It takes an i32 and

@@ -43,6 +43,7 @@ func (m *module) instrument() {
 	m.sections[typeSection].extend(j.addedTypes)
 	m.sections[globalSection].extend(j.addedGlobals)
 	m.sections[tableSection].content = m.cappedTables()
+	m.sections[dataSection].content = m.joinedData()
 	m.sections[customSection].content = j.nameSection()
 }
 

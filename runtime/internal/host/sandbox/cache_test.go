@@ -1,0 +1,121 @@
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	w "github.com/wasmpipe/wasmpipe/runtime/internal/host/wasmtest"
+)
+
+// useCache runs a module through a new engine, and says whether its source was loaded.
+func useCache(t *testing.T, dir string) (loaded bool) {
+	t.Helper()
+	m := w.New()
+	m.ExportFunc("run", w.Sig(0, 1), w.I32Const(42))
+	src := source(m.Bytes())
+	src.Load = func() ([]byte, error) { loaded = true; return m.Bytes(), nil }
+	e := NewEngine(dir, zerolog.Nop())
+	defer e.Close()
+	module, err := e.Compile(src)
+	if err != nil {
+		t.Error(err)
+	} else if got := instantiate(t, module, Limits{}).mustCall(t, "run"); got != 42 {
+		t.Errorf("got %d", got)
+	}
+	return loaded
+}
+
+func glob(dir, pattern string) []string {
+	paths, _ := filepath.Glob(filepath.Join(dir, "modules", pattern))
+	return paths
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestDamagedCacheEntryIsReplaced(t *testing.T) {
+	dir := t.TempDir()
+	if !useCache(t, dir) || useCache(t, dir) {
+		t.Fatal("want a miss, then a hit")
+	}
+	for _, pattern := range []string{moduleFile, checksumFile, "wazero-*/*"} {
+		for name, damage := range map[string]func(path string, content []byte) error{
+			"removed":   func(path string, _ []byte) error { return os.Remove(path) },
+			"truncated": func(path string, b []byte) error { return os.WriteFile(path, b[:len(b)/2], 0o600) },
+			"changed":   func(path string, b []byte) error { b[24]++; return os.WriteFile(path, b, 0o600) },
+		} {
+			path := glob(dir, "*/"+pattern)[0]
+			content, err := os.ReadFile(path)
+			must(t, err)
+			must(t, damage(path, content))
+			if !useCache(t, dir) || useCache(t, dir) {
+				t.Errorf("%s %s: want a miss, then a hit", pattern, name)
+			}
+		}
+	}
+}
+
+func TestUnwritableCache(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "file") // even root can make no folder in it
+	must(t, os.WriteFile(file, nil, 0o600))
+	useCache(t, file)
+
+	dir := t.TempDir()
+	useCache(t, dir)
+	for _, folder := range append(glob(dir, "*"), filepath.Join(dir, "modules")) {
+		must(t, os.Chmod(folder, 0o500))
+		defer os.Chmod(folder, 0o700)
+	}
+	if useCache(t, dir) {
+		t.Error("a read-only cache was not used")
+	}
+}
+
+func TestEnginesShareACache(t *testing.T) {
+	dir := t.TempDir()
+	var wg sync.WaitGroup
+	for range 8 {
+		wg.Go(func() { useCache(t, dir) })
+	}
+	wg.Wait()
+	if useCache(t, dir) || len(glob(dir, "*")) != 1 {
+		t.Errorf("want a hit in one entry, have %q", glob(dir, "*"))
+	}
+}
+
+func TestCacheIsPruned(t *testing.T) {
+	plant := func(dir, name string, age time.Duration) {
+		path := filepath.Join(dir, "modules", name)
+		must(t, os.MkdirAll(path, 0o700))
+		must(t, os.Chtimes(path, time.Time{}, time.Now().Add(-age)))
+	}
+	dir := t.TempDir()
+	plant(dir, entryPrefix+"gone", 2*maxEntryAge)
+	plant(dir, draftPrefix+"gone", 2*maxDraftAge)
+	plant(dir, entryPrefix+"kept", maxEntryAge/2)
+	plant(dir, draftPrefix+"kept", 0)
+	plant(dir, "foreign-kept", 2*maxEntryAge)
+	useCache(t, dir)
+	if len(glob(dir, "*gone")) != 0 || len(glob(dir, "*kept")) != 3 {
+		t.Errorf("left %q", glob(dir, "*"))
+	}
+
+	dir = t.TempDir()
+	for i := range 2 * maxEntries {
+		plant(dir, entryPrefix+strconv.Itoa(i), time.Duration(i)*time.Hour)
+	}
+	useCache(t, dir)
+	if n := len(glob(dir, "*")); n != maxEntries || len(glob(dir, entryPrefix+"0")) != 1 {
+		t.Errorf("left %d entries", n)
+	}
+}
