@@ -52,6 +52,13 @@ func (s byteSet) minus(t byteSet) byteSet {
 
 func (s byteSet) and(t byteSet) byteSet { return s.minus(s.minus(t)) }
 
+func (s byteSet) size() (n int) {
+	for _, word := range s {
+		n += bits.OnesCount64(word)
+	}
+	return n
+}
+
 func (s byteSet) within(t byteSet) bool { return s.minus(t) == byteSet{} }
 
 // scanKind is the quickest way to find the end of a run of a class.

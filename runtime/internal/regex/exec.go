@@ -64,6 +64,22 @@ func (m *Matcher) exec(re *Regexp, s string, start, from int) Result {
 			}
 			pos, in = end, in.next
 			continue
+		case opTable:
+			table, move := re.table, in.slot
+			for left += pos; ; pos++ {
+				if uint(pos) < uint(len(s)) && s[pos] < utf8.RuneSelf {
+					move = table[int(move)+int(s[pos])]
+				} else {
+					move = table[move+otherColumn]
+				}
+				if move < 0 {
+					break
+				}
+			}
+			if left -= pos; move != deadEnd {
+				in = re.program[^move]
+				continue
+			}
 		case opSplit:
 			ch := &in.branch.choices[in.branch.index[byteAt(s, pos)]]
 			if ch.try == nil {

@@ -16,6 +16,7 @@ const (
 	opASCIIRun        // opRun for a class within ASCII
 	opLazyRun         // any number of characters of a class, as few as possible
 	opSplit           // go to next, and failing that to alt
+	opTable           // follow the table from the state in slot
 	opSave            // record the position in a slot
 	opSaveUndo        // the same, undone by backtracking
 	opProgress        // leave a loop by alt if the position is still that in the slot

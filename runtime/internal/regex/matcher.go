@@ -64,7 +64,7 @@ func (m *Matcher) Steps() int { return m.used }
 func (m *Matcher) search(re *Regexp, s string, from int) Result {
 	p := &re.plan
 	start := from
-	if p.allows(s, start) && strings.HasPrefix(s[start:], p.prefix()) {
+	if p.allows(s, start) && strings.HasPrefix(s[start:], p.opening()) {
 		m.clearSlots(re)
 		held := max(0, m.left-trialSteps-2*(len(s)-from))
 		m.left -= held
@@ -77,23 +77,28 @@ func (m *Matcher) search(re *Regexp, s string, from int) Result {
 			start = m.afterFailure(p, s, start, from)
 		}
 	}
-	landmarkAt, screened := -1, false
+	// Each literal is looked for again only once the start has passed it.
+	var requiredAt [maxRequired]int
+	landmarkAt, cleared := -1, false
 	for ; ; start = m.afterFailure(p, s, start, from) {
 		if start = m.nextStart(p, s, start, &landmarkAt); m.left < 0 {
 			return OutOfSteps
 		} else if start < 0 {
 			return NoMatch
 		}
-		if !screened {
-			for _, text := range p.required {
-				if m.index(s, start, text) < 0 {
-					return NoMatch
-				} else if m.left < 0 {
-					return OutOfSteps
-				}
+		for i, text := range p.required {
+			if cleared && requiredAt[i] >= start {
+				continue
 			}
+			if requiredAt[i] = m.index(s, start, text); requiredAt[i] < 0 {
+				return NoMatch
+			} else if m.left < 0 {
+				return OutOfSteps
+			}
+		}
+		if !cleared {
 			m.clearSlots(re)
-			screened = true
+			cleared = true
 		}
 		if result := m.exec(re, s, start, from); result != NoMatch {
 			return result
@@ -115,8 +120,8 @@ func (p *searchPlan) allows(s string, start int) bool {
 	return p.first[byteAt(s, start)] && p.after[byteAt(s, start-1)]
 }
 
-// prefix returns a literal that every match starts with, possibly "".
-func (p *searchPlan) prefix() string {
+// opening returns a literal that every match starts with, possibly "".
+func (p *searchPlan) opening() string {
 	if p.landmark.reach == 0 {
 		return p.landmark.text
 	}
@@ -125,7 +130,7 @@ func (p *searchPlan) prefix() string {
 
 // afterFailure returns the lowest start that a failure at start leaves open.
 func (m *Matcher) afterFailure(p *searchPlan, s string, start, from int) int {
-	if p.lead == nil || p.lineStart && p.lead.scan != scanAll {
+	if p.lead == nil || p.lineStart && !p.lead.table['\n'] {
 		return start + 1
 	}
 	m.left -= len(p.guards)
@@ -162,15 +167,20 @@ func (m *Matcher) nextStart(p *searchPlan, s string, start int, landmarkAt *int)
 			}
 			start, end = max(start, *landmarkAt-p.landmark.reach), *landmarkAt
 		}
-		pos := start
-		for pos <= end && (!p.allows(s, pos) || insideChar(s, pos)) {
-			pos++
+		pos := p.prefix.find(s, start, end)
+		m.left -= pos - start + 1 + p.prefix.length/4
+		if pos > end {
+			start = pos
+			continue
 		}
-		m.left -= pos - start + 1
-		if pos <= end {
+		// The filter knows nothing of the byte before, so pass the starts that
+		// this byte rules out before filtering again.
+		for start = pos; start <= end && (!p.allows(s, start) || insideChar(s, start)); start++ {
+			m.left--
+		}
+		if start == pos {
 			return pos
 		}
-		start = pos
 	}
 	return -1
 }

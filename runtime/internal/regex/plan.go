@@ -16,8 +16,9 @@ type searchPlan struct {
 	first, after [endOfText + 1]bool // the bytes at and before a possible start
 	textStart    bool                // only the start of the subject is possible
 	lineStart    bool                // only the starts of lines are
-	required     []string            // every match holds these, longest first
-	landmark     landmark            // one of them that lies near the start
+	prefix       prefixFilter
+	required     []string // every match holds these, longest first
+	landmark     landmark // one of them that lies near the start
 
 	// A program that begins with guards and then an unbounded run of lead
 	// has, by failing, also failed for each later start in that run.
@@ -31,9 +32,11 @@ type landmark struct {
 	reach int
 }
 
-func planSearch(t *tree, entry *inst) searchPlan {
+func planSearch(t *tree, re *Regexp) searchPlan {
+	entry := re.entry
 	edge := byteSet{}.with(endOfText)
 	p := searchPlan{
+		prefix:    newPrefixFilter(re),
 		minBytes:  t.root.minChars,
 		textStart: entry.after.within(edge),
 		lineStart: entry.after.within(edge.with('\n')),

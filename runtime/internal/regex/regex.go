@@ -3,8 +3,10 @@
 //
 // A pattern is parsed into a tree (parse.go), compiled into a graph of
 // instructions (compile.go), tuned by what may follow each instruction
-// (optimize.go) and run (exec.go) at each start that the search (matcher.go)
-// cannot rule out. A byte that is not valid UTF-8 is one character, U+FFFD.
+// (optimize.go, table.go) and run (exec.go) at each start that the search
+// (matcher.go) cannot rule out.
+//
+// A byte that is not valid UTF-8 is one character, U+FFFD.
 package regex
 
 import (
@@ -36,7 +38,8 @@ type Regexp struct {
 	names   []string
 	program []*inst // by id
 	entry   *inst
-	slots   int // two per group, then the scratch slots
+	slots   int     // two per group, then the scratch slots
+	table   []int32 // the moves of opTable
 	plan    searchPlan
 }
 
@@ -70,8 +73,9 @@ func Compile(pattern string, o Options) (*Regexp, error) {
 		return nil, errorAt(pattern, 0, "pattern needs more than %d instructions once its repeats are written out", maxInstructions)
 	}
 	analyze(re.program)
-	re.plan = planSearch(t, re.entry)
+	re.plan = planSearch(t, re)
 	optimize(re.program, re.spareSlot())
+	buildTable(re)
 	return re, nil
 }
 
