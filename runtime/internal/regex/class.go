@@ -13,15 +13,6 @@ const endOfText = 256
 // byteSet is a set of bytes and endOfText.
 type byteSet [5]uint64
 
-func bytesWhere(test func(b int) bool) (s byteSet) {
-	for b := range endOfText + 1 {
-		if test(b) {
-			s = s.with(b)
-		}
-	}
-	return s
-}
-
 func allBytes() byteSet { return byteSet{^uint64(0), ^uint64(0), ^uint64(0), ^uint64(0), 1} }
 
 func nonASCIIBytes() byteSet { return byteSet{2: ^uint64(0), 3: ^uint64(0)} }
