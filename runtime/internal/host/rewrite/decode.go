@@ -2,6 +2,8 @@ package rewrite
 
 // Opcodes.
 const (
+	opUnreachable  = 0x00
+	opNop          = 0x01
 	opBlock        = 0x02
 	opLoop         = 0x03
 	opIf           = 0x04
@@ -90,7 +92,7 @@ func (m *module) decodeBody(b body, code []instruction) []instruction {
 func (m *module) decode(r *reader, locals, labels int) instruction {
 	in := instruction{span: span{start: r.pos}}
 	switch in.op = r.byte(); in.op {
-	case 0x00, 0x01, opElse, opEnd, opReturn, opDrop, opSelect, opRefIsNull:
+	case opUnreachable, opNop, opElse, opEnd, opReturn, opDrop, opSelect, opRefIsNull:
 	case opBlock, opLoop, opIf:
 		m.decodeBlockType(r)
 	case opBr, opBrIf:

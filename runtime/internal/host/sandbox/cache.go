@@ -20,11 +20,12 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/rewrite"
 )
 
-// An entry of the cache is a folder with the rewritten module, wazero's native
-// code for it, and a checksum of both, since wazero checks only a part of its
-// file. It is built under another name and renamed, so processes need no lock.
+// An entry of the cache is a folder with wazero's native code for the rewritten
+// module, that module's skeleton, and a checksum of both, since wazero checks
+// only a part of its file. It is built under another name and renamed, so
+// processes need no lock.
 const (
-	cacheFormat  = 1
+	cacheFormat  = 2
 	entryPrefix  = "module-"
 	draftPrefix  = "draft-"
 	moduleFile   = "module.wasm"
@@ -72,22 +73,36 @@ func (c *cache) load(digest [32]byte) (*Module, error) {
 }
 
 func loadEntry(entry string) (*Module, error) {
-	want, err := os.ReadFile(filepath.Join(entry, checksumFile))
-	if err != nil {
+	if err := verify(entry); err != nil {
 		return nil, err
-	}
-	got, err := checksum(entry)
-	if err != nil {
-		return nil, err
-	}
-	if !bytes.Equal(got, want) {
-		return nil, errors.New("the checksum does not match")
 	}
 	wasm, err := os.ReadFile(filepath.Join(entry, moduleFile))
 	if err != nil {
 		return nil, err
 	}
-	return compileNative(wasm, entry)
+	m, err := compileNative(wasm, entry)
+	if err != nil {
+		return nil, err
+	}
+	// If wazero passed over the native code, as on another kind of CPU, it has
+	// compiled the useless skeleton instead, and added that to the entry.
+	if err := verify(entry); err != nil {
+		m.Close()
+		return nil, err
+	}
+	return m, nil
+}
+
+func verify(entry string) error {
+	want, err := os.ReadFile(filepath.Join(entry, checksumFile))
+	if err != nil {
+		return err
+	}
+	got, err := checksum(entry)
+	if err == nil && !bytes.Equal(got, want) {
+		return errors.New("the checksum does not match")
+	}
+	return err
 }
 
 // store compiles a rewritten module into the cache. It returns the module
@@ -109,7 +124,36 @@ func (c *cache) store(digest [32]byte, wasm []byte) (*Module, error) {
 	return m, publish(draft, c.entry(digest), wasm)
 }
 
+// slim files the native code in draft under the module's skeleton, which it
+// returns. wazero decodes, validates and keeps every function body even when
+// it has their native code, which would take half the time of a warm start.
+func slim(draft string, wasm []byte) ([]byte, error) {
+	nativeFiles := func() []string {
+		names, _ := fs.Glob(os.DirFS(draft), "*/*")
+		return names
+	}
+	full := nativeFiles()
+	if len(full) != 1 { // wazero has only its interpreter here, which needs the bodies
+		return wasm, nil
+	}
+	skeleton := rewrite.Skeleton(wasm)
+	m, err := compileNative(skeleton, draft) // to learn the name that wazero gives its file
+	if err != nil {
+		return nil, err
+	}
+	m.Close()
+	added := slices.DeleteFunc(nativeFiles(), func(name string) bool { return name == full[0] })
+	if len(added) != 1 {
+		return wasm, nil
+	}
+	return skeleton, os.Rename(filepath.Join(draft, full[0]), filepath.Join(draft, added[0]))
+}
+
 func publish(draft, entry string, wasm []byte) error {
+	wasm, err := slim(draft, wasm)
+	if err != nil {
+		return err
+	}
 	if err := os.WriteFile(filepath.Join(draft, moduleFile), wasm, 0o600); err != nil {
 		return err
 	}

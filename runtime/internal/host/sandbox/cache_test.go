@@ -65,6 +65,19 @@ func TestDamagedCacheEntryIsReplaced(t *testing.T) {
 	}
 }
 
+func TestNativeCodeForAnotherCPUIsReplaced(t *testing.T) {
+	dir := t.TempDir()
+	useCache(t, dir)
+	entry, native := glob(dir, "*")[0], glob(dir, "*/wazero-*/*")[0]
+	must(t, os.Rename(native, native+"-other")) // the CPU's features are part of the name
+	sum, err := checksum(entry)
+	must(t, err)
+	must(t, os.WriteFile(filepath.Join(entry, checksumFile), sum, 0o600))
+	if !useCache(t, dir) || useCache(t, dir) {
+		t.Error("want a miss, then a hit")
+	}
+}
+
 func TestUnwritableCache(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "file") // even root can make no folder in it
 	must(t, os.WriteFile(file, nil, 0o600))
@@ -74,7 +87,7 @@ func TestUnwritableCache(t *testing.T) {
 	useCache(t, dir)
 	for _, folder := range append(glob(dir, "*"), filepath.Join(dir, "modules")) {
 		must(t, os.Chmod(folder, 0o500))
-		defer os.Chmod(folder, 0o700)
+		t.Cleanup(func() { _ = os.Chmod(folder, 0o700) })
 	}
 	if useCache(t, dir) {
 		t.Error("a read-only cache was not used")

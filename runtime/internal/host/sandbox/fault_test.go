@@ -75,7 +75,7 @@ func TestSpinningGuestLetsGoRun(t *testing.T) {
 		}()
 		fault := g.mustFail(t, Aborted, "run")
 		runtime.GOMAXPROCS(old)
-		if !errors.Is(fault, stop) || fault.Stack != "run" {
+		if !errors.Is(&fault, stop) || fault.Stack != "run" {
 			t.Errorf("got %#v", fault)
 		}
 	}
@@ -117,11 +117,11 @@ func TestEndlessRecursionUsesLittleStack(t *testing.T) {
 			m.Table(1, 1)
 			m.Elements(0, 0)
 			g := start(t, m.Bytes(), Limits{})
-			var fault *Fault
+			var fault Fault
 			n := allocated(func() { fault = g.mustFail(t, Stack, "run") })
 			t.Log(n>>10, "KiB")
 			// wazero doubles its stack, so this is two to four times the deepest use.
-			if n > 32<<20 || !strings.HasPrefix(fault.Stack, "run\nrun\n") || len(fault.Stack) > 1000 {
+			if n > 24<<20 || !strings.HasPrefix(fault.Stack, "run\nrun\n") || len(fault.Stack) > 1000 {
 				t.Errorf("allocated %d bytes, with stack %q", n, fault.Stack)
 			}
 		})

@@ -5,10 +5,21 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/rs/zerolog"
 )
 
 func TestGoGuest(t *testing.T) {
-	module := compile(t, goGuest(t))
+	src, dir := source(goGuest(t)), t.TempDir()
+	var module *Module
+	for range 2 { // the module under test comes from the cache
+		e := NewEngine(dir, zerolog.Nop())
+		defer e.Close()
+		var err error
+		module, err = e.Compile(src)
+		must(t, err)
+		src.Load = nil
+	}
 	limits := Limits{Memory: 32 << 20, Timeout: time.Minute}
 
 	g := instantiate(t, module, limits)

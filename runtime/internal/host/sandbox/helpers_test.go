@@ -43,19 +43,19 @@ func (g *guest) mustCall(t testing.TB, name string, args ...uint32) uint32 {
 	return result
 }
 
-func (g *guest) mustFail(t testing.TB, want Cause, name string, args ...uint32) *Fault {
+func (g *guest) mustFail(t testing.TB, want Cause, name string, args ...uint32) Fault {
 	t.Helper()
 	_, err := g.Func(name).Call(args...)
 	return wantFault(t, err, want)
 }
 
-func wantFault(t testing.TB, err error, want Cause) *Fault {
+func wantFault(t testing.TB, err error, want Cause) Fault {
 	t.Helper()
 	var fault *Fault
 	if !errors.As(err, &fault) || fault.Cause != want {
 		t.Fatalf("got %#v, want a fault with cause %s", err, want)
 	}
-	return fault
+	return *fault
 }
 
 func source(wasm []byte) Source {

@@ -66,7 +66,7 @@ func TestHostImports(t *testing.T) {
 	}
 	garbage := errors.New("garbage")
 	g.service = func() int32 { panic(garbage) }
-	if fault := g.mustFail(t, Aborted, "serve"); !errors.Is(fault, garbage) || fault.Message != "garbage" || fault.Stack != "wasmpipe.call\nserve" {
+	if fault := g.mustFail(t, Aborted, "serve"); !errors.Is(&fault, garbage) || fault.Message != "garbage" || fault.Stack != "wasmpipe.call\nserve" {
 		t.Errorf("got %#v", fault)
 	}
 
@@ -80,7 +80,7 @@ func TestHostImports(t *testing.T) {
 	g = instantiate(t, module, Limits{})
 	g.Interrupt(garbage)
 	g.Interrupt(errors.New("later"))
-	if fault := g.mustFail(t, Aborted, "echo", 0); !errors.Is(fault, garbage) {
+	if fault := g.mustFail(t, Aborted, "echo", 0); !errors.Is(&fault, garbage) {
 		t.Errorf("got %#v", fault)
 	}
 	g = instantiate(t, module, Limits{})

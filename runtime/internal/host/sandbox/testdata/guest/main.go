@@ -1,4 +1,4 @@
-// Command guest is a Go module of about 3 MB for the sandbox's tests and benchmarks.
+// Command guest is a Go module of about 4 MB for the sandbox's tests and benchmarks.
 package main
 
 import (
