@@ -1,0 +1,121 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"sort"
+	"strings"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/dlq"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/queue"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
+)
+
+// letter is an event set aside until the end of its batch, so that no plugin
+// instance is held while the dead-letter queue is full.
+type letter struct {
+	dlq.Letter
+	stage *Stage // nil before the first filter
+	order int32
+	// unfinished says that nothing is wrong with the event but that time ran out.
+	unfinished bool
+}
+
+func (w *worker) deadLetter(stage *Stage, e *event.Event, reason string, exhausted bool) {
+	l := letter{stage: stage, order: e.Order, Letter: dlq.Letter{
+		Event:     e.AppendStored(nil),
+		Routes:    strings.FieldsFunc(strings.Clone(e.Routes), func(r rune) bool { return r == '<' || r == '>' }),
+		Reason:    strings.Clone(reason),
+		Time:      w.crew.pipeline.env.Now(),
+		Exhausted: exhausted,
+	}}
+	if stage != nil {
+		l.Plugin, l.Name, l.Kind = stage.ID, stage.Name, string(stage.Kind)
+	}
+	w.letters = append(w.letters, l)
+}
+
+// leaveUnfinished sets aside events that have yet to go through stage, or any filter if that is nil.
+func (w *worker) leaveUnfinished(stage *Stage, events []*event.Event) {
+	for _, e := range events {
+		w.deadLetter(stage, e, record.ErrAbandoned.Error(), true)
+		w.letters[len(w.letters)-1].unfinished = true
+		e.Dropped = true
+	}
+}
+
+// settle stores the pass's letters, and marks the parts of the batch that are not safe.
+func (w *worker) settle(ctx context.Context, batch *queue.Batch) {
+	letters := w.letters
+	if len(letters) == 0 {
+		return
+	}
+	w.letters = nil
+	p := w.crew.pipeline
+	if ctx.Err() == nil {
+		var err error
+		letters, err = p.store(letters, func(plain []dlq.Letter) error { return p.env.DeadLetters.Write(ctx, plain) })
+		// Anything but waiting for room may pass too, and until then is backpressure.
+		for err != nil && ctx.Err() == nil {
+			p.env.Log.Error().Err(err).Msg("Cannot write to the dead-letter queue; trying again")
+			sleep(ctx, 5*firstBackOff, nil)
+			letters, err = p.store(letters, func(plain []dlq.Letter) error { return p.env.DeadLetters.Write(ctx, plain) })
+		}
+	}
+	if len(letters) > 0 {
+		p.settleLate(batch, letters)
+	}
+}
+
+// settleLate is for when time has run out: it stores only what cannot be had again, and does not wait for room.
+func (p *Pipeline) settleLate(batch *queue.Batch, letters []letter) {
+	var irreplaceable []letter
+	for _, l := range letters {
+		if part := partOf(batch, l); part != nil && part.Source.Replayable {
+			part.Err = record.ErrAbandoned
+			p.Stats.Abandoned.Add(1)
+		} else {
+			irreplaceable = append(irreplaceable, l)
+		}
+	}
+	lost, err := p.store(irreplaceable, p.env.DeadLetters.WriteNow)
+	if err != nil {
+		p.Stats.Lost.Add(int64(len(lost)))
+		p.env.Log.Error().Err(err).Int("events", len(lost)).Msg("Cannot write to the dead-letter queue")
+	}
+	for _, l := range lost {
+		if part := partOf(batch, l); part != nil {
+			part.Err = err
+		}
+	}
+}
+
+func partOf(batch *queue.Batch, l letter) *queue.Part {
+	if l.order == noRecord {
+		return nil
+	}
+	return &batch.Parts[sort.Search(len(batch.Parts), func(i int) bool { return batch.Parts[i].End > int(l.order) })]
+}
+
+// store writes and counts letters, and returns those that it could not.
+func (p *Pipeline) store(letters []letter, write func([]dlq.Letter) error) ([]letter, error) {
+	if len(letters) == 0 {
+		return nil, nil
+	}
+	plain := make([]dlq.Letter, len(letters))
+	for i := range letters {
+		plain[i] = letters[i].Letter
+	}
+	written, err := len(letters), write(plain)
+	if partial := (*dlq.WriteError)(nil); errors.As(err, &partial) {
+		written = partial.Written
+	}
+	for _, l := range letters[:written] {
+		if l.stage != nil {
+			l.stage.Stats.DeadLettered.Add(1)
+		}
+	}
+	p.Stats.DeadLettered.Add(int64(written))
+	return letters[written:], err
+}

@@ -1,0 +1,127 @@
+package pipeline
+
+import (
+	"context"
+	"slices"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+)
+
+// Plugin is a configured filter or output.
+type Plugin interface {
+	Traits() Traits
+	// NewInstance makes the instance of one worker. A plugin that is not
+	// threadsafe is asked once. Instances of one worker never run at the same time.
+	NewInstance(worker int) (Instance, error)
+}
+
+// Traits is what a pipeline needs to know of a plugin.
+type Traits struct {
+	Threadsafe bool
+	Flushes    bool
+	// TagsFailures says that a Failed event gets FailureTags and goes on, instead of meeting OnError.
+	TagsFailures bool
+	FailureTags  []string
+}
+
+// Instance runs one call at a time.
+type Instance interface {
+	// Call works on a batch. An error means that the instance broke and lost its
+	// state; it starts afresh at the next call. The pipeline undoes a filter's
+	// edits, but keeps an output's verdicts. Waits end when ctx does.
+	Call(ctx context.Context, c *Call) error
+	// Reset discards the instance's state.
+	Reset()
+	Close()
+}
+
+// Purpose says what a call is for.
+type Purpose uint8
+
+const (
+	// Process has events.
+	Process Purpose = iota
+	// Flush comes each second, with no events.
+	Flush
+	// FinalFlush comes before a reload or exit, with no events.
+	FinalFlush
+)
+
+// Verdict is what a plugin says of one event.
+type Verdict uint8
+
+// A filter's verdicts. Dropping is a mark on the event.
+const (
+	Matched Verdict = iota
+	Unmatched
+	Failed
+)
+
+// An output's verdicts.
+const (
+	Retryable Verdict = iota + Failed + 1
+	Delivered
+	Rejected
+	Stalled
+)
+
+// Call is one batch as one plugin sees it.
+type Call struct {
+	Purpose Purpose
+	Arena   *event.Arena
+	// Events starts with the Given ones. A filter adds to it through Emit.
+	Events []*event.Event
+	Given  int
+	// Verdicts has one for each event. They start as Matched or Retryable.
+	Verdicts []Verdict
+	// Attempts counts an output's retries.
+	Attempts *Attempts
+	// Holding is how many events' worth of state the plugin says it keeps, or -1.
+	Holding int
+
+	reasons []string // as long as Verdicts, once there is one
+	parents []int32  // for each emitted event, the given one that it follows, or Given
+}
+
+// NoParent as the parent of an emitted event puts it at the end of the batch.
+const NoParent = -1
+
+// Begin makes c a new call.
+func (c *Call) Begin(purpose Purpose, events []*event.Event, verdict Verdict) {
+	c.Purpose, c.Given, c.Holding = purpose, len(events), -1
+	c.Events = append(c.Events[:0], events...)
+	c.Verdicts = slices.Grow(c.Verdicts[:0], len(events))[:len(events)]
+	for i := range c.Verdicts {
+		c.Verdicts[i] = verdict
+	}
+	c.reasons, c.parents = c.reasons[:0], c.parents[:0]
+}
+
+// Emit adds an event that follows the one at parent, and is bound for the same outputs.
+func (c *Call) Emit(e *event.Event, parent int) {
+	given := c.Given
+	e.Order = noRecord
+	if parent != NoParent {
+		e.Order, e.Routes = c.Events[parent].Order, c.Events[parent].Routes
+		if given = parent; parent >= c.Given {
+			given = int(c.parents[parent-c.Given])
+		}
+	}
+	c.Events, c.Verdicts, c.parents = append(c.Events, e), append(c.Verdicts, Matched), append(c.parents, int32(given))
+}
+
+// Judge sets an event's verdict and the reason for it.
+func (c *Call) Judge(i int, verdict Verdict, reason string) {
+	for len(c.reasons) <= i {
+		c.reasons = append(c.reasons, "")
+	}
+	c.Verdicts[i], c.reasons[i] = verdict, reason
+}
+
+// Reason returns what Judge was last given for an event.
+func (c *Call) Reason(i int) string {
+	if i < len(c.reasons) {
+		return c.reasons[i]
+	}
+	return ""
+}

@@ -1,0 +1,123 @@
+package pipeline
+
+import (
+	"context"
+	"math"
+	"sync/atomic"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/queue"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
+)
+
+// noRecord is the Order of an event that comes from no record of its batch.
+const noRecord = math.MaxInt32
+
+// worker takes one batch at a time through the pipeline.
+type worker struct {
+	crew    *crew
+	number  int
+	steps   []step
+	lanes   []*lane
+	outputs []*lane
+
+	flushDue atomic.Bool
+
+	// The state of the current pass.
+	arena    *event.Arena
+	ticket   uint64
+	flush    Purpose // Process for none
+	isLast   bool    // no other worker has a final flush to come
+	call     Call
+	attempts Attempts
+	events   []*event.Event
+	before   []event.Event // the call's events as they were
+	letters  []letter
+}
+
+func newWorker(c *crew, number int) *worker {
+	w := &worker{crew: c, number: number, arena: event.NewArena()}
+	w.call.Arena = w.arena
+	w.steps, _ = w.lay(c.definition.Steps, false)
+	return w
+}
+
+func (w *worker) run(ctx context.Context) {
+	q, interrupted := w.crew.pipeline.queue, w.flushDue.Load
+	for {
+		batch, ticket, open := q.Take(interrupted)
+		if !open {
+			return
+		}
+		w.ticket, w.flush = ticket, Process
+		if batch == nil {
+			w.flushDue.Store(false)
+			w.flush = Flush
+			w.pass(ctx, &queue.Batch{})
+			continue
+		}
+		w.pass(ctx, batch)
+		q.Release(batch)
+	}
+}
+
+func (w *worker) flushFinally(ctx context.Context, isLast bool) {
+	w.ticket, w.flush, w.isLast = outOfTurn, FinalFlush, isLast
+	w.pass(ctx, &queue.Batch{})
+}
+
+// pass takes a batch through every filter and output. When it returns, each
+// part of the batch is safe or has an Err.
+func (w *worker) pass(ctx context.Context, batch *queue.Batch) {
+	stats := &w.crew.pipeline.Stats
+	stats.Busy.Start()
+	defer stats.Busy.Stop()
+
+	events := w.decode(batch)
+	if ctx.Err() != nil {
+		w.leaveUnfinished(nil, events)
+		events = nil
+	}
+	events = w.walk(ctx, w.steps, events)
+	for _, output := range w.outputs {
+		output.deliver(ctx, events)
+	}
+	w.settle(ctx, batch)
+
+	stats.Filtered.Add(int64(len(batch.Records)))
+	stats.Out.Add(int64(len(events)))
+	w.arena.Reset()
+}
+
+func (w *worker) decode(batch *queue.Batch) []*event.Event {
+	events, data, env := w.events[:0], event.View(batch.Data), &w.crew.pipeline.env
+	for i := range batch.Parts {
+		part := &batch.Parts[i]
+		received := w.arena.Time(part.Received)
+		for _, r := range batch.Records[len(events):part.End] {
+			e := w.newEvent(r.Format, data[r.Start:r.End], received)
+			e.SetOrigin(&part.Source.Origin, r.Offset)
+			e.Order = int32(len(events))
+			if decorations := part.Source.Decorations; decorations != nil {
+				if err := decorations.Apply(e, env.Now); err != nil {
+					w.crew.noteMismatch("an input's add_field names a field that cannot be set")
+				}
+			}
+			events = append(events, e)
+		}
+	}
+	w.events = events
+	return events
+}
+
+func (w *worker) newEvent(format record.Format, text string, received event.Value) *event.Event {
+	switch format {
+	case record.Text:
+		return w.arena.NewText(text, received)
+	case record.Stored:
+		if e, err := w.arena.Restore(text); err == nil {
+			return e
+		}
+	}
+	return w.arena.NewJSON(text, received)
+}
