@@ -2,15 +2,29 @@
 package main
 
 import (
+	"github.com/wasmpipe/wasmpipe/plugins/filter/aggregate"
+	"github.com/wasmpipe/wasmpipe/plugins/filter/date"
 	"github.com/wasmpipe/wasmpipe/plugins/filter/drop"
+	"github.com/wasmpipe/wasmpipe/plugins/filter/grok"
+	"github.com/wasmpipe/wasmpipe/plugins/filter/json"
+	"github.com/wasmpipe/wasmpipe/plugins/filter/mutate"
+	"github.com/wasmpipe/wasmpipe/plugins/filter/sleep"
+	"github.com/wasmpipe/wasmpipe/plugins/output/file"
 	"github.com/wasmpipe/wasmpipe/plugins/output/null"
 	"github.com/wasmpipe/wasmpipe/plugins/output/stdout"
 )
 
 // A module built as a library runs init, and never main.
 func init() {
+	aggregate.Register()
+	date.Register()
 	drop.Register()
+	grok.Register()
+	json.Register()
+	mutate.Register()
+	sleep.Register()
 
+	file.Register()
 	null.Register()
 	stdout.Register()
 }
