@@ -54,3 +54,15 @@ const (
 	LevelWarn
 	LevelError
 )
+
+// Failure is the code that follows a failed service's message.
+type Failure uint8
+
+const (
+	// FailureTransient means that the same request may succeed later. Treat an unknown code so too.
+	FailureTransient Failure = iota
+	// FailureRefused means that the same request will always fail, as one outside the grant does.
+	FailureRefused
+	// FailureUnknown means that the host has no such service.
+	FailureUnknown
+)

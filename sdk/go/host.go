@@ -2,7 +2,6 @@ package sdk
 
 import (
 	"encoding/binary"
-	"errors"
 	"unsafe"
 
 	"github.com/wasmpipe/wasmpipe/abi"
@@ -63,12 +62,21 @@ func (r *results) int() int64 {
 	return n
 }
 
+// Error is a service's failure.
+type Error struct {
+	Message string
+	Code    abi.Failure
+}
+
+func (e *Error) Error() string { return e.Message }
+
 // call sends the request to a service, which sees the edits made so far.
 func call(service string) (results, error) {
 	sendEdits()
 	size := importCall(service, unsafe.Pointer(unsafe.SliceData(request)), uint32(len(request)))
 	if size < 0 {
-		return nil, errors.New(string(receive(int(^size))))
+		reply := results(receive(int(^size)))
+		return nil, &Error{reply.next().String(), abi.Failure(reply.int())}
 	}
 	return receive(int(size)), nil
 }

@@ -1,6 +1,10 @@
 package sdk
 
-import "github.com/wasmpipe/wasmpipe/abi"
+import (
+	"errors"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+)
 
 // Output delivers events, and reports on each. One left unreported is retryable.
 type Output func(Events)
@@ -58,12 +62,17 @@ func (events Events) Reject(reason string) { events.report(abi.OpRejected, reaso
 // a wrong password. They go straight to the policy's on_exhausted.
 func (events Events) Stall(reason string) { events.report(abi.OpStalled, reason) }
 
-// Report says Delivered if err is nil, and otherwise Retry.
+// Report says what a service's result means: Delivered, Reject if the host
+// refused the request outright, and otherwise Retry.
 func (events Events) Report(err error) {
-	if err != nil {
-		events.Retry(err.Error())
-	} else {
+	var failure *Error
+	switch {
+	case err == nil:
 		events.Delivered()
+	case errors.As(err, &failure) && failure.Code == abi.FailureRefused:
+		events.Reject(err.Error())
+	default:
+		events.Retry(err.Error())
 	}
 }
 

@@ -19,6 +19,9 @@ type Template struct {
 	escape Escape
 }
 
+// maxExpansion stops a template that repeats a large field from using all memory.
+const maxExpansion = 256 << 20
+
 type partKind uint8
 
 const (
@@ -117,7 +120,7 @@ func (t *Template) Append(dst []byte, e *event.Event, now func() time.Time) (_ [
 		case clockTime:
 			dst = timefmt.AppendTimestamp(dst, now())
 		case fieldValue:
-			if v := e.Get(p.path); v.Exists() {
+			if v := e.Get(p.path); v.Exists() && len(dst) < maxExpansion {
 				dst = t.escape.apply(AppendValue(dst, v), len(dst))
 			} else {
 				dst, complete = append(dst, p.text...), false

@@ -1,0 +1,72 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/rs/zerolog"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host/sandbox"
+)
+
+// maxPrinted bounds what one call may print.
+const maxPrinted = 16 << 10
+
+// printed holds a guest's output until its call ends, so that a panic's
+// message can be logged with the fault that follows it.
+type printed struct {
+	lines         []string
+	size, omitted int
+}
+
+func (p *printed) add(line []byte) {
+	if p.size += len(line) + 1; p.size > maxPrinted {
+		p.omitted++
+	} else if len(line) > 0 {
+		p.lines = append(p.lines, string(line))
+	}
+}
+
+func (p *printed) take() []string {
+	lines := p.lines
+	if p.omitted > 0 {
+		lines = append(lines, fmt.Sprintf("(%d more lines)", p.omitted))
+	}
+	*p = printed{}
+	return lines
+}
+
+func (p *printed) logTo(log *zerolog.Logger) {
+	if p.size > 0 {
+		for _, line := range p.take() {
+			log.Info().Msg(line)
+		}
+	}
+}
+
+// fault is a guest's failure, with its last words.
+type fault struct {
+	err    error
+	output []string
+}
+
+// Error adds the line of output that is most likely to say why, since a panic reaches the host as a bare trap.
+func (f *fault) Error() string {
+	for _, line := range f.output {
+		if strings.Contains(line, "panic") || strings.HasPrefix(line, "fatal error") {
+			return f.err.Error() + " (" + line + ")"
+		}
+	}
+	return f.err.Error()
+}
+
+func (f *fault) Unwrap() error { return f.err }
+
+// Details returns the guest's stack and output, for the log.
+func (f *fault) Details() (stack, output string) {
+	if cause := (*sandbox.Fault)(nil); errors.As(f.err, &cause) {
+		stack = cause.Stack
+	}
+	return stack, strings.Join(f.output, "\n")
+}

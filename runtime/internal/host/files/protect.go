@@ -1,0 +1,61 @@
+package files
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// ErrProtected is wrapped by a refusal to write to wasmpipe's own files.
+var ErrProtected = errors.New("plugins may not write to configuration, modules or state")
+
+// Protect makes files, and all that is inside folders, unwritable. They need not exist yet.
+func (w *Writer) Protect(paths ...string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, path := range paths {
+		w.protected[path] = true
+	}
+}
+
+// CheckWritable refuses a path that is, or leads to, something protected.
+func (w *Writer) CheckWritable(path string) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.checkWritable(path)
+}
+
+func (w *Writer) checkWritable(path string) error {
+	refusal := fmt.Errorf("%s: %w", path, ErrProtected)
+	target := resolve(path)
+	// A new file of these kinds could be picked up by the next start or reload.
+	for _, name := range []string{path, target} {
+		if extension := strings.ToLower(filepath.Ext(name)); extension == ".hcl" || extension == ".wasm" {
+			return refusal
+		}
+	}
+	info, _ := os.Stat(target)
+	for protected := range w.protected {
+		if inner, err := filepath.Rel(resolve(protected), target); err == nil && filepath.IsLocal(inner) {
+			return refusal
+		}
+		if other, err := os.Stat(protected); err == nil && info != nil && os.SameFile(info, other) {
+			return refusal
+		}
+	}
+	return nil
+}
+
+// resolve follows the links in as much of path as exists.
+func resolve(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	parent := filepath.Dir(path)
+	if parent == path {
+		return path
+	}
+	return filepath.Join(resolve(parent), filepath.Base(path))
+}

@@ -1,0 +1,71 @@
+package files
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host/grant"
+)
+
+// open never waits, as opening a named pipe otherwise would.
+func open(place grant.Place, flag int) (*os.File, error) {
+	flag |= syscall.O_NONBLOCK
+	if place.Inner == "" {
+		return os.OpenFile(place.Base, flag, fileMode)
+	}
+	root, err := os.OpenRoot(place.Base)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	return root.OpenFile(place.Inner, flag, fileMode)
+}
+
+// Read returns a regular file of at most limit bytes.
+func Read(place grant.Place, limit int64) ([]byte, error) {
+	file, err := open(place, os.O_RDONLY)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a regular file", place.Path())
+	case info.Size() > limit:
+		return nil, fmt.Errorf("%s is larger than the %d bytes that the plugin's memory limit allows", place.Path(), limit)
+	}
+	return io.ReadAll(io.LimitReader(file, limit))
+}
+
+// List returns, sorted, the files in a folder whose names match glob, or the place itself if it is a file.
+func List(place grant.Place, glob string) ([]string, error) {
+	folder, err := open(place, os.O_RDONLY)
+	if err != nil {
+		return nil, err
+	}
+	info, err := folder.Stat()
+	folder.Close()
+	if err != nil || !info.IsDir() {
+		return []string{place.Path()}, err
+	}
+	root, err := os.OpenRoot(place.Path())
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	names, err := fs.Glob(root.FS(), glob)
+	var paths []string
+	for _, name := range names {
+		if info, err := root.Stat(name); err != nil || !info.IsDir() {
+			paths = append(paths, filepath.Join(place.Path(), name))
+		}
+	}
+	return paths, err
+}

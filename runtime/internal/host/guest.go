@@ -1,0 +1,154 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host/sandbox"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host/service"
+)
+
+// maxKeptAnswer bounds a manifest, and the answer to configuring.
+const maxKeptAnswer = 4 << 20
+
+// guest is a sandbox that holds one or more plugins, and starts afresh after a
+// fault. One goroutine at a time may use it.
+type guest struct {
+	host   *Host
+	module *Module
+	limits sandbox.Limits
+	space  *service.Workspace
+	// tenants counts the open instances in the guest.
+	tenants int
+
+	// These are nil while the guest is stopped.
+	sandbox *sandbox.Instance
+	process *sandbox.Func
+	unwatch func() bool
+	// life changes whenever the guest stops, which voids its plugins' handles.
+	life int
+
+	// The current call.
+	log     zerolog.Logger
+	session *service.Session // nil while no plugin is being called
+	pending []byte           // what receive will copy
+	// keepsAnswer says that an answer is not edits, but goes into answer.
+	keepsAnswer bool
+	answer      []byte
+	printed     printed
+}
+
+func newGuest(h *Host, m *Module, limits sandbox.Limits, log zerolog.Logger) *guest {
+	return &guest{host: h, module: m, limits: limits, log: log, space: service.NewWorkspace(), life: 1}
+}
+
+func (g *guest) start() error {
+	if g.sandbox != nil {
+		return nil
+	}
+	g.session, g.keepsAnswer = nil, false
+	started, err := g.module.compiled.Instantiate(g.limits, g)
+	if err != nil {
+		return g.fail(err)
+	}
+	g.sandbox, g.process = started, started.Func(abi.ExportProcess)
+	g.unwatch = context.AfterFunc(g.host.killed, func() { started.Interrupt(context.Cause(g.host.killed)) })
+	return nil
+}
+
+func (g *guest) stop() {
+	if g.sandbox != nil {
+		g.unwatch()
+		g.sandbox.Close()
+		g.sandbox, g.process = nil, nil
+		g.space = service.NewWorkspace()
+		g.life++
+	}
+}
+
+// fail stops the guest and returns the error, with what the guest printed.
+func (g *guest) fail(err error) error {
+	g.stop()
+	return &fault{err, g.printed.take()}
+}
+
+func (g *guest) run(f *sandbox.Func, args ...uint32) (uint32, error) {
+	result, err := f.Call(args...)
+	g.pending = nil
+	if err != nil {
+		return 0, g.fail(err)
+	}
+	g.printed.logTo(&g.log)
+	return result, nil
+}
+
+// ask runs a function whose answer is not edits.
+func (g *guest) ask(export string, args ...uint32) (result uint32, answer []byte, err error) {
+	g.keepsAnswer, g.answer = true, nil
+	result, err = g.run(g.sandbox.Func(export), args...)
+	g.keepsAnswer = false
+	return result, g.answer, err
+}
+
+func (g *guest) manifest() ([]byte, error) {
+	if err := g.start(); err != nil {
+		return nil, err
+	}
+	_, answer, err := g.ask(abi.ExportManifest)
+	return answer, err
+}
+
+func (g *guest) memory(ptr, size uint32) []byte {
+	if g.sandbox == nil {
+		panic(errors.New("the module called the host while starting, before any plugin was configured"))
+	}
+	data, ok := g.sandbox.Bytes(ptr, size)
+	if !ok {
+		panic(fmt.Errorf("malformed answer: %d bytes at %d lie outside the guest's memory", size, ptr))
+	}
+	return data
+}
+
+// Receive implements sandbox.Host.
+func (g *guest) Receive(ptr uint32) {
+	copy(g.memory(ptr, uint32(len(g.pending))), g.pending)
+	g.pending = nil
+}
+
+// Answer implements sandbox.Host.
+func (g *guest) Answer(ptr, size uint32) {
+	data := g.memory(ptr, size)
+	switch {
+	case !g.keepsAnswer:
+		g.session.Apply(data)
+	case len(g.answer)+len(data) > maxKeptAnswer:
+		panic(fmt.Errorf("malformed answer: it is longer than %d bytes", maxKeptAnswer))
+	default:
+		g.answer = append(g.answer, data...)
+	}
+}
+
+// Call implements sandbox.Host.
+func (g *guest) Call(namePtr, nameSize, ptr, size uint32) int32 {
+	name, request := g.memory(namePtr, nameSize), g.memory(ptr, size)
+	if g.session == nil {
+		panic(errors.New("the module asked for a service before any plugin was configured"))
+	}
+	var ok bool
+	if g.pending, ok = g.session.Call(event.View(name), request); !ok {
+		return ^int32(len(g.pending))
+	}
+	return int32(len(g.pending))
+}
+
+// Print implements sandbox.Host.
+func (g *guest) Print(line []byte) { g.printed.add(line) }
+
+// Now implements sandbox.Host.
+func (g *guest) Now() time.Time { return g.host.now() }

@@ -1,0 +1,67 @@
+// Package host runs WASM modules as a pipeline's filters and outputs.
+package host
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host/files"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host/sandbox"
+)
+
+// Settings are what a Host needs of the process.
+type Settings struct {
+	// CacheDir keeps compiled modules, unless it is empty.
+	CacheDir string
+	Log      zerolog.Logger
+	Stdout   io.Writer
+	Now      func() time.Time
+}
+
+// Host loads modules and gives their plugins what they are granted. It is safe for concurrent use.
+type Host struct {
+	engine *sandbox.Engine
+	log    zerolog.Logger
+	now    func() time.Time
+	files  *files.Writer
+	stdout *files.Stream
+
+	killed context.Context
+	kill   context.CancelCauseFunc
+
+	mu      sync.Mutex
+	modules map[[32]byte]*Module
+}
+
+// New returns a host with no module loaded.
+func New(s Settings) *Host {
+	h := &Host{
+		engine: sandbox.NewEngine(s.CacheDir, s.Log), log: s.Log, now: s.Now,
+		files: files.NewWriter(), stdout: files.NewStream(s.Stdout), modules: map[[32]byte]*Module{},
+	}
+	h.killed, h.kill = context.WithCancelCause(context.Background())
+	if s.CacheDir != "" {
+		h.Protect(s.CacheDir)
+	}
+	return h
+}
+
+// Protect makes files, and all that is inside folders, unwritable for plugins.
+func (h *Host) Protect(paths ...string) { h.files.Protect(paths...) }
+
+// SyncOutputs makes durable what plugins have written to files.
+func (h *Host) SyncOutputs() error { return errors.Join(h.files.Sync(), h.stdout.Sync()) }
+
+// Kill ends every call, now and from now on.
+func (h *Host) Kill() { h.kill(errors.New("the process is exiting")) }
+
+// Close frees everything. No call may be running.
+func (h *Host) Close() error {
+	h.engine.Close()
+	return h.files.Close()
+}

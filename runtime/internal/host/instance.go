@@ -1,0 +1,140 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host/sandbox"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host/service"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host/wire"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
+)
+
+// instance is one plugin in one guest. It implements pipeline.Instance.
+type instance struct {
+	plugin *Plugin
+	guest  *guest
+
+	// The rest holds for one life of the guest.
+	life    int
+	session *service.Session
+	handle  uint32
+	traits  pipeline.Traits
+	flush   *sandbox.Func
+}
+
+func (i *instance) enter() {
+	i.guest.session, i.guest.log = i.session, i.plugin.services.Log
+}
+
+func (i *instance) configure() error {
+	g := i.guest
+	if err := g.start(); err != nil {
+		return err
+	}
+	i.session = service.NewSession(i.plugin.services, g.space, g.sandbox)
+	i.enter()
+	g.pending = configureRequest(&i.plugin.spec, i.session)
+	handle, answer, err := g.ask(abi.ExportConfigure, uint32(len(g.pending)))
+	if err != nil {
+		return err
+	}
+	reply, _, _ := abi.Next(answer)
+	if int32(handle) < 0 {
+		if reply.Kind != abi.String {
+			return errors.New("the plugin refused its options and gave no reason")
+		}
+		return errors.New(wire.Text(reply.Data))
+	}
+	if len(answer) > 0 && reply.Kind != abi.Object {
+		return errors.New("malformed answer: configuring must answer an object, or nothing")
+	}
+	if err := guard(func() { i.session.SetReads(reply.Get("reads")) }); err != nil {
+		return err
+	}
+	i.traits = traitsOf(i.plugin.spec.Schema, reply)
+	if i.traits.Flushes {
+		if i.flush = g.sandbox.Func(abi.ExportFlush); i.flush == nil {
+			return errors.New("the plugin asks to be flushed, but its module does not export " + abi.ExportFlush)
+		}
+	}
+	i.handle, i.life = handle, g.life
+	return nil
+}
+
+func traitsOf(schema *abi.Plugin, reply abi.Value) pipeline.Traits {
+	tags := reply.Get("failure_tags")
+	traits := pipeline.Traits{
+		Threadsafe:   schema.Threadsafe && reply.Get("threadsafe").Kind != abi.False,
+		Flushes:      reply.Get("flush").Kind == abi.True,
+		TagsFailures: tags.Kind == abi.Array,
+	}
+	for tag := range tags.Items() {
+		traits.FailureTags = append(traits.FailureTags, wire.Text(tag.Data))
+	}
+	return traits
+}
+
+// guard runs a session's method outside the sandbox, which would otherwise catch its panic.
+func guard(do func()) (err error) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case *service.Violation:
+			err = cause
+		default:
+			panic(cause)
+		}
+	}()
+	do()
+	return nil
+}
+
+func (i *instance) Call(ctx context.Context, c *pipeline.Call) (err error) {
+	g := i.guest
+	if i.life != g.life {
+		if err := i.configure(); err != nil {
+			g.stop()
+			return fmt.Errorf("configuring a new instance: %w", err)
+		}
+	}
+	i.enter()
+	i.session.Begin(ctx, c)
+	switch {
+	case c.Purpose == pipeline.Process:
+		if err = guard(func() { g.pending = i.session.Input() }); err != nil {
+			return g.fail(err)
+		}
+		_, err = g.run(g.process, i.handle, uint32(c.Given), uint32(len(g.pending)))
+	case !i.traits.Flushes:
+	case c.Purpose == pipeline.Flush:
+		_, err = g.run(i.flush, i.handle, 0)
+	default:
+		_, err = g.run(i.flush, i.handle, 1)
+	}
+	if err == nil && len(c.Events) > c.Given {
+		if err = guard(i.session.Finish); err != nil {
+			return g.fail(err)
+		}
+	}
+	return err
+}
+
+func (i *instance) Reset() { i.guest.stop() }
+
+func (i *instance) Close() {
+	g := i.guest
+	if _, _, closes := g.module.compiled.Export(abi.ExportClose); closes && i.life == g.life {
+		i.enter()
+		i.session.End()
+		if _, _, err := g.ask(abi.ExportClose, i.handle); err != nil && g.host.killed.Err() == nil {
+			g.log.Warn().Err(err).Msg("Plugin failed while closing")
+		}
+	}
+	i.life = 0
+	if g.tenants--; g.tenants == 0 {
+		g.stop()
+	}
+}

@@ -1,0 +1,98 @@
+package service
+
+import (
+	"encoding/binary"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+)
+
+// encodedBatch is the call's events in one form, written once however often they are sent.
+type encodedBatch struct {
+	data []byte
+	// starts has an entry for each event and one for the end, or none before first use.
+	starts []int
+}
+
+func (b *encodedBatch) reset() { b.data, b.starts = b.data[:0], b.starts[:0] }
+
+func (s *Session) encode(form abi.Form) *encodedBatch {
+	if s.plugin.Codec == nil {
+		form = abi.FormJSON
+	}
+	b := &s.encoded[form&abi.FormJSON]
+	if len(b.starts) > 0 {
+		return b
+	}
+	for _, e := range s.call.Events {
+		b.starts = append(b.starts, len(b.data))
+		if form&abi.FormJSON != 0 {
+			b.data = append(e.AppendJSON(b.data), '\n')
+		} else {
+			b.data = s.plugin.Codec(b.data, e)
+		}
+	}
+	b.starts = append(b.starts, len(b.data))
+	return b
+}
+
+func eventSizes(s *Session, r request) error {
+	form := abi.Form(r.int())
+	b := s.encode(form)
+	mark := s.reply.Begin(abi.Bytes)
+	for i := range s.call.Events {
+		s.reply.Word(uint32(len(b.between(i, i+1, form))))
+	}
+	s.reply.End(mark)
+	return nil
+}
+
+// between returns the events [from, to), less the last newline if form says so.
+func (b *encodedBatch) between(from, to int, form abi.Form) []byte {
+	data := b.data[b.starts[from]:b.starts[to]]
+	if form&abi.FormBare != 0 && len(data) > 0 {
+		return data[:len(data)-1]
+	}
+	return data
+}
+
+// bodyOf joins a guest's parts. The result lasts until the next request.
+func (s *Session) bodyOf(parts request) []byte {
+	body := s.body[:0]
+	for parts.more() {
+		switch part := parts.next(); part.Kind {
+		case abi.String, abi.Bytes:
+			body = append(body, part.Data...)
+		case abi.Events:
+			from, to, form := s.eventRange(part)
+			b := s.encode(form)
+			if form&abi.FormBare != 0 {
+				for i := from; i < to; i++ {
+					body = append(body, b.between(i, i+1, form)...)
+				}
+			} else if len(body) == 0 && !parts.more() {
+				return b.between(from, to, form)
+			} else {
+				body = append(body, b.between(from, to, form)...)
+			}
+		default:
+			violate("a body cannot have a part of kind %d", part.Kind)
+		}
+		if len(body) > s.plugin.Budget {
+			s.overBudget()
+		}
+	}
+	s.spend(len(body))
+	s.body = body
+	return body
+}
+
+func (s *Session) eventRange(part abi.Value) (from, to int, form abi.Form) {
+	if len(part.Data) != 12 {
+		violate("a range of events must be three 32-bit words")
+	}
+	from, to = int(binary.LittleEndian.Uint32(part.Data)), int(binary.LittleEndian.Uint32(part.Data[4:]))
+	if from > to || to > len(s.call.Events) {
+		violate("there are no events from %d to %d", from, to)
+	}
+	return from, to, abi.Form(binary.LittleEndian.Uint32(part.Data[8:]))
+}

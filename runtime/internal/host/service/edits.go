@@ -1,0 +1,208 @@
+package service
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"unsafe"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
+)
+
+const (
+	// editWork is the cost of one edit of one event, in the units of spend.
+	editWork       = 50
+	maxReasonBytes = 4096
+)
+
+// Apply makes the edits in a guest's answer. It keeps no reference to it.
+func (s *Session) Apply(answer []byte) {
+	apply := (*Session).report
+	if s.plugin.Kind == abi.Filter {
+		apply, answer = (*Session).edit, s.retain(answer)
+	}
+	for r := request(answer); r.more(); {
+		if len(r) < 4 {
+			violate("an edit is cut short")
+		}
+		op, index := abi.SplitEdit(binary.LittleEndian.Uint32(r))
+		r = r[4:]
+		from, to := 0, s.call.Given
+		if index != abi.AllEvents {
+			from, to = int(index), int(index)+1
+			s.checkIndex(from)
+		}
+		s.spend(1 + editWork*(to-from))
+		r = apply(s, op, span{from, to, index == abi.AllEvents}, r)
+	}
+}
+
+// span is the events that one edit is for.
+type span struct {
+	from, to int
+	isAll    bool
+}
+
+// retain copies a guest's bytes into the batch's arena, so that events may alias them.
+func (s *Session) retain(data []byte) []byte {
+	if s.call.Arena.Used()-s.usedFrom+len(data) > s.plugin.Budget {
+		s.overBudget()
+	}
+	return unsafe.Slice(unsafe.StringData(s.call.Arena.Copy(data)), len(data))
+}
+
+// live returns the event at i, or nil if it takes no more edits.
+func (s *Session) live(i int) *event.Event {
+	if e := s.call.Events[i]; !e.Dropped && s.call.Verdicts[i] != pipeline.Failed {
+		return e
+	}
+	return nil
+}
+
+func (s *Session) edit(op abi.Op, events span, r request) request {
+	switch op {
+	case abi.OpSet, abi.OpAdd:
+		target := s.placeOf(r.next(), &s.steps[0])
+		s.assign(op, events, &target, r.next())
+	case abi.OpRemove:
+		target := s.placeOf(r.next(), &s.steps[0])
+		for i := events.from; i < events.to; i++ {
+			if e := s.live(i); e != nil {
+				e.Remove(s.path(&target, e, &s.joined[0]))
+			}
+		}
+	case abi.OpRename:
+		source, target := s.placeOf(r.next(), &s.steps[1]), s.placeOf(r.next(), &s.steps[0])
+		for i := events.from; i < events.to; i++ {
+			if e := s.live(i); e != nil {
+				s.failIf(i, e.Rename(s.path(&source, e, &s.joined[1]), s.path(&target, e, &s.joined[0])))
+			}
+		}
+	case abi.OpTag, abi.OpUntag:
+		s.tag(op, events, r.view())
+	case abi.OpDrop, abi.OpMatched, abi.OpUnmatched:
+		s.judge(op, events, "")
+	case abi.OpFail:
+		s.judge(op, events, r.reason())
+	case abi.OpClone, abi.OpEmit:
+		s.emit(op, events)
+	case abi.OpHolding:
+		s.call.Holding = int(min(max(r.int(), 0), math.MaxInt32))
+	default:
+		violate("a filter has no operation %d", op)
+	}
+	return r
+}
+
+func (s *Session) assign(op abi.Op, events span, target *place, given abi.Value) {
+	source := s.operandOf(given, s.call.Arena, &s.steps[1])
+	for i := events.from; i < events.to; i++ {
+		e := s.live(i)
+		if e == nil {
+			continue
+		}
+		v, path := s.evaluate(&source, e), s.path(target, e, &s.joined[0])
+		size, depth := v.Measure(s.plugin.Budget)
+		s.charge(size)
+		if v.IsContainer() && (source.isField || events.isAll) {
+			s.call.Arena.Freeze() // it is about to be in two places
+		}
+		switch {
+		case len(path)+depth > event.MaxDepth+1:
+			s.failIf(i, fmt.Errorf("cannot set %s: it would nest deeper than %d", path, event.MaxDepth))
+		case op == abi.OpSet:
+			s.failIf(i, e.Set(path, v))
+		default:
+			s.failIf(i, e.Add(path, v))
+		}
+	}
+}
+
+func (s *Session) failIf(i int, err error) {
+	if err != nil {
+		s.call.Judge(i, pipeline.Failed, err.Error())
+	}
+}
+
+func (s *Session) tag(op abi.Op, events span, tag string) {
+	for i := events.from; i < events.to; i++ {
+		e := s.live(i)
+		if e == nil {
+			continue
+		}
+		s.charge(len(tag))
+		s.spend(editWork * e.Fields().Get(event.KeyTags).Len())
+		if op == abi.OpTag {
+			e.Tag(tag)
+		} else {
+			e.Untag(tag)
+		}
+	}
+}
+
+func (s *Session) judge(op abi.Op, events span, reason string) {
+	for i := events.from; i < events.to; i++ {
+		switch e := s.live(i); {
+		case e == nil:
+		case op == abi.OpDrop:
+			e.Dropped = true
+		case op == abi.OpMatched:
+			s.call.Verdicts[i] = pipeline.Matched
+		case op == abi.OpUnmatched:
+			s.call.Verdicts[i] = pipeline.Unmatched
+		default:
+			s.call.Judge(i, pipeline.Failed, reason)
+		}
+	}
+}
+
+func (s *Session) emit(op abi.Op, events span) {
+	c := s.call
+	if len(c.Events) >= abi.AllEvents {
+		s.overBudget()
+	}
+	parent := events.from
+	if events.isAll {
+		parent = pipeline.NoParent
+	}
+	switch {
+	case op == abi.OpEmit:
+		c.Emit(c.Arena.New(c.Arena.Time(s.plugin.Now())), parent)
+	case events.isAll:
+		violate("only one event at a time can be cloned")
+	default:
+		clone := c.Events[parent].Clone()
+		// A failed event may hold what the filter was there to remove.
+		clone.Dropped = c.Verdicts[parent] == pipeline.Failed
+		c.Emit(clone, parent)
+	}
+	s.charge(handleOverhead)
+}
+
+// report takes an output's verdict. Delivered and rejected are final.
+func (s *Session) report(op abi.Op, events span, r request) request {
+	verdict, reason := pipeline.Delivered, ""
+	switch op {
+	case abi.OpDelivered:
+	case abi.OpRetryable:
+		verdict, reason = pipeline.Retryable, r.reason()
+	case abi.OpRejected:
+		verdict, reason = pipeline.Rejected, r.reason()
+	case abi.OpStalled:
+		verdict, reason = pipeline.Stalled, r.reason()
+	default:
+		violate("an output has no operation %d", op)
+	}
+	for i := events.from; i < events.to; i++ {
+		switch now := s.call.Verdicts[i]; {
+		case now == pipeline.Delivered || now == pipeline.Rejected:
+		case verdict == pipeline.Delivered:
+			s.call.Verdicts[i] = verdict
+		default:
+			s.call.Judge(i, verdict, reason)
+		}
+	}
+	return r
+}

@@ -1,0 +1,61 @@
+package service
+
+import (
+	"errors"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host/files"
+)
+
+func readFile(s *Session, r request) error {
+	place, err := s.plugin.Grants.Locate(abi.GrantFileRead, r.view())
+	if err != nil {
+		return failure{err, abi.FailureRefused}
+	}
+	return s.wait(func() error {
+		data, err := files.Read(place, int64(min(s.plugin.Budget, abi.MaxPayload)/2))
+		s.reply.Value(abi.Value{Kind: abi.Bytes, Data: data})
+		return err
+	})
+}
+
+func listFiles(s *Session, r request) error {
+	place, err := s.plugin.Grants.Locate(abi.GrantFileRead, r.view())
+	if err != nil {
+		return failure{err, abi.FailureRefused}
+	}
+	paths, err := files.List(place, r.view())
+	for _, path := range paths {
+		s.reply.String(path)
+	}
+	s.checkLimits()
+	return err
+}
+
+func appendFile(s *Session, r request) error {
+	place, err := s.plugin.Grants.Locate(abi.GrantFileWrite, r.text())
+	if err != nil {
+		return failure{err, abi.FailureRefused}
+	}
+	body := s.bodyOf(r.array())
+	if s.isIdle() {
+		return errNotNow
+	}
+	err = s.wait(func() error { return s.plugin.Files.Append(s.ctx, place, body) })
+	// With one fixed path the fault cannot lie in an event.
+	if place.Inner != "" && files.IsAboutPath(err) {
+		return failure{err, abi.FailureRefused}
+	}
+	return err
+}
+
+func writeStdout(s *Session, r request) error {
+	if s.plugin.Stdout == nil {
+		return failure{errors.New("the manifest does not ask for stdout"), abi.FailureRefused}
+	}
+	body := s.bodyOf(r.array())
+	if s.isIdle() {
+		return errNotNow
+	}
+	return s.wait(func() error { return s.plugin.Stdout.Write(s.ctx, body) })
+}

@@ -1,0 +1,147 @@
+package service
+
+import (
+	"strings"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host/wire"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/sprintf"
+)
+
+// place is a field as a guest names it: a compiled one, steps, or both.
+type place struct {
+	base  *sprintf.Field
+	steps event.Path
+}
+
+// placeOf appends any steps, which alias v, to buffer.
+func (s *Session) placeOf(v abi.Value, buffer *event.Path) place {
+	if v.Kind == abi.Handle {
+		return place{base: lookupAs[*sprintf.Field](s, v, "a field")}
+	}
+	if v.Kind != abi.Path {
+		violate("a field was expected, not a value of kind %d", v.Kind)
+	}
+	p := place{steps: (*buffer)[:0]}
+	for steps := request(v.Data); steps.more(); {
+		switch step := steps.next(); {
+		case step.Kind == abi.Handle && p.base == nil && len(p.steps) == 0:
+			p.base = lookupAs[*sprintf.Field](s, step, "a field")
+		case step.Kind == abi.String:
+			p.steps = append(p.steps, wire.Text(step.Data))
+		case step.Kind == abi.Bytes:
+			p.steps, _ = event.AppendPath(p.steps, wire.Text(step.Data))
+		default:
+			violate("a path cannot have a step of kind %d there", step.Kind)
+		}
+		if len(p.steps) > 2*event.MaxDepth {
+			violate("a path has too many steps")
+		}
+	}
+	*buffer = p.steps
+	return p
+}
+
+// lastingPlace is placeOf for a field that outlives the request.
+func (s *Session) lastingPlace(v abi.Value) place {
+	s.retained += len(v.Data) + handleOverhead
+	s.checkBudget()
+	return s.placeOf(abi.Value{Kind: v.Kind, Data: []byte(string(v.Data))}, new(event.Path))
+}
+
+// path returns where p is in e. It may be in buffer, and so last until that is used again.
+func (s *Session) path(p *place, e *event.Event, buffer *event.Path) event.Path {
+	if p.base == nil {
+		return p.steps
+	}
+	base := p.base.Path(e, s.plugin.Now)
+	if len(p.steps) == 0 {
+		return base
+	}
+	*buffer = append(append((*buffer)[:0], base...), p.steps...)
+	return *buffer
+}
+
+// template is a compiled template and what to do about missing fields.
+type template struct {
+	*sprintf.Template
+	strict bool
+}
+
+// operand is a value as a guest gives it: a literal, a field's value or a template's text.
+type operand struct {
+	isField  bool
+	place    place
+	template *template
+	literal  event.Value
+}
+
+// operandOf returns an operand that aliases v and buffer, with any container in arena.
+func (s *Session) operandOf(v abi.Value, arena *event.Arena, buffer *event.Path) operand {
+	switch v.Kind {
+	case abi.Handle:
+		if t, ok := s.lookup(v).(*template); ok {
+			return operand{template: t}
+		}
+		fallthrough
+	case abi.Path:
+		return operand{isField: true, place: s.placeOf(v, buffer)}
+	}
+	return operand{literal: s.literalOf(v, arena)}
+}
+
+func (s *Session) literalOf(v abi.Value, arena *event.Arena) event.Value {
+	// The smallest element takes 4 bytes here and up to 128 in an arena, so refuse before decoding.
+	if v.Kind >= abi.Array && len(v.Data) > s.plugin.Budget/8 {
+		s.overBudget()
+	}
+	literal, err := wire.Decode(arena, v)
+	if err != nil {
+		violate("%v", err)
+	}
+	return literal
+}
+
+func (s *Session) evaluate(o *operand, e *event.Event) event.Value {
+	switch {
+	case o.isField:
+		return e.Get(s.path(&o.place, e, &s.joined[1]))
+	case o.template != nil:
+		text, complete := o.template.Render(e, s.plugin.Now)
+		s.spend(len(text))
+		if o.template.strict && !complete {
+			return event.Value{}
+		}
+		return event.String(text)
+	}
+	return o.literal
+}
+
+func compileField(s *Session, r request) error {
+	reference := r.text()
+	field, err := sprintf.CompileField(reference)
+	if err == nil {
+		s.reply.Handle(s.keep(&field, 32*len(reference)))
+	}
+	return err
+}
+
+func compileTemplate(s *Session, r request) error {
+	text, use := r.text(), r.view()
+	var escape sprintf.Escape
+	switch use {
+	case "text", "name":
+	case "path":
+		escape = sprintf.PathSegment
+	case "url":
+		escape = sprintf.URLPart
+	default:
+		violate("a template cannot be for %q", use)
+	}
+	compiled, err := sprintf.CompileEscaped(text, escape)
+	if err == nil {
+		s.reply.Handle(s.keep(&template{compiled, use != "text"}, len(text)+handleOverhead*strings.Count(text, "%{")))
+	}
+	return err
+}

@@ -1,0 +1,97 @@
+package service
+
+import (
+	"time"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/timefmt"
+)
+
+func parseJSON(s *Session, r request) error {
+	arena := s.call.Arena
+	jobs, target := s.jobsOf(&r, arena), s.placeOf(r.next(), &s.steps[0])
+	now := arena.Time(s.plugin.Now())
+	jobs.assignEach(func() abi.Status {
+		if jobs.value.Kind() != abi.String {
+			return abi.StatusWrongType
+		}
+		text := jobs.value.Text()
+		s.charge(len(text))
+		parsed, ok := arena.ParseJSON(text)
+		switch path := s.path(&target, jobs.event, &s.joined[0]); {
+		case !ok:
+			return abi.StatusNoMatch
+		case len(path) > 0:
+			return statusOf(jobs.event.Set(path, parsed))
+		case parsed.Kind() != abi.Object:
+			return abi.StatusUnassignable
+		}
+		jobs.event.Merge(parsed, now)
+		return abi.StatusOK
+	})
+	return nil
+}
+
+// timeParser is a list of formats and the zone of times that name none.
+type timeParser struct {
+	formats []*timefmt.Parser
+	zone    *time.Location
+	// zoneOf, if set, gives each event's zone instead.
+	zoneOf *template
+}
+
+func compileTime(s *Session, r request) (err error) {
+	const bytesPerFormat = 16 << 10
+	p := &timeParser{zone: time.Local}
+	formats, locale := r.array(), r.text()
+	for formats.more() {
+		format, err := timefmt.NewParser(formats.text(), locale)
+		if err != nil {
+			return err
+		}
+		p.formats = append(p.formats, format)
+		s.retained += bytesPerFormat
+		s.checkLimits()
+	}
+	if zone := r.next(); zone.Kind == abi.Handle {
+		p.zoneOf = lookupAs[*template](s, zone, "a template")
+	} else if len(zone.Data) > 0 {
+		if p.zone, err = timefmt.LoadZone(zone.String()); err != nil {
+			return err
+		}
+	}
+	s.reply.Handle(s.keep(p, 0))
+	return nil
+}
+
+func parseTime(s *Session, r request) error {
+	jobs, target := s.jobsOf(&r, s.call.Arena), s.placeOf(r.next(), &s.steps[0])
+	p, now := lookupAs[*timeParser](s, r.next(), "a time parser"), s.plugin.Now()
+	jobs.assignEach(func() abi.Status {
+		zone, text := s.zoneFor(p, jobs.event), jobs.value.Text()
+		if zone == nil {
+			return abi.StatusNoMatch
+		}
+		for _, format := range p.formats {
+			s.spend(editWork + len(text))
+			if t, ok := format.Parse(text, jobs.value.Kind() == abi.Number, zone, now); ok {
+				return statusOf(jobs.event.SetTime(s.path(&target, jobs.event, &s.joined[0]), t))
+			}
+		}
+		return abi.StatusNoMatch
+	})
+	return nil
+}
+
+func (s *Session) zoneFor(p *timeParser, e *event.Event) *time.Location {
+	if p.zoneOf == nil {
+		return p.zone
+	}
+	name, _ := p.zoneOf.Render(e, s.plugin.Now)
+	zone, err := timefmt.LoadZone(name)
+	if err != nil {
+		return nil
+	}
+	return zone
+}

@@ -1,0 +1,189 @@
+package service
+
+import (
+	"encoding/binary"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/grok"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/regex"
+)
+
+const (
+	maxSharedPatterns    = 1024
+	maxTemporaryPatterns = 64
+	// Rough sizes of compiled patterns.
+	bytesPerPatternByte = 64
+	bytesPerGrok        = 128 << 10
+)
+
+// pattern is a compiled regular expression. It is immutable.
+type pattern struct {
+	regexp *regex.Regexp
+	groups []group
+}
+
+type group struct{ name, conversion string }
+
+func newPattern(expression string) (*pattern, error) {
+	re, err := regex.Compile(expression, regex.Options{})
+	if err != nil {
+		return nil, err
+	}
+	p := &pattern{regexp: re}
+	for _, name := range re.GroupNames() {
+		p.groups = append(p.groups, group{name: name})
+	}
+	return p, nil
+}
+
+func newGrokPattern(r request) (*pattern, error) {
+	expression, options := r.text(), r.nextOf(abi.Object, "an object")
+	library := grok.NewLibrary()
+	for file := range options.Get("files").Items() {
+		if err := library.LoadFile(file.String()); err != nil {
+			return nil, err
+		}
+	}
+	for name, definition := range options.Get("definitions").Members() {
+		library.Define(string(name), definition.String())
+	}
+	compiled, err := library.Compile(expression, grok.Options{CaptureUnnamed: options.Get("capture_unnamed").Kind == abi.True})
+	if err != nil {
+		return nil, err
+	}
+	p := &pattern{compiled.Regexp, make([]group, len(compiled.Regexp.GroupNames()))}
+	for _, c := range compiled.Captures {
+		p.groups[c.Group] = group{c.Field, [...]string{grok.String: "", grok.Int: "int", grok.Float: "float"}[c.Type]}
+	}
+	return p, nil
+}
+
+// shared compiles a pattern once for all the plugin's instances.
+func (p *Plugin) shared(key string, compile func() (*pattern, error)) (*pattern, error) {
+	p.patternsMu.Lock()
+	defer p.patternsMu.Unlock()
+	if compiled := p.patterns[key]; compiled != nil {
+		return compiled, nil
+	}
+	compiled, err := compile()
+	if err != nil {
+		return nil, err
+	}
+	if p.patterns == nil || len(p.patterns) >= maxSharedPatterns {
+		p.patterns = map[string]*pattern{}
+	}
+	p.patterns[key] = compiled
+	return compiled, nil
+}
+
+func (s *Session) temporaryPattern(expression string) (*pattern, error) {
+	if p := s.temporary[expression]; p != nil {
+		return p, nil
+	}
+	expression = strings.Clone(expression)
+	p, err := newPattern(expression)
+	s.checkLimits()
+	if err != nil {
+		return nil, err
+	}
+	if s.temporary == nil || len(s.temporary) >= maxTemporaryPatterns {
+		s.temporary = map[string]*pattern{}
+	}
+	s.temporary[expression] = p
+	return p, nil
+}
+
+func compilePattern(s *Session, r request) error {
+	expression := r.view()
+	if r.more() && r.bool() {
+		p, err := s.temporaryPattern(expression)
+		if err == nil {
+			s.reply.Null()
+			s.appendGroups(p)
+		}
+		return err
+	}
+	key := "regex " + expression
+	p, err := s.plugin.shared(key, func() (*pattern, error) { return newPattern(key[len(key)-len(expression):]) })
+	return s.replyPattern(p, bytesPerPatternByte*(len(expression)+16), err)
+}
+
+func compileGrok(s *Session, r request) error {
+	p, err := s.plugin.shared("grok "+string(r), func() (*pattern, error) { return newGrokPattern(r) })
+	return s.replyPattern(p, bytesPerGrok+len(r), err)
+}
+
+func (s *Session) replyPattern(p *pattern, size int, err error) error {
+	s.checkLimits()
+	if err == nil {
+		s.reply.Handle(s.keep(p, size))
+		s.appendGroups(p)
+	}
+	return err
+}
+
+func (s *Session) appendGroups(p *pattern) {
+	for _, g := range p.groups {
+		s.reply.String(g.name)
+		s.reply.String(g.conversion)
+	}
+}
+
+func findPattern(s *Session, r request) error {
+	jobs := s.jobsOf(&r, s.scratch)
+	var p *pattern
+	if given := r.next(); given.Kind != abi.String {
+		p = lookupAs[*pattern](s, given, "a pattern")
+	} else {
+		var err error
+		if p, err = s.temporaryPattern(given.String()); err != nil {
+			return err
+		}
+	}
+	limit := int(r.int())
+
+	ends, spans := s.words[0][:0], s.words[1][:0]
+	mark := s.reply.Begin(abi.Bytes)
+	for jobs.next() {
+		status := jobs.scalarStatus()
+		if status == abi.StatusOK {
+			spans, status = s.findAll(spans, p.regexp, jobs.value.Text(), limit)
+		}
+		s.reply, ends = append(s.reply, byte(status)), binary.LittleEndian.AppendUint32(ends, uint32(len(spans)/4))
+	}
+	s.reply.End(mark)
+	s.reply.Value(abi.Value{Kind: abi.Bytes, Data: ends})
+	s.reply.Value(abi.Value{Kind: abi.Bytes, Data: spans})
+	s.words = [2][]byte{ends, spans}
+	return nil
+}
+
+// findAll appends the spans of successive matches, which share one step budget.
+func (s *Session) findAll(spans []byte, re *regex.Regexp, subject string, limit int) ([]byte, abi.Status) {
+	first, budget, status := len(spans), regex.DefaultBudget(len(subject)), abi.StatusNoMatch
+	for from, found := 0, 0; from <= len(subject) && (limit <= 0 || found < limit); found++ {
+		result := s.matcher.Find(re, subject, from, budget)
+		budget -= s.matcher.Steps()
+		s.spend(editWork + s.matcher.Steps())
+		if result == regex.OutOfSteps {
+			return spans[:first], abi.StatusTimeout
+		}
+		if result == regex.NoMatch {
+			break
+		}
+		match := s.matcher.Spans()
+		for _, offset := range match {
+			spans = binary.LittleEndian.AppendUint32(spans, uint32(offset))
+		}
+		if len(spans) > s.plugin.Budget {
+			s.overBudget()
+		}
+		if status, from = abi.StatusOK, int(match[1]); match[0] == match[1] {
+			_, width := utf8.DecodeRuneInString(subject[from:])
+			from += max(width, 1)
+		}
+	}
+	return spans, status
+}

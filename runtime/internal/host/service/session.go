@@ -1,0 +1,176 @@
+// Package service is the host's side of a guest's call: it gives the guest the
+// fields that it reads, applies its edits and runs the services that it asks for.
+//
+// Nothing from a guest is trusted. Session's methods panic with an error, which
+// the sandbox turns into the guest's fault, when the guest breaks the ABI or its budget.
+package service
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host/files"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host/grant"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/regex"
+)
+
+const (
+	// workBetweenChecks is about a tenth of a millisecond, in bytes or pattern steps.
+	workBetweenChecks = 100_000
+	// maxWaiting bounds the time that one call may spend on sleep and I/O.
+	maxWaiting = 10 * time.Minute
+)
+
+// Plugin is what all instances of one configured plugin share.
+type Plugin struct {
+	Kind   abi.PluginKind
+	Log    zerolog.Logger
+	Now    func() time.Time
+	Grants grant.Set
+	// Budget is the bytes of host memory that one call may cause to be used.
+	Budget int
+	Files  *files.Writer
+	// Stdout is nil unless the manifest asks for it.
+	Stdout *files.Stream
+	// Codec is nil for JSON lines.
+	Codec codec.Encoder
+
+	// patterns spares each further instance the compiling, by request.
+	patternsMu sync.Mutex
+	patterns   map[string]*pattern
+}
+
+// Clock is the deadline of the guest that a session serves.
+type Clock interface {
+	CheckDeadline()
+	Uncharged(wait func())
+}
+
+// Workspace is memory that the sessions of one guest share, since only one runs at a time.
+type Workspace struct {
+	reply   abi.Buffer
+	scratch *event.Arena // lasts for one request
+	matcher regex.Matcher
+	// Buffers for the paths of a target and a source: as given, and joined to their base.
+	steps, joined [2]event.Path
+	words         [2][]byte
+	body          []byte
+	encoded       [abi.FormJSON + 1]encodedBatch
+}
+
+// NewWorkspace returns an empty workspace.
+func NewWorkspace() *Workspace { return &Workspace{scratch: event.NewArena()} }
+
+// Session serves one plugin in one guest.
+type Session struct {
+	*Workspace
+	plugin    *Plugin
+	clock     Clock
+	handles   []any
+	retained  int // bytes, roughly, that handles keep
+	temporary map[string]*pattern
+	reads     []operand
+
+	// The current call. While configuring, it has no events.
+	ctx      context.Context
+	call     *pipeline.Call
+	usedFrom int // the arena's size when the call began
+	charged  int
+	work     int
+	waited   time.Duration
+}
+
+// NewSession returns a session that is ready for configuring.
+func NewSession(plugin *Plugin, space *Workspace, clock Clock) *Session {
+	s := &Session{Workspace: space, plugin: plugin, clock: clock}
+	s.End()
+	return s
+}
+
+// Begin starts a call.
+func (s *Session) Begin(ctx context.Context, c *pipeline.Call) {
+	s.ctx, s.call = ctx, c
+	s.usedFrom, s.charged, s.waited = c.Arena.Used(), 0, 0
+	for i := range s.encoded {
+		s.encoded[i].reset()
+	}
+}
+
+// End leaves the session without events, as it is while the plugin is configured or closed.
+func (s *Session) End() { s.Begin(context.Background(), &pipeline.Call{Arena: s.scratch}) }
+
+// Finish charges for the events that the call emitted, whose size only now stands.
+func (s *Session) Finish() {
+	for _, e := range s.call.Events[s.call.Given:] {
+		size, _ := e.Fields().Measure(s.plugin.Budget - s.charged)
+		s.charged += size
+		s.checkBudget()
+	}
+}
+
+// Violation is what a Session panics with.
+type Violation struct{ reason string }
+
+func (v *Violation) Error() string { return v.reason }
+
+func violate(format string, args ...any) {
+	panic(&Violation{"malformed answer: " + fmt.Sprintf(format, args...)})
+}
+
+// spend accounts for the host's work on the guest's behalf.
+func (s *Session) spend(work int) {
+	if s.work += work; s.work > workBetweenChecks {
+		s.checkLimits()
+	}
+}
+
+func (s *Session) checkLimits() {
+	s.work = 0
+	s.clock.CheckDeadline()
+	s.checkBudget()
+}
+
+// charge accounts for bytes that an event gains without the arena growing.
+func (s *Session) charge(bytes int) {
+	s.charged += bytes
+	s.spend(bytes)
+}
+
+func (s *Session) checkBudget() {
+	if s.charged > s.plugin.Budget || s.call.Arena.Used()-s.usedFrom > s.plugin.Budget || s.retained > s.plugin.Budget {
+		s.overBudget()
+	}
+}
+
+func (s *Session) overBudget() {
+	panic(&Violation{fmt.Sprintf("out of memory: the call needs more than %d bytes of the host", s.plugin.Budget)})
+}
+
+// checkReply keeps the reply within the budget, and within what a header can describe.
+func (s *Session) checkReply() {
+	if len(s.reply) > min(s.plugin.Budget, abi.MaxPayload) {
+		s.overBudget()
+	}
+}
+
+// wait runs something that waits on the world, off the guest's clock.
+func (s *Session) wait(do func() error) (err error) {
+	if s.waited >= maxWaiting {
+		return fmt.Errorf("the call has spent %v waiting, which is the limit", maxWaiting)
+	}
+	started := time.Now()
+	s.clock.Uncharged(func() { err = do() })
+	s.waited += time.Since(started)
+	return err
+}
+
+// isIdle reports whether the plugin is being configured or closed.
+func (s *Session) isIdle() bool { return s.call.Arena == s.scratch }

@@ -1,0 +1,49 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+)
+
+// errNotNow keeps checking a configuration free of effects and waits.
+var errNotNow = errors.New("a plugin cannot wait or write while it is configured or closed")
+
+func log(s *Session, r request) error {
+	levels := [...]zerolog.Level{
+		abi.LevelDebug: zerolog.DebugLevel, abi.LevelInfo: zerolog.InfoLevel,
+		abi.LevelWarn: zerolog.WarnLevel, abi.LevelError: zerolog.ErrorLevel,
+	}
+	level := levels[min(uint64(r.int()), uint64(abi.LevelError))]
+	s.plugin.Log.WithLevel(level).Msg(r.reason())
+	return nil
+}
+
+func clock(s *Session, _ request) error {
+	s.reply.Int(s.plugin.Now().UnixNano())
+	return nil
+}
+
+func sleep(s *Session, r request) error {
+	d := time.Duration(r.int())
+	if s.isIdle() {
+		return errNotNow
+	}
+	if d <= 0 || s.ctx.Err() != nil {
+		return context.Cause(s.ctx)
+	}
+	return s.wait(func() error {
+		timer := time.NewTimer(min(d, maxWaiting-s.waited))
+		defer timer.Stop()
+		select {
+		case <-timer.C:
+			return nil
+		case <-s.ctx.Done():
+			return context.Cause(s.ctx)
+		}
+	})
+}

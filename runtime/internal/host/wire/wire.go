@@ -1,0 +1,117 @@
+// Package wire converts between the ABI's values and those of events.
+package wire
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+)
+
+// ErrCutShort says that a value runs past the end of its buffer.
+var ErrCutShort = errors.New("a value is cut short")
+
+// Append encodes v. The caller sees to it that no payload passes abi.MaxPayload.
+func Append(b *abi.Buffer, v event.Value) {
+	switch kind := v.Kind(); kind {
+	case abi.String, abi.Number:
+		text := v.Text()
+		*b = append(binary.LittleEndian.AppendUint32(*b, abi.Header(kind, len(text))), text...)
+	case abi.Array, abi.Object:
+		mark := b.Begin(kind)
+		for key, member := range v.All() {
+			if kind == abi.Object {
+				b.String(key)
+			}
+			Append(b, member)
+		}
+		b.End(mark)
+	default:
+		b.Word(abi.Header(kind, 0))
+	}
+}
+
+// Text returns a guest's bytes, which it may alias, as valid UTF-8.
+func Text(data []byte) string {
+	if utf8.Valid(data) {
+		return event.View(data)
+	}
+	return strings.ToValidUTF8(event.View(data), string(utf8.RuneError))
+}
+
+// Decode checks a value from a guest and converts it. The result aliases v.
+func Decode(a *event.Arena, v abi.Value) (event.Value, error) {
+	if v.Kind == abi.String {
+		return event.String(Text(v.Data)), nil
+	}
+	return decode(a, v, event.MaxDepth)
+}
+
+func decode(a *event.Arena, v abi.Value, depth int) (event.Value, error) {
+	switch v.Kind {
+	case abi.Missing:
+		return event.Value{}, nil
+	case abi.Null:
+		return event.Null(), nil
+	case abi.False, abi.True:
+		return event.Bool(v.Kind == abi.True), nil
+	case abi.String, abi.Bytes:
+		return event.String(Text(v.Data)), nil
+	case abi.Number:
+		if spelling := event.View(v.Data); event.IsNumber(spelling) {
+			return event.Number(spelling), nil
+		}
+	case abi.Int:
+		if n, ok := v.Int(); ok {
+			return a.Int(n), nil
+		}
+	case abi.Float:
+		if f, ok := v.Float(); ok {
+			return a.Float(f), nil
+		}
+	case abi.JSON:
+		if parsed, ok := a.ParseJSON(Text(v.Data)); ok {
+			return parsed, nil
+		}
+	case abi.Array, abi.Object:
+		return decodeContainer(a, v, depth)
+	}
+	return event.Value{}, fmt.Errorf("a value of kind %d and %d bytes is not one that an event can hold", v.Kind, len(v.Data))
+}
+
+func decodeContainer(a *event.Arena, v abi.Value, depth int) (event.Value, error) {
+	if depth == 0 {
+		return event.Value{}, fmt.Errorf("a value nests deeper than %d", event.MaxDepth)
+	}
+	result := a.Array()
+	if v.Kind == abi.Object {
+		result = a.Object()
+	}
+	for rest := v.Data; len(rest) > 0; {
+		var key, item abi.Value
+		var ok bool
+		if v.Kind == abi.Object {
+			if key, rest, _ = abi.Next(rest); key.Kind != abi.String {
+				return event.Value{}, errors.New("an object's key is not a string")
+			}
+		}
+		if item, rest, ok = abi.Next(rest); !ok {
+			return event.Value{}, ErrCutShort
+		}
+		member, err := decode(a, item, depth-1)
+		switch {
+		case err != nil:
+			return event.Value{}, err
+		case member.Kind() == abi.Missing:
+		case v.Kind == abi.Object:
+			result = a.Put(result, Text(key.Data), member)
+		default:
+			result = a.Append(result, member)
+		}
+	}
+	return result, nil
+}
