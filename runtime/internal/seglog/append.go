@@ -64,7 +64,9 @@ func (l *Log) startSegment() error {
 	}
 	if _, err := f.WriteAt(encodeHeader(&s.state), 0); err != nil {
 		_ = f.Close()
-		_ = l.fs.Remove(s.name()) // or else the next Open does
+		if l.fs.Remove(s.name()) != nil {
+			l.segments = append(l.segments, s) // it is empty, so a checkpoint deletes it
+		}
 		return err
 	}
 	s.file = f
