@@ -29,7 +29,7 @@ type Config struct {
 	// Files are the absolute paths of the pipeline files and of whatever file() read.
 	Files []string
 
-	sources map[string]*hcl.File
+	report report
 }
 
 // Pipeline is one pipeline block, with defaults filled in.
@@ -47,6 +47,21 @@ type Pipeline struct {
 	Inputs      []*Input
 	// Steps are the filters, outputs and switches in the order written.
 	Steps []Step
+}
+
+// Plugins returns all filters and outputs, depth first.
+func (p *Pipeline) Plugins() []*Plugin { return appendPlugins(nil, p.Steps) }
+
+func appendPlugins(plugins []*Plugin, steps []Step) []*Plugin {
+	for _, step := range steps {
+		if step.Plugin != nil {
+			plugins = append(plugins, step.Plugin)
+		}
+		for _, branch := range step.Cases {
+			plugins = appendPlugins(plugins, branch.Steps)
+		}
+	}
+	return plugins
 }
 
 // Queue is a queue block.

@@ -1,0 +1,36 @@
+package config
+
+import (
+	"fmt"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+// input returns nil if there is no such input.
+func (r *pipelineReader) input(block *hclsyntax.Block) *Input {
+	name, ok := r.label(block)
+	if !ok {
+		return nil
+	}
+	schema := find(r.schemas.Inputs, name)
+	if schema == nil {
+		otherKind := ""
+		if bundle, err := r.manifest("", ""); err == nil && find(bundle.Plugins, name) != nil {
+			otherKind = string(find(bundle.Plugins, name).Kind)
+		}
+		r.unknownPlugin(block, otherKind, namesOf(r.schemas.Inputs), "")
+		r.concealOptions(block)
+		return nil
+	}
+	b := r.open(block.Body, fmt.Sprintf("input %q", name))
+	b.refuseName("add_tag", `did you mean "tags"?`)
+	b.refuseName("type", `did you mean add_field = { type = "..." }?`)
+	b.refuseName("when", "conditions belong on filters, outputs and cases")
+	input := &Input{Block: r.newBlock(name, block.DefRange())}
+	r.identify(b, &input.Block)
+	b.options(schema, &input.Block)
+	b.decorations(&input.Block, "tags", false)
+	input.Codecs = b.codecs("input", r.schemas.InputCodecs)
+	b.close()
+	return input
+}

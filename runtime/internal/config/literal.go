@@ -1,0 +1,272 @@
+package config
+
+import (
+	"bytes"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// HCL rejects %{IP:client} and \d, and rewriting them would shift every later
+// position. So the scanner decodes the text of strings itself and hands HCL a
+// copy of the file, of the same length, with the troublesome bytes masked. After
+// parsing, the decoded text is put back by position.
+
+const (
+	mask          = '_'
+	heredocAdvice = "write it in a heredoc (<<EOT, the text, then EOT on a line of its own), which is taken exactly as written"
+)
+
+var (
+	heredocStart  = regexp.MustCompile(`^<<(-?)([\pL_][\pL\pN_-]*)\n`)
+	directiveOpen = regexp.MustCompile(`^%\{~?\s*(?:if[\s(!]|for\s+[\pL_][\pL\pN_-]*\s*(?:,|\sin\b))`)
+	directiveRest = regexp.MustCompile(`^%\{~?\s*(?:else|endif|endfor)\s*~?\}`)
+	directiveEnd  = regexp.MustCompile(`%\{~?\s*end(?:if|for)\s*~?\}`)
+)
+
+// literal is a stretch of a string between its quotes and interpolations.
+type literal struct {
+	start, end int
+	text       string
+}
+
+type scanner struct {
+	text, masked []byte
+	at           int
+	// literals are in source order.
+	literals []literal
+	fail     func(start, end int, format string, args ...any)
+	// broken says that there is no point in parsing.
+	broken bool
+	// lastEnd is where the last %{endif} or %{endfor} of the file starts.
+	lastEnd int
+}
+
+func (s *scanner) scan() {
+	s.masked = bytes.Clone(s.text)
+	if ends := directiveEnd.FindAllIndex(s.text, -1); ends != nil {
+		s.lastEnd = ends[len(ends)-1][0]
+	}
+	s.code(0)
+}
+
+func (s *scanner) sees(prefix string) bool {
+	return len(s.text)-s.at >= len(prefix) && string(s.text[s.at:s.at+len(prefix)]) == prefix
+}
+
+func (s *scanner) skipPast(end string) {
+	if i := bytes.Index(s.text[s.at:], []byte(end)); i >= 0 {
+		s.at += i + len(end)
+	} else {
+		s.at = len(s.text)
+	}
+}
+
+func (s *scanner) abort(start, end int, format string, args ...any) {
+	if !s.broken {
+		s.fail(start, end, format, args...)
+	}
+	s.at, s.broken = len(s.text), true
+}
+
+// code scans to the end of the file or, inside depth strings, past the brace that ends an interpolation.
+func (s *scanner) code(depth int) {
+	for braces := 0; s.at < len(s.text); {
+		switch c := s.text[s.at]; {
+		case c == '"':
+			s.quoted(depth + 1)
+		case c == '#' || s.sees("//"):
+			s.skipPast("\n")
+		case s.sees("/*"):
+			s.at += 2
+			s.skipPast("*/")
+		case s.sees("<<") && s.heredoc():
+		default:
+			s.at++
+			if c == '{' {
+				braces++
+			} else if c == '}' {
+				if braces--; braces < 0 && depth > 0 {
+					return
+				}
+			}
+		}
+	}
+}
+
+// spellings records which ways of writing a quoted string has used.
+type spellings struct {
+	bareEscape, doubleBackslash, bareBrace, doubleBrace, slashBrace bool
+}
+
+func (u spellings) ambiguity() string {
+	switch {
+	case u.slashBrace:
+		return `holds \\%{`
+	case u.bareBrace && u.doubleBrace:
+		return "mixes %{ with %%{"
+	case u.bareEscape && u.doubleBackslash:
+		return `mixes \\ with a backslash that is no escape`
+	}
+	return ""
+}
+
+func (s *scanner) quoted(depth int) {
+	open := s.at
+	if depth > maxNesting {
+		s.abort(open, open+1, "this nests deeper than %d", maxNesting)
+		return
+	}
+	s.at++
+	var used spellings
+	for start, text, hasDirective := s.at, []byte(nil), false; ; {
+		switch {
+		case s.at == len(s.text) || s.text[s.at] == '\n':
+			s.abort(open, s.at, "this string has no closing quote; for text of several lines, use a heredoc")
+			return
+		case s.text[s.at] == '"':
+			s.keep(start, text)
+			s.at++
+			if why := used.ambiguity(); why != "" {
+				s.fail(open, s.at, "this string is ambiguous, since it %s: %s", why, heredocAdvice)
+			}
+			return
+		case s.sees("${") || s.sees("%{") && s.seesDirective(hasDirective):
+			hasDirective = hasDirective || s.sees("%")
+			s.keep(start, text)
+			s.at += 2
+			s.code(depth)
+			start, text = s.at, nil
+		default:
+			text = s.character(text, &used)
+		}
+	}
+}
+
+// seesDirective tells %{if x}...%{endif} from a field or pattern that is named like a keyword.
+func (s *scanner) seesDirective(isInside bool) bool {
+	return s.at < s.lastEnd && directiveOpen.Match(s.text[s.at:]) || isInside && directiveRest.Match(s.text[s.at:])
+}
+
+// character decodes the next character or escape of a quoted string.
+func (s *scanner) character(text []byte, used *spellings) []byte {
+	size := 1
+	switch {
+	case s.sees("%%{") || s.sees("$${"):
+		used.doubleBrace = used.doubleBrace || s.sees("%")
+		text, size = append(text, s.text[s.at], '{'), 3
+	case s.sees(`\`) && s.at+1 < len(s.text) && s.text[s.at+1] != '\n':
+		text, size = s.escape(text, used)
+	default:
+		used.bareBrace = used.bareBrace || s.sees("%{")
+		text = append(text, s.text[s.at])
+	}
+	s.mask(s.at, s.at+size)
+	s.at += size
+	return text
+}
+
+func (s *scanner) escape(text []byte, used *spellings) (_ []byte, size int) {
+	selector := s.text[s.at+1]
+	if i := strings.IndexByte(`nrt"\`, selector); i >= 0 {
+		used.doubleBackslash = used.doubleBackslash || selector == '\\'
+		used.slashBrace = used.slashBrace || s.sees(`\\%{`)
+		return append(text, "\n\r\t\"\\"[i]), 2
+	}
+	r, size := unicodeEscape(s.text[s.at:])
+	if size == 0 {
+		used.bareEscape = true
+		return append(text, '\\', selector), 2
+	}
+	// JSON writes characters past U+FFFF as two escapes.
+	low, lowSize := unicodeEscape(s.text[s.at+size:])
+	if pair := utf16.DecodeRune(r, low); pair != unicode.ReplacementChar {
+		r, size = pair, size+lowSize
+	}
+	if !utf8.ValidRune(r) {
+		s.fail(s.at, s.at+size, "this escape is not a Unicode character")
+	}
+	return utf8.AppendRune(text, r), size
+}
+
+// unicodeEscape returns size 0 unless text starts with \uXXXX or \UXXXXXXXX.
+func unicodeEscape(text []byte) (r rune, size int) {
+	if bytes.HasPrefix(text, []byte(`\u`)) {
+		size = 6
+	} else if bytes.HasPrefix(text, []byte(`\U`)) {
+		size = 10
+	}
+	if size == 0 || size > len(text) {
+		return 0, 0
+	}
+	n, err := strconv.ParseUint(string(text[2:size]), 16, 32)
+	if err != nil {
+		return 0, 0
+	}
+	return rune(min(n, unicode.MaxRune+1)), size
+}
+
+func (s *scanner) mask(start, end int) {
+	for i := start; i < end; i++ {
+		if strings.IndexByte("\\\"%$\r", s.text[i]) >= 0 {
+			s.masked[i] = mask
+		}
+	}
+}
+
+// keep records the text from start to here, less the space that ${~ and ~} strip.
+func (s *scanner) keep(start int, text []byte) {
+	if bytes.HasSuffix(s.text[:start], []byte("~}")) {
+		text = bytes.TrimLeftFunc(text, unicode.IsSpace)
+	}
+	if s.sees("${~") || s.sees("%{~") {
+		text = bytes.TrimRightFunc(text, unicode.IsSpace)
+	}
+	if start < s.at {
+		s.literals = append(s.literals, literal{start, s.at, string(text)})
+	}
+}
+
+// heredoc scans one, if it starts here.
+func (s *scanner) heredoc() bool {
+	opening := heredocStart.FindSubmatch(s.text[s.at:])
+	if opening == nil {
+		return false
+	}
+	open, start := s.at, s.at+len(opening[0])
+	var lines []string
+	for s.at = start; s.at < len(s.text); {
+		end := s.at
+		s.skipPast("\n")
+		line := s.text[end:s.at]
+		if !bytes.Equal(bytes.TrimSpace(line), opening[2]) {
+			lines = append(lines, strings.TrimSuffix(string(line), "\n"))
+			continue
+		}
+		if len(opening[1]) > 0 {
+			unindent(lines)
+		}
+		s.mask(start, end)
+		s.literals = append(s.literals, literal{start, end, strings.Join(lines, "\n")})
+		return true
+	}
+	s.abort(open, start-1, "this heredoc never ends: %s must stand on a line of its own", opening[2])
+	return true
+}
+
+// unindent removes the indentation that all lines with text share.
+func unindent(lines []string) {
+	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
+	shared := -1
+	for _, line := range lines {
+		if n := indent(line); n < len(line) && (shared < 0 || n < shared) {
+			shared = n
+		}
+	}
+	for i, line := range lines {
+		lines[i] = line[min(max(shared, 0), len(line)):]
+	}
+}

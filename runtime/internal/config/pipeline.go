@@ -1,0 +1,176 @@
+package config
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/condition"
+)
+
+// The bounds of a pipeline's settings, which hold for flags too.
+const (
+	MaxWorkers    = 1024
+	MaxBatchSize  = 100_000
+	MaxBatchDelay = time.Hour
+)
+
+const (
+	defaultBatchSize       = 125
+	defaultBatchDelay      = 50 * time.Millisecond
+	defaultMemoryQueue     = 64 << 20
+	defaultPersistedQueue  = 1 << 30
+	defaultDeadLetterBytes = 1 << 30
+	defaultSweepPeriod     = 5 * time.Minute
+)
+
+// pipelineReader is the state of reading one pipeline block.
+type pipelineReader struct {
+	*loader
+	ids map[string]hcl.Range
+	// unnamed are the blocks without an id, in source order.
+	unnamed []*Block
+	outputs int
+}
+
+func (l *loader) pipeline(name string, block *hclsyntax.Block) *Pipeline {
+	b := l.open(block.Body, fmt.Sprintf("pipeline %q", name))
+	p := &Pipeline{
+		Name:      name,
+		Range:     block.DefRange(),
+		Workers:   b.integer("workers", 0, 1, MaxWorkers),
+		BatchSize: b.integer("batch_size", defaultBatchSize, 1, MaxBatchSize),
+		BatchDelay: time.Duration(b.bounded("batch_delay", abi.TypeDuration,
+			int64(defaultBatchDelay), 0, int64(MaxBatchDelay), "at most an hour")),
+		Ordered:     b.text("ordered", "auto", "auto", "true", "false"),
+		Queue:       Queue{MaxBytes: defaultMemoryQueue},
+		DeadLetters: DeadLetters{MaxBytes: defaultDeadLetterBytes, SweepPeriod: defaultSweepPeriod},
+	}
+	b.section("queue", p.Queue.read)
+	b.section("dead_letter_queue", p.DeadLetters.read)
+
+	r := &pipelineReader{loader: l, ids: map[string]hcl.Range{}}
+	inputs := b.blocks("input")
+	for _, block := range inputs {
+		if input := r.input(block); input != nil {
+			p.Inputs = append(p.Inputs, input)
+		}
+	}
+	p.Steps = r.steps(b)
+	b.close()
+	r.nameTheRest()
+	if len(inputs) == 0 {
+		l.errorf(p.Range, `%s needs an input, such as input "stdin" {}`, b.owner)
+	}
+	if r.outputs == 0 {
+		l.errorf(p.Range, `%s needs an output, such as output "stdout" {}`, b.owner)
+	}
+	return p
+}
+
+func (q *Queue) read(b *body) {
+	if q.Persisted = b.text("type", "memory", "memory", "persisted") == "persisted"; q.Persisted {
+		q.MaxBytes = defaultPersistedQueue
+	}
+	q.MaxBytes = b.size("max_bytes", q.MaxBytes)
+	q.MaxEvents = b.integer("max_events", 0, 0, math.MaxInt32)
+}
+
+func (d *DeadLetters) read(b *body) {
+	d.MaxBytes = b.size("max_bytes", d.MaxBytes)
+	d.DropOldest = b.text("when_full", "block", "block", "drop_oldest") == "drop_oldest"
+	d.SweepPeriod = b.period("sweep_period", d.SweepPeriod)
+}
+
+func (r *pipelineReader) steps(b *body) (steps []Step) {
+	for _, block := range b.blocks("filter", "output", "switch") {
+		if block.Type == "switch" {
+			steps = append(steps, Step{Cases: r.cases(block)})
+			continue
+		}
+		if block.Type == "output" {
+			r.outputs++
+		}
+		if plugin := r.plugin(block); plugin != nil {
+			steps = append(steps, Step{Plugin: plugin})
+		}
+	}
+	return steps
+}
+
+func (r *pipelineReader) cases(block *hclsyntax.Block) (cases []Case) {
+	r.noLabel(block)
+	outer := r.open(block.Body, "switch")
+	outer.refuseName("default", `write a last case without "when"`)
+	var catchAll *hclsyntax.Block
+	for _, block := range outer.blocks("case") {
+		r.noLabel(block)
+		if catchAll != nil {
+			r.errorf(block.DefRange(), `this case is never reached: the one on line %d has no "when", so it must come last`, catchAll.TypeRange.Start.Line)
+		}
+		b := r.open(block.Body, "case")
+		faults := len(r.faults)
+		when := b.when()
+		cases = append(cases, Case{When: when, Steps: r.steps(b)})
+		if b.close(); when == nil && len(r.faults) == faults && block.Body.Attributes["when"] == nil {
+			catchAll = block
+		}
+	}
+	outer.close()
+	if len(cases) == 0 {
+		r.errorf(block.DefRange(), "a switch needs a case { ... }")
+	}
+	return cases
+}
+
+// when returns nil if no condition is written.
+func (b *body) when() *condition.Condition {
+	attribute := b.attribute("when")
+	if attribute == nil || !b.checkNames(attribute.Expr, true) {
+		return nil
+	}
+	switch expr := attribute.Expr.(type) {
+	case *hclsyntax.TemplateExpr:
+		b.errorf(expr.Range(), `text is always true; did you mean the condition without quotes, as in when = event.level == "debug"?`)
+		return nil
+	case *hclsyntax.LiteralValueExpr:
+		if expr.Val.IsNull() {
+			return nil
+		}
+	}
+	when, diags := condition.Compile(attribute.Expr, b.context(attribute.SrcRange))
+	b.add(diags)
+	return when
+}
+
+// identify reads the id of a block, or leaves it for nameTheRest.
+func (r *pipelineReader) identify(b *body, block *Block) {
+	if id := b.setting("id", abi.TypeString); id.Exists() {
+		block.ID = id.Text()
+		r.claim(r.ids, "id", block.ID, b.placeOf("id"))
+	} else {
+		r.unnamed = append(r.unnamed, block)
+	}
+}
+
+// nameTheRest gives out name, name_2 and so on, avoiding the ids that were written.
+func (r *pipelineReader) nameTheRest() {
+	slices.SortFunc(r.unnamed, func(a, b *Block) int { return a.Range.Start.Byte - b.Range.Start.Byte })
+	counts := map[string]int{}
+	for _, block := range r.unnamed {
+		for taken := true; taken; _, taken = r.ids[strings.ToLower(block.ID)] {
+			counts[block.Name]++
+			if block.ID = block.Name; counts[block.Name] > 1 {
+				block.ID += "_" + strconv.Itoa(counts[block.Name])
+			}
+		}
+		r.claim(r.ids, "id", block.ID, block.Range)
+	}
+}

@@ -1,0 +1,209 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/retry"
+)
+
+const (
+	defaultMemory  = 256 << 20
+	defaultTimeout = 5 * time.Second
+	// A WASM memory has from one page to 32 bits of addresses.
+	minMemory, maxMemory = 64 << 10, 4 << 30
+)
+
+var digestPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
+
+type manifestResult struct {
+	manifest *abi.Manifest
+	err      error
+}
+
+// manifest asks for each module once.
+func (l *loader) manifest(path, digest string) (*abi.Manifest, error) {
+	if l.schemas.Manifest == nil {
+		return nil, errors.New("no modules are available")
+	}
+	key := [2]string{path, digest}
+	result, ok := l.manifests[key]
+	if !ok {
+		result.manifest, result.err = l.schemas.Manifest(path, digest)
+		l.manifests[key] = result
+	}
+	return result.manifest, result.err
+}
+
+func (l *loader) newBlock(name string, at hcl.Range) Block {
+	return Block{Name: name, Range: at, Dir: l.sourceOf(at).dir, Written: map[string]hcl.Range{}}
+}
+
+// plugin reads a filter or an output. It returns nil if there is no such plugin.
+func (r *pipelineReader) plugin(block *hclsyntax.Block) *Plugin {
+	name, ok := r.label(block)
+	if !ok {
+		return nil
+	}
+	b := r.open(block.Body, fmt.Sprintf("%s %q", block.Type, name))
+	p := &Plugin{Block: r.newBlock(name, block.DefRange()), Memory: defaultMemory, Timeout: defaultTimeout, Retry: retry.Default()}
+	p.When = b.when()
+	if p.Schema = b.findPlugin(p, block); p.Schema == nil {
+		r.concealOptions(block)
+		return nil
+	}
+	r.identify(b, &p.Block)
+	b.options(p.Schema, &p.Block)
+
+	p.OnError = b.text("on_error", "dead_letter", "dead_letter", "tag", "drop")
+	b.section("limits", p.readLimits)
+	if at := b.section("retry", func(b *body) { readRetry(b, &p.Retry) }); at.Filename != "" {
+		if err := p.Retry.Validate(); err != nil {
+			r.errorf(at, "retry: %v", err)
+		}
+	}
+	if p.Schema.Kind == abi.Filter {
+		b.decorations(&p.Block, "add_tag", true)
+		b.refuseName("codec", "only inputs and outputs have one")
+	} else {
+		b.finishOutput(p)
+	}
+	b.close()
+	return p
+}
+
+func (b *body) finishOutput(p *Plugin) {
+	if p.OnError == "tag" {
+		b.errorf(b.placeOf("on_error"), `on_error = "tag" is for filters only, since nothing would see the tag; use "dead_letter" or "drop"`)
+	}
+	for _, name := range []string{"add_field", "remove_field", "add_tag", "remove_tag"} {
+		b.refuseName(name, "put it in a filter before the output")
+	}
+	switch codecs := b.codecs("output", b.schemas.OutputCodecs); {
+	case len(codecs) == 0:
+		p.Codec = b.defaultCodec(defaultOutputCodec, b.schemas.OutputCodecs, p.Range)
+	case len(codecs) == 1:
+		p.Codec = codecs[0]
+	default:
+		b.errorf(p.Range, "an output takes only one codec")
+	}
+}
+
+// findPlugin reads which module a block names, and looks for the plugin in it.
+func (b *body) findPlugin(p *Plugin, block *hclsyntax.Block) *abi.Plugin {
+	module, moduleOK := b.value(rule{name: "module", kind: abi.TypeString})
+	digest, digestOK := b.value(rule{name: "sha256", kind: abi.TypeString})
+	p.SHA256 = strings.ToLower(digest.Text())
+	at := p.Range
+	switch {
+	case !moduleOK || !digestOK:
+		return nil
+	case digest.Exists() && !module.Exists():
+		b.errorf(b.placeOf("sha256"), "sha256 needs a module to check")
+		return nil
+	case digest.Exists() && !digestPattern.MatchString(p.SHA256):
+		b.errorf(b.placeOf("sha256"), "sha256 must be 64 hexadecimal digits")
+		return nil
+	case module.Exists():
+		at = b.placeOf("module")
+		p.Module = b.resolve(module.Text(), at)
+	}
+	manifest, err := b.manifest(p.Module, p.SHA256)
+	if err != nil {
+		b.errorf(at, "cannot load %s: %v", b.owner, err)
+		return nil
+	}
+	var names []string
+	other := ""
+	if p.Module == "" && find(b.schemas.Inputs, p.Name) != nil {
+		other = "input"
+	}
+	for i := range manifest.Plugins {
+		switch plugin := &manifest.Plugins[i]; {
+		case string(plugin.Kind) == block.Type && plugin.Name == p.Name:
+			return plugin
+		case string(plugin.Kind) == block.Type:
+			names = append(names, plugin.Name)
+		case plugin.Name == p.Name:
+			other = string(plugin.Kind)
+		}
+	}
+	b.unknownPlugin(block, other, names, p.Module)
+	return nil
+}
+
+// unknownPlugin takes the kind that does have a plugin of the block's name, if any.
+func (l *loader) unknownPlugin(block *hclsyntax.Block, otherKind string, names []string, module string) {
+	name, at := block.Labels[0], block.LabelRanges[0]
+	switch {
+	case otherKind != "":
+		l.errorf(at, "there is no %s %q; did you mean %s %q?", block.Type, name, otherKind, name)
+	case module != "":
+		l.errorf(at, "%s has no %s %q%s", module, block.Type, name, suggest(name, names))
+	case block.Type != "input" && closest(name, names) == "":
+		l.errorf(at, `unknown %s %q (one that is not bundled needs module = "FILE.wasm")%s`, block.Type, name, suggest(name, names))
+	default:
+		l.errorf(at, "unknown %s %q%s", block.Type, name, suggest(name, names))
+	}
+}
+
+// concealOptions hides what a block without a schema holds, since any of it may be secret.
+func (l *loader) concealOptions(block *hclsyntax.Block) {
+	for name, attribute := range block.Body.Attributes {
+		if !abi.IsReserved(name) {
+			l.conceal(attribute.Expr)
+		}
+	}
+	for _, inner := range block.Body.Blocks {
+		l.conceal(inner.Body)
+	}
+}
+
+func find(plugins []abi.Plugin, name string) *abi.Plugin {
+	for i := range plugins {
+		if plugins[i].Name == name {
+			return &plugins[i]
+		}
+	}
+	return nil
+}
+
+func namesOf(plugins []abi.Plugin) (names []string) {
+	for _, plugin := range plugins {
+		names = append(names, plugin.Name)
+	}
+	return names
+}
+
+func (p *Plugin) readLimits(b *body) {
+	p.Memory = b.bounded("memory", abi.TypeSize, p.Memory, minMemory, maxMemory, "from 64KiB to 4GiB")
+	p.Timeout = b.period("timeout", p.Timeout)
+}
+
+func readRetry(b *body, p *retry.Policy) {
+	p.Backoff = b.period("backoff", p.Backoff)
+	p.Count = b.integer("count", p.Count, 0, math.MaxInt32)
+	p.MaxBackoff = b.period("max_backoff", p.MaxBackoff)
+	p.RequestTimeout = b.period("request_timeout", p.RequestTimeout)
+	p.OnExhausted = retry.Exhaustion(b.text("on_exhausted", string(p.OnExhausted),
+		string(retry.Block), string(retry.DeadLetter), string(retry.Drop)))
+	// Numbers out of range parse to extremes, which Validate refuses.
+	if jitter := b.setting("jitter", abi.TypeNumber); jitter.Exists() {
+		p.Jitter, _ = strconv.ParseFloat(jitter.Text(), 64)
+	}
+	if statuses := b.setting("statuses", abi.ListOf(abi.TypeInt)); statuses.Exists() {
+		p.Statuses = make([]int, statuses.Len())
+		for i := range p.Statuses {
+			p.Statuses[i], _ = strconv.Atoi(statuses.Index(i).Text())
+		}
+	}
+}

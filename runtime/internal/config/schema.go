@@ -1,0 +1,149 @@
+package config
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+)
+
+// CheckSchema says what is wrong with the options of a manifest's entry.
+func CheckSchema(p *abi.Plugin) error {
+	var faults []error
+	arena, seen := event.NewArena(), map[string]bool{}
+	for i := range p.Options {
+		option := &p.Options[i]
+		err := checkOption(arena, option)
+		if seen[option.Name] {
+			err = errors.New("it is listed twice")
+		} else if _, ok := p.Unsupported[option.Name]; ok {
+			err = errors.New("it is also listed as unsupported")
+		}
+		if seen[option.Name] = true; err != nil {
+			faults = append(faults, fmt.Errorf("plugin %q, option %q: %w", p.Name, option.Name, err))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+func checkOption(arena *event.Arena, option *abi.Option) error {
+	const longestType = 200
+	switch {
+	case !hclsyntax.ValidIdentifier(option.Name):
+		return errors.New("its name must start with a letter, and go on with letters, digits, _ and -")
+	case abi.IsReserved(option.Name):
+		return errors.New("the host owns that name")
+	case len(option.Type) > longestType || expectation(elementType(option.Type)) == "":
+		return fmt.Errorf("unknown type %.200q", option.Type)
+	case len(option.Choices) > 0 && (elementType(option.Type) == abi.TypeAny || elementType(option.Type) == abi.TypeSecret):
+		return fmt.Errorf("the type %s cannot have choices", option.Type)
+	}
+	if option.Grant != "" {
+		grants := []abi.Grant{abi.GrantHTTP, abi.GrantTCP, abi.GrantKafka, abi.GrantFileRead, abi.GrantFileWrite}
+		if !slices.Contains(grants, option.Grant) {
+			return fmt.Errorf("unknown grant %q", option.Grant)
+		}
+		t := option.Type
+		if element, ok := t.List(); ok {
+			t = element
+		}
+		if t != abi.TypeString && t != abi.TypeTemplate {
+			return fmt.Errorf("a grant needs a string, a template or a list of them, not %s", option.Type)
+		}
+	}
+	_, err := defaultOf(arena, option)
+	return err
+}
+
+// defaultOf returns a missing value for an option without a default.
+func defaultOf(arena *event.Arena, option *abi.Option) (event.Value, error) {
+	if option.Default == nil {
+		return event.Value{}, nil
+	}
+	text, err := json.Marshal(option.Default)
+	if err != nil {
+		return event.Value{}, fmt.Errorf("its default is not JSON: %w", err)
+	}
+	parsed, ok := arena.ParseJSON(string(text))
+	if !ok {
+		return event.Value{}, errors.New("its default nests too deeply")
+	}
+	if !parsed.Exists() {
+		return event.Value{}, nil
+	}
+	rule := ruleFor(option)
+	rule.name = "its default does not fit"
+	v, faults := rule.apply(arena, fromEvent(parsed))
+	if len(faults) > 0 {
+		return v, errors.New(faults[0].message)
+	}
+	return v, nil
+}
+
+func fromEvent(v event.Value) datum {
+	d := datum{kind: v.Kind(), text: v.Text()}
+	for key, item := range v.All() {
+		d.items = append(d.items, fromEvent(item))
+		if d.kind == abi.Object {
+			d.keys = append(d.keys, datum{kind: abi.String, text: key})
+		}
+	}
+	return d
+}
+
+// options reads what a schema lists into block: what was written, in source order, then the defaults.
+func (b *body) options(schema *abi.Plugin, block *Block) {
+	written := map[string]event.Value{}
+	var defaults []*abi.Option
+	for i := range schema.Options {
+		option := &schema.Options[i]
+		switch v, ok := b.value(ruleFor(option)); {
+		case !ok:
+		case v.Exists():
+			written[option.Name] = v
+		case option.Required:
+			b.requireOption(option, block)
+		default:
+			defaults = append(defaults, option)
+		}
+	}
+	block.Options = b.arena.Object()
+	for _, name := range slices.SortedFunc(maps.Keys(written), func(x, y string) int {
+		return b.placeOf(x).Start.Byte - b.placeOf(y).Start.Byte
+	}) {
+		block.Options = b.arena.Put(block.Options, name, written[name])
+		block.Written[name] = b.syntax.Attributes[name].SrcRange
+	}
+	for _, option := range defaults {
+		if v, err := defaultOf(b.arena, option); err != nil {
+			b.errorf(block.Range, "%s, option %q: %v", b.owner, option.Name, err)
+		} else if v.Exists() {
+			block.Options = b.arena.Put(block.Options, option.Name, v)
+		}
+	}
+	for name, advice := range schema.Unsupported {
+		b.refuseName(name, advice)
+	}
+}
+
+func (b *body) requireOption(option *abi.Option, block *Block) {
+	if option.Description == "" {
+		b.errorf(block.Range, "%s needs the option %q", b.owner, option.Name)
+	} else {
+		b.errorf(block.Range, "%s needs the option %q: %s", b.owner, option.Name, option.Description)
+	}
+}
+
+// refuseName sets the advice for a name that users may expect here.
+func (b *body) refuseName(name, advice string) {
+	if b.advice == nil {
+		b.advice = map[string]string{}
+	}
+	b.advice[name] = advice
+}

@@ -1,0 +1,40 @@
+package config
+
+import (
+	"regexp"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+// secretWords end the names that are taken for secret without asking a schema.
+const secretWords = `password|passwd|passphrase|secret|token|api[_-]?key|authorization`
+
+var secretName = regexp.MustCompile(`(?i)(?:` + secretWords + `)$`)
+
+// conceal keeps the values in a node, and in the variables that it uses, out of quoted lines.
+func (l *loader) conceal(node hclsyntax.Node) {
+	s := l.sourceOf(node.Range())
+	// What env() and file() are asked for is no secret, and is what a fault would be about.
+	var public hcl.Range
+	_ = hclsyntax.VisitAll(node, func(node hclsyntax.Node) hcl.Diagnostics {
+		switch node := node.(type) {
+		case *hclsyntax.FunctionCallExpr:
+			if len(node.Args) > 0 && (node.Name == "env" || node.Name == "file") {
+				public = node.Args[0].Range()
+			}
+		case *hclsyntax.LiteralValueExpr:
+			if !public.Overlaps(node.SrcRange) {
+				s.secrets = append(s.secrets, node.SrcRange)
+			}
+		case *hclsyntax.ScopeTraversalExpr:
+			if node.Traversal.RootName() != variableRoot {
+				s.secrets = append(s.secrets, node.SrcRange) // text that lacks its quotes
+			} else if v := l.variables[variableName(node.Traversal)]; v != nil && v.fallback != nil && !v.isSecret {
+				v.isSecret = true
+				l.conceal(v.fallback)
+			}
+		}
+		return nil
+	})
+}
