@@ -56,6 +56,12 @@ func (s *segment) fits(f frame, limit int64) bool {
 
 // startSegment makes a new active segment. The caller holds mu.
 func (l *Log) startSegment() error {
+	if !l.idsSafe {
+		if err := l.fs.Sync(); err != nil {
+			return err
+		}
+		l.idsSafe = true
+	}
 	s := &segment{id: l.nextID, state: state{end: headerBytes}, generation: 1}
 	l.nextID++
 	f, err := l.fs.Open(s.name(), os.O_RDWR|os.O_CREATE|os.O_EXCL)

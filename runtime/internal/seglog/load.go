@@ -39,7 +39,7 @@ func load(o Options) (*Log, error) {
 	}
 	l.appended = position(l.nextID, 0)
 	l.settled = l.appended
-	_ = l.checkpoint() // a full or failing disk must not keep the backlog from being read
+	l.idsSafe = l.checkpoint() == nil // a full or failing disk must not keep the backlog from being read
 	return l, nil
 }
 

@@ -112,6 +112,7 @@ type Log struct {
 	lost     Pos   // just past the last discarded record
 	lostErr  error // why it was discarded
 	dirDirty bool  // the folder has changed since it was synced
+	idsSafe  bool  // no deleted segment at or above nextID can come back
 	closed   bool
 	scratch  []byte
 }
