@@ -3,15 +3,11 @@ package file
 
 import (
 	"errors"
-	"strings"
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/plugins/internal/logstash"
 	sdk "github.com/wasmpipe/wasmpipe/sdk/go"
 )
-
-// maxNameBytes is the longest file name that common file systems take.
-const maxNameBytes = 255
 
 type options struct {
 	Path sdk.Template `option:"path,required" grant:"file_write" help:"The file to append to, which is created with its folders. It may hold sprintf; an event that lacks a field of it is rejected."`
@@ -27,11 +23,11 @@ func Register() {
 			{Key: "flush_interval", Value: "Remove it: each batch is written at once."},
 			{Key: "gzip", Value: "Put the date in path, and compress the finished files."},
 			{Key: "filename_failure", Value: "Remove it: an event that gives no usable path goes to the dead-letter queue."},
-			{Key: "create_if_deleted", Value: "Remove it: a deleted file is always created again."},
+			{Key: "create_if_deleted", Value: "Remove it: a deleted file is created again within a second."},
 			{Key: "dir_mode", Value: "Create the folder beforehand with the mode you want."},
 			{Key: "file_mode", Value: "Create the file beforehand with the mode you want, or restrict its folder."},
 			{Key: "write_behavior", Value: "Remove it: events are always appended."},
-			{Key: "stale_cleanup_interval", Value: "Remove it: wasmpipe limits the number of open files itself."},
+			{Key: "stale_cleanup_interval", Value: "Remove it: idle files are closed without being asked."},
 		}...),
 	}, configure)
 }
@@ -51,29 +47,13 @@ func configure(s *sdk.Setup, o *options) (sdk.Output, error) {
 		column := s.Read(o.Path.For(sdk.ForPath))
 		attempt = func(pending sdk.Events) {
 			for _, group := range pending.GroupBy(column) {
-				switch path := group[0].Get(column); {
-				case path.Kind == sdk.Missing:
+				if path := group[0].Get(column); path.Kind == sdk.Missing {
 					group.Reject("the event lacks a field of the path " + o.Path.String())
-				case hasOverlongName(path.String()):
-					// No retry could write it, and it must not hold up the events behind it.
-					group.Reject("the event's fields make a name in the path " + o.Path.String() + " longer than 255 bytes")
-				default:
+				} else {
 					write(path.String(), group)
 				}
 			}
 		}
 	}
 	return func(events sdk.Events) { sdk.Retry.Do(events, attempt) }, nil
-}
-
-func hasOverlongName(path string) bool {
-	if len(path) <= maxNameBytes {
-		return false
-	}
-	for name := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '/' || r == '\\' }) {
-		if len(name) > maxNameBytes {
-			return true
-		}
-	}
-	return false
 }
