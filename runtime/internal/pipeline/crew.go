@@ -56,9 +56,8 @@ func (c *crew) run(ctx context.Context) {
 	}
 	working.Wait()
 
-	// One after another, so that a shared instance is flushed last of all.
-	for i, w := range c.workers {
-		w.flushFinally(ctx, i == len(c.workers)-1)
+	for _, w := range c.workers {
+		w.flushFinally(ctx)
 	}
 }
 

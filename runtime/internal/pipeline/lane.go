@@ -37,7 +37,7 @@ func (l *lane) open() (err error) {
 // flushPurpose returns the kind of flush that the current pass owes the plugin, if any.
 func (l *lane) flushPurpose() (Purpose, bool) {
 	w := l.worker
-	if w.flush == FinalFlush && !l.traits.Threadsafe && !w.isLast {
+	if !l.traits.Threadsafe && !w.flushesShared {
 		return Process, false
 	}
 	return w.flush, w.flush != Process && l.traits.Flushes

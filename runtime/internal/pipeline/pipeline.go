@@ -56,6 +56,12 @@ func Open(d *Definition, env Environment) (*Pipeline, error) {
 	return p, nil
 }
 
+// Discard undoes Open, in place of Run.
+func (p *Pipeline) Discard() error {
+	p.crew.close()
+	return closeInputs(p.crew.definition.Inputs)
+}
+
 func (d *Definition) queueLimits(workers int) queue.Limits {
 	limits := queue.Limits{BatchSize: d.BatchSize, BatchDelay: d.BatchDelay, MaxEvents: d.BatchSize * workers, MaxBytes: d.QueueMaxBytes}
 	if d.QueueMaxEvents > 0 {

@@ -22,12 +22,13 @@ type worker struct {
 	outputs []*lane
 
 	flushDue atomic.Bool
+	// flushesShared is set for the one worker that flushes shared instances: the last, so that it does so last of all.
+	flushesShared bool
 
 	// The state of the current pass.
 	arena    *event.Arena
 	ticket   uint64
 	flush    Purpose // Process for none
-	isLast   bool    // no other worker has a final flush to come
 	call     Call
 	attempts Attempts
 	events   []*event.Event
@@ -36,7 +37,7 @@ type worker struct {
 }
 
 func newWorker(c *crew, number int) *worker {
-	w := &worker{crew: c, number: number, arena: event.NewArena()}
+	w := &worker{crew: c, number: number, arena: event.NewArena(), flushesShared: number == c.staffing.Workers-1}
 	w.call.Arena = w.arena
 	w.steps, _ = w.lay(c.definition.Steps, false)
 	return w
@@ -61,8 +62,8 @@ func (w *worker) run(ctx context.Context) {
 	}
 }
 
-func (w *worker) flushFinally(ctx context.Context, isLast bool) {
-	w.ticket, w.flush, w.isLast = outOfTurn, FinalFlush, isLast
+func (w *worker) flushFinally(ctx context.Context) {
+	w.ticket, w.flush = outOfTurn, FinalFlush
 	w.pass(ctx, &queue.Batch{})
 }
 

@@ -1,0 +1,50 @@
+GO ?= go
+LINT_VERSION := v2.15.0
+LINT := bin/tools/golangci-lint-$(LINT_VERSION)/golangci-lint
+# The race detector needs a C compiler, which Go looks for by itself.
+RACE ?= $(if $(filter 1,$(shell $(GO) env CGO_ENABLED)),-race)
+GUEST := GOOS=wasip1 GOARCH=wasm
+GUEST_PACKAGES := ./abi/... ./sdk/go/... ./plugins/bundle/guest
+GUEST_BUILD := $(GUEST) $(GO) build -buildmode=c-shared -trimpath -o
+
+.PHONY: build bundle run install examples test integration lint bench clean
+
+build: bundle
+	CGO_ENABLED=0 $(GO) build -trimpath -o bin/wasmpipe ./runtime/cmd/wasmpipe
+
+# Does nothing unless the bundle's sources have changed.
+bundle:
+	@$(GO) run ./plugins/bundle/build
+
+# Silent, so that standard output carries events only.
+run:
+	@$(MAKE) --no-print-directory build >&2
+	@bin/wasmpipe run configs/access-log.hcl
+
+install: bundle
+	CGO_ENABLED=0 $(GO) install -trimpath ./runtime/cmd/wasmpipe
+
+examples:
+	$(GUEST_BUILD) bin/examples/mask_ip-go.wasm ./examples/filters/mask_ip/go
+	$(GUEST_BUILD) bin/examples/faulty.wasm ./examples/filters/faulty
+
+# The end-to-end tests build the binary themselves, which Go's test cache cannot see.
+test:
+	$(GO) test $(RACE) -count=1 -timeout 30m ./...
+
+lint: $(LINT)
+	$(GO) vet -tags integration ./...
+	$(GUEST) $(GO) vet $(GUEST_PACKAGES)
+	GOOS=windows $(GO) vet ./runtime/cmd/...
+	GOOS=darwin $(GO) vet ./runtime/cmd/...
+	$(LINT) run ./...
+	$(GUEST) $(LINT) run --tests=false $(GUEST_PACKAGES)
+
+$(LINT):
+	GOBIN="$(CURDIR)/$(@D)" $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+bench: bundle
+	$(GO) test -run '^$$' -bench . -benchmem -p 1 -timeout 30m ./...
+
+clean:
+	rm -rf bin dist
