@@ -1,0 +1,91 @@
+// Package api serves the monitoring API, in the shape of Logstash's.
+package api
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
+)
+
+const (
+	firstPort = 9600
+	lastPort  = 9700
+)
+
+// Node is what the API reports on.
+type Node interface {
+	Pipelines() []*pipeline.Pipeline
+}
+
+// Server is a running API.
+type Server struct {
+	node     Node
+	http     *http.Server
+	address  string
+	hostname string
+	id       string
+}
+
+// Listen binds address, or if that is empty the first free port from 9600 on loopback.
+func Listen(address string) (listener net.Listener, err error) {
+	if address != "" {
+		return net.Listen("tcp", address)
+	}
+	for port := firstPort; port <= lastPort; port++ {
+		if listener, err = net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port)); err == nil {
+			return listener, nil
+		}
+	}
+	return nil, fmt.Errorf("no port from %d to %d is free: %w", firstPort, lastPort, err)
+}
+
+// Serve answers on listener until Close.
+func Serve(listener net.Listener, node Node, onFailure func(error)) *Server {
+	s := &Server{node: node, address: listener.Addr().String(), id: rand.Text()}
+	s.hostname, _ = os.Hostname()
+	s.http = &http.Server{Handler: s.routes(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
+	go func() {
+		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			onFailure(err)
+		}
+	}()
+	return s
+}
+
+// Close stops the server.
+func (s *Server) Close() error { return s.http.Close() }
+
+func (s *Server) routes() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /_node/stats/pipelines", s.pipelineStats)
+	mux.HandleFunc("GET /_node/stats/pipelines/{$}", s.pipelineStats)
+	mux.HandleFunc("GET /_node/stats/pipelines/{id}", s.pipelineStats)
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { refuse(w, r, http.StatusNotFound, "Not Found") })
+	return mux
+}
+
+// object is a JSON object.
+type object = map[string]any
+
+func reply(w http.ResponseWriter, r *http.Request, status int, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(status)
+	encoder := json.NewEncoder(w)
+	if r.URL.Query().Has("pretty") {
+		encoder.SetIndent("", "  ")
+	}
+	_ = encoder.Encode(body) // only a client that has gone makes this fail
+}
+
+func refuse(w http.ResponseWriter, r *http.Request, status int, message string) {
+	reply(w, r, status, object{"path": r.URL.Path, "status": status, "error": object{"message": message}})
+}

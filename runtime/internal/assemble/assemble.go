@@ -1,0 +1,139 @@
+// Package assemble turns pipeline files into pipelines that are ready to open.
+// It checks everything that can be checked without touching an input or output.
+package assemble
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/input"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
+)
+
+// Overrides are settings that beat every file's. Zero and nil leave them alone.
+type Overrides struct {
+	Workers, BatchSize int
+	BatchDelay         *time.Duration
+	Ordered            string
+}
+
+// Assembler holds what pipelines are made from.
+type Assembler struct {
+	Paths     []string
+	Vars      map[string]string
+	Overrides Overrides
+	Host      *host.Host
+	State     State
+	CPUs      int
+	Stdin     io.Reader
+	Log       zerolog.Logger
+}
+
+// Pipeline is an assembled pipeline.
+type Pipeline struct {
+	Config     *config.Pipeline
+	Definition *pipeline.Definition
+	Staffing   pipeline.Staffing
+	Log        zerolog.Logger
+
+	plugins *host.Group
+}
+
+// Assembly is all the pipelines of a set of files.
+type Assembly struct {
+	Config    *config.Config
+	Pipelines []*Pipeline
+}
+
+// Close frees whatever no pipeline has taken.
+func (a *Assembly) Close() {
+	for _, p := range a.Pipelines {
+		p.plugins.Close()
+	}
+}
+
+// modules remembers what one reading of the files loaded, so that a module
+// replaced meanwhile is not run against the manifest of the old one.
+type modules struct {
+	host   *host.Host
+	loaded map[[2]string]*host.Module
+}
+
+func (m *modules) load(path, digest string) (*host.Module, error) {
+	key := [2]string{path, digest}
+	if m.loaded[key] == nil {
+		module, err := LoadModule(m.host, path, digest)
+		if err != nil {
+			return nil, err
+		}
+		m.loaded[key] = module
+	}
+	return m.loaded[key], nil
+}
+
+// LoadModule loads a module, or the bundle for an empty path, and checks its options' schemas.
+func LoadModule(h *host.Host, path, digest string) (*host.Module, error) {
+	module, err := h.Load(path, digest)
+	if err != nil {
+		return nil, err
+	}
+	for i := range module.Manifest.Plugins {
+		if err := config.CheckSchema(&module.Manifest.Plugins[i]); err != nil {
+			return nil, fmt.Errorf("the manifest of %s: %w", path, err)
+		}
+	}
+	return module, nil
+}
+
+// Assemble reads the files and configures every plugin.
+func (a *Assembler) Assemble() (*Assembly, error) {
+	loaded := &modules{a.Host, map[[2]string]*host.Module{}}
+	c, err := config.Load(a.Paths, a.Vars, config.Schemas{
+		Inputs: input.Schemas(), InputCodecs: codec.InputSchemas(), OutputCodecs: codec.OutputSchemas(),
+		Manifest: func(path, digest string) (*abi.Manifest, error) {
+			module, err := loaded.load(path, digest)
+			if err != nil {
+				return nil, err
+			}
+			return module.Manifest, nil
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	a.Host.Protect(append([]string{a.State.Root()}, c.Files...)...)
+
+	assembly := &Assembly{Config: c}
+	var failures []error
+	for _, described := range c.Pipelines {
+		b := builder{Assembler: a, config: c, modules: loaded}
+		assembly.Pipelines = append(assembly.Pipelines, b.build(described))
+		failures = append(failures, b.failures...)
+	}
+	if err := errors.Join(append(failures, checkStdin(c))...); err != nil {
+		assembly.Close()
+		return nil, err
+	}
+	return assembly, nil
+}
+
+func checkStdin(c *config.Config) error {
+	taken := false
+	for _, p := range c.Pipelines {
+		for _, in := range p.Inputs {
+			if in.Name == "stdin" && taken {
+				return c.Errorf(in.Range, "Only one input can read stdin, since two would tear lines apart")
+			}
+			taken = taken || in.Name == "stdin"
+		}
+	}
+	return nil
+}

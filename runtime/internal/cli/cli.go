@@ -1,0 +1,122 @@
+// Package cli is the command line.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/rs/zerolog"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host"
+)
+
+// Exit statuses.
+const (
+	exitDone   = 0
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+// app is what every command shares.
+type app struct {
+	stdin               io.Reader
+	stdout, stderr      io.Writer
+	logLevel, logFormat string
+	log                 zerolog.Logger
+}
+
+// failure marks an error as one of running, and not of configuration or usage.
+type failure struct{ error }
+
+func (f failure) Unwrap() error { return f.error }
+
+// Main runs a command line and returns its exit status.
+func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
+	root := a.rootCommand()
+	root.SetArgs(args)
+	err := root.Execute()
+	if err == nil {
+		return exitDone
+	}
+	message := strings.TrimRight(err.Error(), "\n")
+	switch {
+	case a.logFormat == "json":
+		log := zerolog.New(stderr)
+		log.Error().Timestamp().Msg(message)
+	case strings.HasPrefix(message, "Error"):
+		fmt.Fprintln(stderr, message)
+	default:
+		fmt.Fprintln(stderr, "Error:", message)
+	}
+	if errors.As(err, new(failure)) {
+		return exitFailed
+	}
+	return exitUsage
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:               "wasmpipe",
+		Short:             "A log and event pipeline whose filters and outputs are sandboxed WASM modules",
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: func(*cobra.Command, []string) error { return a.openLog() },
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see '%s --help'", err, c.CommandPath())
+	})
+	flags := root.PersistentFlags()
+	flags.Var(choice(&a.logLevel, "info", "debug", "warn", "error"), "log-level", "least severe log lines to write")
+	flags.Var(choice(&a.logFormat, "text", "json"), "log-format", "form of the log on standard error")
+	root.AddCommand(a.runCommand(), a.checkCommand(), a.pluginCommand(), a.versionCommand())
+	completeChoices(root)
+	return root
+}
+
+// group returns a command that only holds others.
+func group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	c := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(c *cobra.Command, _ []string) error { return c.Help() }}
+	c.AddCommand(commands...)
+	return c
+}
+
+func (a *app) openLog() error {
+	level, err := zerolog.ParseLevel(a.logLevel)
+	out := zerolog.SyncWriter(a.stderr)
+	if a.logFormat == "text" {
+		out = zerolog.ConsoleWriter{Out: out, NoColor: !isTerminal(a.stderr), TimeFormat: time.DateTime}
+	}
+	a.log = zerolog.New(out).Level(level).With().Timestamp().Logger()
+	return err
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+func (a *app) newHost() *host.Host {
+	return host.New(host.Settings{CacheDir: cacheDir(), Log: a.log, Stdout: a.stdout, Now: time.Now})
+}
+
+// cacheDir returns "" if there is no folder for it.
+func cacheDir() string {
+	if dir, _, _ := strings.Cut(os.Getenv("CACHE_DIRECTORY"), string(os.PathListSeparator)); dir != "" {
+		return filepath.Join(dir, "modules")
+	}
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(dir, "wasmpipe", "modules")
+}

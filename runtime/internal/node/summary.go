@@ -1,0 +1,54 @@
+package node
+
+import (
+	"time"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
+)
+
+// LogSummary says what became of every event of each pipeline.
+func (n *Node) LogSummary(elapsed time.Duration) {
+	for _, p := range n.pipelines {
+		n.logSummary(p, elapsed)
+	}
+}
+
+func (n *Node) logSummary(p *pipeline.Pipeline, elapsed time.Duration) {
+	d := p.Definition()
+	var in, truncated, emitted, delivered, dropped, failed, lostState int64
+	for _, input := range d.Inputs {
+		in, truncated = in+input.Stats.Out.Load(), truncated+input.Stats.Truncated.Load()
+	}
+	for _, stage := range d.Stages() {
+		s := stage.Stats
+		emitted, dropped, failed = emitted+s.Emitted.Load(), dropped+s.Dropped.Load(), failed+s.Failed.Load()
+		lostState += s.LostHeld.Load()
+		if stage.Kind == abi.Output {
+			delivered += s.Out.Load()
+		}
+	}
+	deadLettered, abandoned, lost := p.Stats.DeadLettered.Load(), p.Stats.Abandoned.Load(), p.Stats.Lost.Load()
+
+	level := n.log.Info
+	if deadLettered+abandoned+lost+lostState > 0 {
+		level = n.log.Warn
+	}
+	line := level().Str("pipeline", d.Name).Int64("in", in).Int64("delivered", delivered)
+	for _, count := range []struct {
+		name  string
+		value int64
+	}{
+		{"emitted", emitted}, {"dropped", dropped}, {"failed", failed}, {"truncated", truncated}, {"dead_lettered", deadLettered},
+		{"left_in_source", abandoned}, {"lost_with_state", lostState}, {"lost", lost},
+	} {
+		if count.value > 0 {
+			line.Int64(count.name, count.value)
+		}
+	}
+	if deadLettered > 0 {
+		line.Str("dead_letters", n.assembler.State.DeadLetters(d.Name))
+	}
+	line.Str("elapsed", elapsed.Round(time.Millisecond).String()).
+		Int64("events_per_second", int64(float64(in)/max(elapsed.Seconds(), 1e-9))).Msg("Pipeline finished")
+}
