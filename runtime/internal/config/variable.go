@@ -43,6 +43,7 @@ func (l *loader) declareVariables(blocks []*hclsyntax.Block, given map[string]st
 			}
 		}
 		b.text("description", "")
+		b.secretOptions = []string{"default"}
 		b.close()
 		if first := l.variables[name]; first != nil {
 			l.errorf(v.at, "the variable %q is already declared at %s", name, place(first.at))
