@@ -86,9 +86,10 @@ func (s *scanner) code(depth int) {
 		case s.sees("<<") && s.heredoc():
 		default:
 			s.at++
-			if c == '{' {
+			switch c {
+			case '{':
 				braces++
-			} else if c == '}' {
+			case '}':
 				if braces--; braces < 0 && depth > 0 {
 					return
 				}

@@ -237,7 +237,7 @@ func TestSecretsStayHidden(t *testing.T) {
 		inPipeline(`filter "prob" { salt = "hunter2" }`), inPipeline(`filter "probe" "x" { salt = "hunter2" }`),
 		inProbe("salt = var.s\ncount = var.s") + `variable "s" { default = "hunter2" }`,
 		inProbe("salt = var.s") + `variable "s" { default = ["hunter2", nope] }`,
-		inProbe("salt = var.s") + `variable "s" { defualt = "hunter2" }`,
+		inProbe("salt = var.s") + `variable "s" { value = "hunter2" }`,
 		inProbe("salt = var.s") + `variable "s" { default = "hunter2" x }`,
 	} {
 		if _, err := loadText(text, nil); err == nil || strings.Contains(err.Error(), "hunter2") {
