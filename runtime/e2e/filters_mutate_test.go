@@ -41,7 +41,6 @@ func TestMutateConvert(t *testing.T) {
 		to("integer", `["007"," +1,200.9 ","-0.5","-0","1_000",".5",-8.99,1e3,true,false,null]`, `[7,1200,0,0,1000,0,-8,1000,1,0,null]`),
 		to("integer", `["0x7b","-0X1F","0x1.8p1","1.25E+2","15e-1","9.007199254740993e+15"]`, `[123,-31,3,125,1,9007199254740993]`),
 		to("integer", `["18446744073709551557","123456789012345678901234567890.5"]`, `[18446744073709551557,123456789012345678901234567890]`),
-		to("integer", `"200"`, `200`),
 		to("integer", `{"n":"1"}`, `{"n":"1"}`),
 		to("integer_eu", `["1.234,9",1.5]`, `[1234,1]`),
 		to("float", `["1,000","-2.50","0x1.8","1e-2",3,true,false]`, `[1000.0,-2.5,1.5,0.01,3.0,1.0,0.0]`),
@@ -49,6 +48,15 @@ func TestMutateConvert(t *testing.T) {
 		to("string", `[1,1.50,1.6777217E7,1e20,0.00001,18446744073709551557,true,null,"s"]`,
 			`["1","1.5","16777217.0","1.0e+20","1.0e-05","18446744073709551557","true",null,"s"]`),
 		to("boolean", `["T","yes","1.0",1,1.00,"F","No","",0.0,true,2,"maybe"]`, `[true,true,true,true,true,false,false,false,false,true,2,"maybe"]`),
+	}
+	// Alone, the plainest of these take another path than elements do.
+	for _, c := range [][3]string{
+		{"integer", `"200"`, `200`}, {"integer", `"-007"`, `-7`}, {"integer", `"-0"`, `0`}, {"integer", `"5\n"`, `5`},
+		{"integer", `2.9`, `2`}, {"integer", `true`, `1`}, {"integer", `"9999999999999999999"`, `9999999999999999999`},
+		{"float", `"200"`, `200.0`}, {"float", `"-01.250"`, `-1.25`}, {"float", `3`, `3.0`},
+		{"float_eu", `"1.250"`, `1250.0`}, {"float_eu", `"7"`, `7.0`}, {"integer_eu", `"1.250"`, `1250`},
+	} {
+		cases = append(cases, to(c[0], c[1], c[2]), to(c[0], "["+c[1]+"]", "["+c[2]+"]"))
 	}
 	for _, kind := range []string{"integer", "float"} {
 		for _, bad := range []string{`""`, `"-"`, `"12kb"`, `"NaN"`, `"Infinity"`, `"1e"`, `"1e999999999"`, `"0xg"`, `["1","x"]`, `[["1"]]`} {

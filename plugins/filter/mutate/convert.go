@@ -10,6 +10,15 @@ import (
 	sdk "github.com/wasmpipe/wasmpipe/sdk/go"
 )
 
+// The usual spellings of numbers, short enough that none overflows.
+const (
+	plainInteger = `\A-?[0-9]{1,18}\z`
+	plainDecimal = `\A-?[0-9]{1,18}(?:\.[0-9]+)?\z`
+)
+
+// conversion reports false for a value that cannot have the new type.
+type conversion func(sdk.Value) (sdk.Value, bool)
+
 // converter gives values one type. A result lasts until the next conversion.
 type converter struct {
 	grouping, point byte // the marks in a number's text
@@ -21,23 +30,55 @@ func (p *plan) convert(field sdk.Field, to string) {
 	if to == "integer_eu" || to == "float_eu" {
 		c.grouping, c.point = '.', ','
 	}
-	var convert func(sdk.Value) (sdk.Value, bool)
 	switch to {
 	case "string":
-		convert = c.toString
+		p.edit(field, p.converting(field, c.toString))
 	case "boolean":
-		convert = c.toBoolean
+		p.edit(field, p.converting(field, c.toBoolean))
 	case "integer", "integer_eu":
-		convert = c.toInteger
-	case "float", "float_eu":
-		convert = c.toFloat
+		p.convertNumbers(field, plainInteger, "int", c.toInteger)
+	case "float":
+		p.convertNumbers(field, plainDecimal, "float", c.toFloat)
+	case "float_eu":
+		p.convertNumbers(field, plainInteger, "float", c.toFloat)
 	default:
 		p.refuse("convert", strconv.Quote(to)+" is not a type: use string, integer, float, integer_eu, float_eu or boolean")
+	}
+}
+
+// convertNumbers has the host convert the values that match plain, as a typed
+// capture into the field itself, and reads only the others.
+func (p *plan) convertNumbers(field sdk.Field, plain, captureType string, convert conversion) {
+	pattern, err := sdk.NewPattern(plain)
+	if err != nil {
+		p.refuse("convert", err.Error())
 		return
 	}
+	extractor := pattern.Bind([]sdk.Capture{{Field: field, Type: captureType}})
+	everyEvent, change := sdk.AllOf(field), p.converting(field, convert)
+	var others []sdk.Event
+	var values sdk.Table
+	p.add(func(b *sdk.Batch) {
+		others = others[:0]
+		for i, status := range sdk.Extract(everyEvent, extractor) {
+			if status != sdk.StatusOK && status != sdk.StatusMissing {
+				others = append(others, b.Event(i))
+			}
+		}
+		if len(others) > 0 {
+			values.ReadEvents(others, &field)
+			for row, e := range others {
+				change(e, values.Get(row, 0))
+			}
+		}
+	}, field)
+}
+
+// converting returns the edit that converts a field, or each of its elements.
+func (p *plan) converting(field sdk.Field, convert conversion) func(sdk.Event, sdk.Value) {
 	failure := "convert: " + field.String() + " is not a number"
-	p.edit(field, func(e sdk.Event, v sdk.Value) {
-		ok := true
+	return func(e sdk.Event, v sdk.Value) {
+		var ok bool
 		switch v.Kind {
 		case sdk.Null, sdk.Object:
 			return
@@ -51,10 +92,10 @@ func (p *plan) convert(field sdk.Field, to string) {
 		} else {
 			e.Fail(failure)
 		}
-	})
+	}
 }
 
-func (p *plan) convertElements(array sdk.Value, convert func(sdk.Value) (sdk.Value, bool)) (sdk.Value, bool) {
+func (p *plan) convertElements(array sdk.Value, convert conversion) (sdk.Value, bool) {
 	mark, ok := p.begin(sdk.Array), true
 	for item := range array.Items() {
 		if item.Exists() {
@@ -86,25 +127,12 @@ func (c *converter) toBoolean(v sdk.Value) (sdk.Value, bool) {
 }
 
 func (c *converter) toInteger(v sdk.Value) (sdk.Value, bool) {
-	if v.Kind <= sdk.String && isPlainInteger(v.Data) {
-		return sdk.Value{Kind: sdk.Number, Data: v.Data}, true
-	}
 	decimal, ok := number.Parse(c.decimalText(v))
 	if !ok {
 		return v, false
 	}
 	c.result = decimal.AppendInteger(c.result[:0])
 	return sdk.Value{Kind: sdk.Number, Data: c.result}, true
-}
-
-// isPlainInteger reports whether text is digits that JSON would spell the same way.
-func isPlainInteger(text []byte) bool {
-	for _, c := range text {
-		if c-'0' > 9 {
-			return false
-		}
-	}
-	return len(text) == 1 || len(text) > 1 && text[0] != '0'
 }
 
 func (c *converter) toFloat(v sdk.Value) (sdk.Value, bool) {

@@ -31,7 +31,7 @@ func Register() {
 	sdk.RegisterFilter(sdk.Info{
 		Name: "mutate", Version: "1.0.0", Threadsafe: true,
 		Summary:     "Renames, replaces, converts and otherwise edits fields, in a fixed order of steps.",
-		Features:    []string{abi.ServiceRead, abi.ServicePatternCompile, abi.ServicePatternFind},
+		Features:    []string{abi.ServiceRead, abi.ServicePatternCompile, abi.ServicePatternFind, abi.ServicePatternBind, abi.ServicePatternExtract},
 		Unsupported: logstash.FilterAdvice(),
 	}, configure)
 }

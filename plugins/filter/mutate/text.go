@@ -71,7 +71,8 @@ func (p *plan) split(field sdk.Field, separator string) {
 		}
 		array := p.begin(sdk.Array)
 		end := len(p.scratch)
-		for piece, rest := []byte(nil), v.Data; len(rest) > 0; {
+		for rest := v.Data; len(rest) > 0; {
+			var piece []byte
 			piece, rest = cut(rest)
 			if p.scratch.Value(sdk.Text(piece)); len(piece) > 0 {
 				end = len(p.scratch)
