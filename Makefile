@@ -27,6 +27,7 @@ install: bundle
 examples:
 	$(GUEST_BUILD) bin/examples/mask_ip-go.wasm ./examples/filters/mask_ip/go
 	$(GUEST_BUILD) bin/examples/faulty.wasm ./examples/filters/faulty
+	$(GUEST_BUILD) bin/examples/webhook-go.wasm ./examples/outputs/webhook/go
 
 # The end-to-end tests build the binary themselves, which Go's test cache cannot see.
 test:

@@ -20,6 +20,8 @@ const (
 	ServiceFileList        = "file.list"
 	ServiceFileAppend      = "file.append"
 	ServiceStdoutWrite     = "stdout.write"
+	ServiceHTTPRequest     = "http.request"
+	ServiceTCPWrite        = "tcp.write"
 	ServiceEventSizes      = "events.sizes"
 	ServiceRetryDelay      = "retry.delay"
 	ServiceRetryRetryable  = "retry.retryable"
@@ -65,4 +67,6 @@ const (
 	FailureRefused
 	// FailureUnknown means that the host has no such service.
 	FailureUnknown
+	// FailureTimeout means that the peer did not answer in time. It may have acted on the request all the same.
+	FailureTimeout
 )

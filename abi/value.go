@@ -39,6 +39,8 @@ const (
 	FormJSON Form = 1 << iota
 	// FormBare leaves out the newline.
 	FormBare
+	// FormCommas leaves out the newline, and puts a comma between the events of a range.
+	FormCommas
 )
 
 const (

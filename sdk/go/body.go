@@ -28,6 +28,9 @@ func (b *Body) Bytes(data []byte) { b.parts.Value(Value{Kind: abi.Bytes, Data: d
 // Events appends events.
 func (b *Body) Events(events Events, form Form) {
 	for i := 0; i < len(events); {
+		if i > 0 && form&abi.FormCommas != 0 {
+			b.Text(",")
+		}
 		from := events[i].index
 		to := from
 		for ; i < len(events) && events[i].index == to; i++ {
@@ -38,6 +41,13 @@ func (b *Body) Events(events Events, form Form) {
 		b.parts.Word(to)
 		b.parts.Word(uint32(form))
 	}
+}
+
+// Array appends events as one JSON array.
+func (b *Body) Array(events Events) {
+	b.Text("[")
+	b.Events(events, AsJSON|abi.FormCommas)
+	b.Text("]")
 }
 
 func (b *Body) appendTo(r *abi.Buffer) { r.Value(Value{Kind: abi.Array, Data: b.parts}) }

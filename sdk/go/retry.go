@@ -39,14 +39,18 @@ func (Policy) Wait() bool {
 func (p Policy) Do(events Events, attempt func(pending Events)) {
 	for len(events) > 0 {
 		attempt(events)
-		var pending Events
-		for _, o := range events {
-			if op := delivery.reported[o.index]; op == 0 || op == abi.OpRetryable {
-				pending = append(pending, o)
-			}
-		}
-		if events = pending; len(events) > 0 && !p.Wait() {
+		if events = events.pending(); len(events) > 0 && !p.Wait() {
 			return
 		}
 	}
+}
+
+// pending returns the events that are unreported or retryable.
+func (events Events) pending() (pending Events) {
+	for _, o := range events {
+		if op := delivery.reported[o.index]; op == 0 || op == abi.OpRetryable {
+			pending = append(pending, o)
+		}
+	}
+	return pending
 }

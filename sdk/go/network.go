@@ -1,0 +1,130 @@
+package sdk
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+)
+
+// maxExcerpt is how much of a response's body goes into a reason.
+const maxExcerpt = 1000
+
+// Request is an HTTP request to an origin that an option grants. The host adds
+// what the plugin's auth and tls blocks say.
+type Request struct {
+	// Method is POST if empty.
+	Method  string
+	URL     string
+	Headers []Header
+	// Body may be nil.
+	Body *Body
+	// Gzip has the host compress the body.
+	Gzip bool
+}
+
+// Header is a request's header. Its text is Value, followed by that of Secret if one is set.
+type Header struct {
+	Name, Value string
+	Secret      Secret
+}
+
+// Response is a server's answer, with credentials and secrets blanked out. It lasts until the plugin returns.
+type Response struct {
+	Status int
+	// Body is decompressed.
+	Body []byte
+	// Truncated says that the body was longer than the host allows, and is cut.
+	Truncated bool
+	headers   Value
+}
+
+// Header returns a header's value, or "".
+func (r Response) Header(name string) string { return r.headers.Get(strings.ToLower(name)).String() }
+
+// OK reports whether the status is 2xx.
+func (r Response) OK() bool { return r.Status/100 == 2 }
+
+// Reason returns the status and the start of the body, on one line.
+func (r Response) Reason() string {
+	reason := "HTTP " + strconv.Itoa(r.Status)
+	if r.Status/100 == 3 {
+		reason += " (a redirect, which is followed only within the origin and with the same method)"
+	}
+	words := strings.Fields(strings.ToValidUTF8(string(r.Body[:min(len(r.Body), maxExcerpt)]), "?"))
+	if len(words) == 0 {
+		return reason
+	}
+	return reason + ": " + strings.Join(words, " ")
+}
+
+// refusesEvents reports whether the fault lies in what was sent.
+func (r Response) refusesEvents() bool {
+	return (r.Status == 400 || r.Status == 413 || r.Status == 422) && !Retry.Retryable(r.Status)
+}
+
+// HTTP sends a request and waits for the answer, for the policy's request_timeout at most.
+// Any status is a Response; an error means that there was none.
+func HTTP(req Request) (Response, error) {
+	if req.Method == "" {
+		req.Method = "POST"
+	}
+	if req.Body == nil {
+		req.Body = new(Body)
+	}
+	r := newRequest()
+	r.String(req.Method)
+	r.String(req.URL)
+	headers := r.Begin(abi.Array)
+	for _, h := range req.Headers {
+		r.String(h.Name)
+		parts := r.Begin(abi.Array)
+		r.String(h.Value)
+		if h.Secret.IsSet() {
+			r.Handle(h.Secret.handle)
+		}
+		r.End(parts)
+	}
+	r.End(headers)
+	req.Body.appendTo(r)
+	r.Bool(req.Gzip)
+	reply, err := call(abi.ServiceHTTPRequest)
+	if err != nil {
+		return Response{}, err
+	}
+	return Response{Status: int(reply.int()), headers: reply.next(), Body: reply.next().Data, Truncated: reply.next().Kind == True}, nil
+}
+
+// WriteTCP writes body in one piece to a host:port that an option grants, over a connection that the host keeps.
+func WriteTCP(address string, body *Body) error {
+	r := newRequest()
+	r.String(address)
+	body.appendTo(r)
+	_, err := call(abi.ServiceTCPWrite)
+	return err
+}
+
+// IsTimeout reports whether err says that a peer did not answer in time.
+func IsTimeout(err error) bool {
+	var failure *Error
+	return errors.As(err, &failure) && failure.Code == abi.FailureTimeout
+}
+
+// ReportHTTP says what the result of HTTP means: Delivered for 2xx; Retry for
+// the policy's statuses, network errors and time-outs; Reject for 400, 413 and
+// 422; and Stall for anything else.
+func (events Events) ReportHTTP(r Response, err error) {
+	switch {
+	case err != nil:
+		events.Report(err)
+	case r.OK():
+		events.Delivered()
+	case r.refusesEvents():
+		events.Reject(r.Reason())
+	case Retry.Retryable(r.Status):
+		events.Retry(r.Reason())
+	default:
+		events.Stall(r.Reason())
+	}
+}
