@@ -26,6 +26,10 @@ func (b *base) pump(ctx context.Context, r io.Reader, buffer []byte, source *rec
 		if err := decoder.Decode(buffer[:n]); err != nil {
 			return nil, err
 		}
+		if readErr == nil && source.Replayable {
+			// A decompressor can go on for megabytes without reading.
+			readErr = ctx.Err()
+		}
 	}
 	switch {
 	case errors.Is(readErr, io.EOF):
