@@ -192,7 +192,7 @@ func (e *Event) Remove(path Path) Value {
 
 // Rename moves a field. If the move fails, the value stays where it was.
 func (e *Event) Rename(from, to Path) error {
-	if len(from) == 1 && len(to) == 1 && to[0] != KeyTimestamp && to[0] != KeyMetadata {
+	if e.cannotFailToMove(from, to) {
 		return e.Set(to, e.Remove(from))
 	}
 	before := *e
@@ -202,6 +202,25 @@ func (e *Event) Rename(from, to Path) error {
 		*e = before
 	}
 	return err
+}
+
+// cannotFailToMove spares most renames a snapshot, which costs a copy of every object on their way.
+func (e *Event) cannotFailToMove(from, to Path) bool {
+	if len(to) == 0 || to[0] == KeyTimestamp {
+		return false
+	}
+	if len(to) == 1 {
+		return to[0] != KeyMetadata
+	}
+	parent := e.Get(to[:1])
+	for _, key := range to[1:] {
+		if parent.Exists() && parent.kind != abi.Object {
+			return false
+		}
+		parent = parent.Get(key)
+	}
+	_, depth := e.Get(from).Measure(math.MaxInt)
+	return len(to)+depth <= MaxDepth
 }
 
 // Time returns the event's timestamp, if it has one.
