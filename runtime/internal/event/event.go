@@ -115,10 +115,8 @@ func (e *Event) setSpecial(path Path, v Value) error {
 	if len(path) == 0 {
 		return errors.New("the whole event cannot be replaced")
 	}
-	if len(path) > 1 {
-		if _, depth := v.Measure(math.MaxInt); len(path)+depth > MaxDepth {
-			return errTooDeep
-		}
+	if len(path) > 1 && !fits(v, len(path)) {
+		return errTooDeep
 	}
 	top, rest := &e.root, path
 	switch path[0] {
@@ -160,16 +158,21 @@ func (e *Event) Add(path Path, v Value) error {
 		return e.Set(path, v)
 	case old.kind != abi.Array:
 		return e.Set(path, e.arena.Array(old, v))
-	case old.node().generation == e.arena.generation && !v.IsContainer():
+	case v.IsContainer() && !fits(v, len(path)+1):
+		return fmt.Errorf("cannot add to %s: %w", path, errTooDeep)
+	case old.node().generation == e.arena.generation:
 		// An owned array has only owned parents, so there is nothing to copy or measure.
 		old.node().push(e.arena, "", v)
 		return nil
 	default:
-		if _, depth := v.Measure(math.MaxInt); len(path)+1+depth > MaxDepth {
-			return fmt.Errorf("cannot add to %s: %w", path, errTooDeep)
-		}
 		return e.Set(path, e.arena.Append(old, v))
 	}
+}
+
+// fits reports whether v may go inside that many containers.
+func fits(v Value, parents int) bool {
+	_, depth := v.Measure(math.MaxInt)
+	return parents+depth <= MaxDepth
 }
 
 // Remove deletes the field at path and returns what it held.
@@ -219,8 +222,7 @@ func (e *Event) cannotFailToMove(from, to Path) bool {
 		}
 		parent = parent.Get(key)
 	}
-	_, depth := e.Get(from).Measure(math.MaxInt)
-	return len(to)+depth <= MaxDepth
+	return fits(e.Get(from), len(to))
 }
 
 // Time returns the event's timestamp, if it has one.

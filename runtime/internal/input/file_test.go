@@ -39,7 +39,7 @@ func openFiles(t *testing.T, dir, options string) record.Input {
 func gzipped(text string) string {
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
-	w.Write([]byte(text))
+	_, _ = w.Write([]byte(text))
 	w.Close()
 	return packed.String()
 }

@@ -23,7 +23,7 @@ func namedPipe(t *testing.T) (dir, path string) {
 
 func TestNamedPipe(t *testing.T) {
 	dir, path := namedPipe(t)
-	go os.WriteFile(path, []byte("a\nb"), 0)
+	go func() { _ = os.WriteFile(path, []byte("a\nb"), 0) }()
 	got := mustRun(t.Context(), t, openFiles(t, dir, `"path":["*"]`), &sink{})
 	got.expect(t, "a", "b")
 	if got.source.Replayable {
@@ -45,7 +45,7 @@ func TestSilentNamedPipeStops(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer w.Close()
-	w.WriteString("a\nhalf")
+	_, _ = w.WriteString("a\nhalf")
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	got := &sink{pushed: func() { time.AfterFunc(20*time.Millisecond, cancel) }}

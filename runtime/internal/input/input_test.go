@@ -147,7 +147,7 @@ func TestBlockedStdinStopsAndPushesWhatItHolds(t *testing.T) {
 	defer w.Close()
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() {
-		io.WriteString(w, "a\nhalf")
+		_, _ = io.WriteString(w, "a\nhalf")
 		time.AfterFunc(20*time.Millisecond, cancel)
 	}()
 	mustRun(ctx, t, openStdin(t, r), &sink{}).expect(t, "a", "half")
