@@ -23,6 +23,8 @@ const (
 // Node is what the API reports on.
 type Node interface {
 	Pipelines() []*pipeline.Pipeline
+	Settings() map[string]json.RawMessage
+	ChangeSettings(map[string]json.RawMessage) error
 }
 
 // Server is a running API.
@@ -32,6 +34,8 @@ type Server struct {
 	address  string
 	hostname string
 	id       string
+	loopback bool
+	token    string
 }
 
 // Listen binds address, or if that is empty the first free port from 9600 on loopback.
@@ -47,11 +51,11 @@ func Listen(address string) (listener net.Listener, err error) {
 	return nil, fmt.Errorf("no port from %d to %d is free: %w", firstPort, lastPort, err)
 }
 
-// Serve answers on listener until Close.
-func Serve(listener net.Listener, node Node, onFailure func(error)) *Server {
-	s := &Server{node: node, address: listener.Addr().String(), id: rand.Text()}
+// Serve answers on listener until Close. It asks for the token unless that is empty.
+func Serve(listener net.Listener, token string, node Node, onFailure func(error)) *Server {
+	s := &Server{node: node, address: listener.Addr().String(), id: rand.Text(), loopback: isLoopback(listener), token: token}
 	s.hostname, _ = os.Hostname()
-	s.http = &http.Server{Handler: s.routes(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
+	s.http = &http.Server{Handler: s.guard(s.routes()), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
 	go func() {
 		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			onFailure(err)
@@ -68,6 +72,8 @@ func (s *Server) routes() http.Handler {
 	mux.HandleFunc("GET /_node/stats/pipelines", s.pipelineStats)
 	mux.HandleFunc("GET /_node/stats/pipelines/{$}", s.pipelineStats)
 	mux.HandleFunc("GET /_node/stats/pipelines/{id}", s.pipelineStats)
+	mux.HandleFunc("GET /_node/settings", s.getSettings)
+	mux.HandleFunc("PUT /_node/settings", s.putSettings)
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { refuse(w, r, http.StatusNotFound, "Not Found") })
 	return mux
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -16,6 +17,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/input"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
 )
 
 // Overrides are settings that beat every file's. Zero and nil leave them alone.
@@ -60,6 +62,21 @@ func (a *Assembly) Close() {
 	}
 }
 
+// Isolate keeps only the named pipeline, with source as its one input.
+func (a *Assembly) Isolate(name string, source record.Input) error {
+	i := slices.IndexFunc(a.Pipelines, func(p *Pipeline) bool { return p.Config.Name == name })
+	if i < 0 {
+		return fmt.Errorf("the files have no pipeline %q", name)
+	}
+	kept := a.Pipelines[i]
+	a.Pipelines = slices.Delete(a.Pipelines, i, i+1)
+	a.Close()
+	a.Pipelines = []*Pipeline{kept}
+	kept.Definition.Inputs = []*pipeline.Input{{ID: "replay", Source: source, Stats: new(pipeline.InputStats)}}
+	kept.Definition.SweepPeriod = 0
+	return nil
+}
+
 // modules remembers what one reading of the files loaded, so that a module
 // replaced meanwhile is not run against the manifest of the old one.
 type modules struct {
@@ -93,10 +110,13 @@ func LoadModule(h *host.Host, path, digest string) (*host.Module, error) {
 	return module, nil
 }
 
-// Assemble reads the files and configures every plugin.
-func (a *Assembler) Assemble() (*Assembly, error) {
-	loaded := &modules{a.Host, map[[2]string]*host.Module{}}
-	c, err := config.Load(a.Paths, a.Vars, config.Schemas{
+// Read reads the files, and configures nothing.
+func (a *Assembler) Read() (*config.Config, error) {
+	return a.read(&modules{a.Host, map[[2]string]*host.Module{}})
+}
+
+func (a *Assembler) read(loaded *modules) (*config.Config, error) {
+	return config.Load(a.Paths, a.Vars, config.Schemas{
 		Inputs: input.Schemas(), InputCodecs: codec.InputSchemas(), OutputCodecs: codec.OutputSchemas(),
 		Manifest: func(path, digest string) (*abi.Manifest, error) {
 			module, err := loaded.load(path, digest)
@@ -106,6 +126,12 @@ func (a *Assembler) Assemble() (*Assembly, error) {
 			return module.Manifest, nil
 		},
 	})
+}
+
+// Assemble reads the files and configures every plugin.
+func (a *Assembler) Assemble() (*Assembly, error) {
+	loaded := &modules{a.Host, map[[2]string]*host.Module{}}
+	c, err := a.read(loaded)
 	if err != nil {
 		return nil, err
 	}

@@ -39,6 +39,7 @@ func (b *builder) build(c *config.Pipeline) *Pipeline {
 		MustKeepOrder:  cmp.Or(b.Overrides.Ordered, c.Ordered) == "true",
 		QueueMaxBytes:  c.Queue.MaxBytes,
 		QueueMaxEvents: c.Queue.MaxEvents,
+		SweepPeriod:    c.DeadLetters.SweepPeriod,
 	}
 	if c.Queue.Persisted {
 		b.fail(c.Range, "This wasmpipe has only the memory queue")

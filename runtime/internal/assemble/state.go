@@ -21,6 +21,9 @@ func (s State) DeadLetters(pipeline string) string {
 	return filepath.Join(s.Root(), pipeline, "dead_letters")
 }
 
+// Requests is the folder through which commands reach the process that has a pipeline's dead-letter queue open.
+func (s State) Requests(pipeline string) string { return filepath.Join(s.Root(), pipeline, "requests") }
+
 // Input is the folder for what an input remembers.
 func (s State) Input(pipeline, id string) string {
 	return filepath.Join(s.Root(), pipeline, "inputs", id)

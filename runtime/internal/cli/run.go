@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
-	"net"
 	"os"
 	"os/signal"
 	"syscall"
@@ -18,7 +16,7 @@ import (
 
 type runFlags struct {
 	filesFlags
-	api          string
+	api          apiFlags
 	drainTimeout time.Duration
 }
 
@@ -31,7 +29,7 @@ func (a *app) runCommand() *cobra.Command {
 	}
 	f.addTo(c)
 	f.addOverridesTo(c)
-	c.Flags().StringVar(&f.api, "api", "", "`address` of the monitoring API, or off (default: the first free port from 127.0.0.1:9600)")
+	f.api.addTo(c)
 	c.Flags().Func("drain-timeout", "longest `time` that a shutdown may take (default 25s)", func(text string) (err error) {
 		f.drainTimeout, err = parseDuration(text, "s")
 		return err
@@ -40,9 +38,6 @@ func (a *app) runCommand() *cobra.Command {
 }
 
 func (a *app) run(f *runFlags, paths []string) (err error) {
-	if _, _, err := net.SplitHostPort(f.api); err != nil && f.api != "" && f.api != "off" {
-		return fmt.Errorf("--api takes HOST:PORT or off: %w", err)
-	}
 	stop, hurry, ignoreSignals := a.watchSignals()
 	defer ignoreSignals()
 
@@ -61,11 +56,11 @@ func (a *app) run(f *runFlags, paths []string) (err error) {
 		return err
 	}
 
-	var listener net.Listener
-	if f.api != "off" {
-		if listener, err = api.Listen(f.api); err != nil {
-			return failure{fmt.Errorf("starting the API: %w", err)}
-		}
+	listener, token, err := f.api.listen()
+	if err != nil {
+		return err
+	}
+	if listener != nil {
 		defer listener.Close()
 	}
 	n, err := node.Open(assembler, assembly)
@@ -73,7 +68,7 @@ func (a *app) run(f *runFlags, paths []string) (err error) {
 		return failure{err}
 	}
 	if listener != nil {
-		server := api.Serve(listener, n, func(err error) { a.log.Error().Err(err).Msg("The API has stopped") })
+		server := api.Serve(listener, token, n, func(err error) { a.log.Error().Err(err).Msg("The API has stopped") })
 		defer server.Close()
 		a.log.Info().Str("address", listener.Addr().String()).Msg("API listening")
 	}

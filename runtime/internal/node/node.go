@@ -23,6 +23,7 @@ type Node struct {
 	assembler *assemble.Assembler
 	log       zerolog.Logger
 	pipelines []*pipeline.Pipeline
+	settings  settings
 }
 
 // Open opens every pipeline of an assembly. Run must follow.
@@ -38,6 +39,7 @@ func Open(assembler *assemble.Assembler, assembly *assemble.Assembly) (*Node, er
 			return nil, fmt.Errorf("pipeline %q: %w", assembled.Config.Name, err)
 		}
 		n.pipelines = append(n.pipelines, p)
+		n.settings.adopt(p.Definition())
 	}
 	return n, nil
 }
@@ -63,6 +65,16 @@ func (n *Node) open(assembled *assemble.Pipeline) (*pipeline.Pipeline, error) {
 // Pipelines returns the pipelines in the order written.
 func (n *Node) Pipelines() []*pipeline.Pipeline { return n.pipelines }
 
+// Pipeline returns the pipeline of that name, or nil.
+func (n *Node) Pipeline(name string) *pipeline.Pipeline {
+	for _, p := range n.Pipelines() {
+		if p.Definition().Name == name {
+			return p
+		}
+	}
+	return nil
+}
+
 // Run runs until every input has ended. When stop ends, or a pipeline fails, it
 // stops the inputs and drains, until drainTimeout has passed or hurry ends.
 func (n *Node) Run(stop, hurry context.Context, drainTimeout time.Duration) error {
@@ -79,7 +91,7 @@ func (n *Node) Run(stop, hurry context.Context, drainTimeout time.Duration) erro
 		d := p.Definition()
 		n.log.Info().Str("pipeline", d.Name).Int("workers", p.Staffing().Workers).Int("batch_size", d.BatchSize).Msg("Pipeline started")
 		running.Go(func() {
-			if err := errors.Join(p.Run(stop, abandon), p.DeadLetters().Close()); err != nil {
+			if err := n.runPipeline(p, stop, abandon); err != nil {
 				failures[i] = fmt.Errorf("pipeline %q: %w", d.Name, err)
 				stopAll()
 			}
@@ -87,6 +99,16 @@ func (n *Node) Run(stop, hurry context.Context, drainTimeout time.Duration) erro
 	}
 	running.Wait()
 	return errors.Join(failures...)
+}
+
+func (n *Node) runPipeline(p *pipeline.Pipeline, stop, abandon context.Context) error {
+	serving, stopServing := context.WithCancel(context.Background())
+	var requests sync.WaitGroup
+	requests.Go(func() { n.serveRequests(serving, p) })
+	err := p.Run(stop, abandon)
+	stopServing()
+	requests.Wait()
+	return errors.Join(err, p.DeadLetters().Close())
 }
 
 func (n *Node) enforceDeadline(stop, hurry context.Context, finished <-chan struct{}, drainTimeout time.Duration, abandon context.CancelCauseFunc) {

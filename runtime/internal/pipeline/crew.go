@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"time"
 )
@@ -18,21 +17,25 @@ type crew struct {
 	workers    []*worker
 	// mismatches holds the type mismatches in conditions that have been logged.
 	mismatches sync.Map
+
+	// onDuty ends when the workers have stopped, and with it any errand beside them.
+	onDuty  context.Context
+	endDuty context.CancelFunc
+	errand  sync.Mutex
 }
 
 func newCrew(p *Pipeline, d *Definition, staffing Staffing) (*crew, error) {
 	c := &crew{pipeline: p, definition: d, staffing: staffing, stations: map[*Stage]*station{}}
+	c.onDuty, c.endDuty = context.WithCancel(context.Background())
 	for _, stage := range d.Stages() {
 		c.stations[stage] = newStation(stage, p.env.Log)
 	}
 	for number := range staffing.Workers {
 		w := newWorker(c, number)
 		c.workers = append(c.workers, w)
-		for _, l := range w.lanes {
-			if err := l.open(); err != nil {
-				c.close()
-				return nil, fmt.Errorf("starting %s %q: %w", l.Kind, l.ID, err)
-			}
+		if err := w.openLanes(); err != nil {
+			c.close()
+			return nil, err
 		}
 	}
 	return c, nil
@@ -50,15 +53,37 @@ func (c *crew) run(ctx context.Context) {
 		working.Go(func() { w.run(ctx) })
 	}
 	if flushes {
-		ticking, stopTicking := context.WithCancel(context.Background())
-		defer stopTicking()
-		go c.requestFlushes(ticking)
+		go c.requestFlushes(c.onDuty)
 	}
+	if c.definition.SweepPeriod > 0 {
+		go c.sweep(c.onDuty)
+	}
+	// An errand may hold a shared instance that a worker needs in order to stop.
+	defer context.AfterFunc(ctx, c.endDuty)()
 	working.Wait()
+	c.endDuty()
+	c.errand.Lock()
+	defer c.errand.Unlock()
 
 	for _, w := range c.workers {
 		w.flushFinally(ctx)
 	}
+}
+
+// beginErrand returns a context for work beside the workers, unless they have stopped.
+func (c *crew) beginErrand(ctx context.Context) (_ context.Context, finish func(), ok bool) {
+	c.errand.Lock()
+	if c.onDuty.Err() != nil {
+		c.errand.Unlock()
+		return nil, nil, false
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	unwatch := context.AfterFunc(c.onDuty, cancel)
+	return ctx, func() {
+		unwatch()
+		cancel()
+		c.errand.Unlock()
+	}, true
 }
 
 func (c *crew) requestFlushes(ctx context.Context) {
@@ -78,12 +103,9 @@ func (c *crew) requestFlushes(ctx context.Context) {
 }
 
 func (c *crew) close() {
+	c.endDuty()
 	for _, w := range c.workers {
-		for _, l := range w.lanes {
-			if l.instance != nil && l.traits.Threadsafe {
-				l.instance.Close()
-			}
-		}
+		w.closeLanes()
 	}
 	for _, s := range c.stations {
 		if s.shared != nil {

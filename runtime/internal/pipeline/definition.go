@@ -28,8 +28,10 @@ type Definition struct {
 	QueueMaxBytes int64
 	// QueueMaxEvents, if above zero, lowers the capacity of a batch for each worker.
 	QueueMaxEvents int
-	Inputs         []*Input
-	Steps          []Step
+	// SweepPeriod, if above zero, is how often dead letters whose retries ran out are offered again.
+	SweepPeriod time.Duration
+	Inputs      []*Input
+	Steps       []Step
 }
 
 // Input is an input and its counters.

@@ -163,6 +163,7 @@ type rig struct {
 	input         *lines
 	log           lockedBuffer
 	dir           string
+	letterOptions dlq.Options
 	pipeline      *Pipeline
 	stop, abandon context.CancelFunc
 	finished      chan error
@@ -183,12 +184,12 @@ func newRig(t *testing.T, texts []string, stages ...*Stage) *rig {
 func (r *rig) start() {
 	r.t.Helper()
 	log := zerolog.New(&r.log)
-	letters, err := dlq.Open(r.dir, dlq.Options{}, log)
+	letters, err := dlq.Open(r.dir, r.letterOptions, log)
 	if err != nil {
 		r.t.Fatal(err)
 	}
 	r.t.Cleanup(func() { letters.Close() })
-	if r.pipeline, err = Open(r.Definition, Environment{Log: log, CPUs: 4, Now: time.Now, DeadLetters: letters}); err != nil {
+	if r.pipeline, err = Open(r.Definition, Environment{Log: log, CPUs: 4, Now: time.Now, DeadLetters: letters, SyncOutputs: func() error { return nil }}); err != nil {
 		r.t.Fatal(err)
 	}
 	var stop, abandon context.Context

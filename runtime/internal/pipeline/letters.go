@@ -5,12 +5,15 @@ import (
 	"errors"
 	"sort"
 	"strings"
+	"time"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/dlq"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/queue"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
 )
+
+const storeRetryDelay = 5 * time.Second
 
 // letter is an event set aside until the end of its batch, so that no plugin
 // instance is held while the dead-letter queue is full.
@@ -26,7 +29,7 @@ func (w *worker) deadLetter(stage *Stage, e *event.Event, reason string, exhaust
 	l := letter{stage: stage, order: e.Order, Letter: dlq.Letter{
 		Event:     e.AppendStored(nil),
 		Routes:    strings.FieldsFunc(strings.Clone(e.Routes), func(r rune) bool { return r == '<' || r == '>' }),
-		Reason:    strings.Clone(reason),
+		Reason:    strings.Clone(strings.ToValidUTF8(reason, "\uFFFD")),
 		Time:      w.crew.pipeline.env.Now(),
 		Exhausted: exhausted,
 	}}
@@ -53,18 +56,25 @@ func (w *worker) settle(ctx context.Context, batch *queue.Batch) {
 	}
 	w.letters = nil
 	p := w.crew.pipeline
-	if ctx.Err() == nil {
-		var err error
-		letters, err = p.store(letters, func(plain []dlq.Letter) error { return p.env.DeadLetters.Write(ctx, plain) })
-		// Anything but waiting for room may pass too, and until then is backpressure.
-		for err != nil && ctx.Err() == nil {
-			p.env.Log.Error().Err(err).Msg("Cannot write to the dead-letter queue; trying again")
-			sleep(ctx, 5*firstBackOff, nil)
-			letters, err = p.store(letters, func(plain []dlq.Letter) error { return p.env.DeadLetters.Write(ctx, plain) })
-		}
+	// The sweeper has stopped by the final flush, so nothing would make room.
+	if ctx.Err() == nil && w.flush != FinalFlush {
+		letters = p.storePatiently(ctx, letters)
 	}
 	if len(letters) > 0 {
 		p.settleLate(batch, letters)
+	}
+}
+
+// storePatiently treats a failing disk as it does a full queue: as backpressure.
+func (p *Pipeline) storePatiently(ctx context.Context, letters []letter) (left []letter) {
+	write := func(plain []dlq.Letter) error { return p.env.DeadLetters.Write(ctx, plain) }
+	for {
+		var err error
+		if letters, err = p.store(letters, write); err == nil || ctx.Err() != nil {
+			return letters
+		}
+		p.env.Log.Error().Err(err).Msg("Cannot write to the dead-letter queue; trying again")
+		sleep(ctx, storeRetryDelay, nil)
 	}
 }
 

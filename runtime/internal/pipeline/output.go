@@ -65,6 +65,9 @@ func (l *lane) persevere(ctx context.Context, events []*event.Event) {
 		// A guest need not run the retry loop itself: any retries that it left unused are made here.
 		mayRetry := attempts.retries < attempts.Policy().Count
 		action, blocks := attempts.Policy().OnExhausted, false
+		if l.worker.isCourier {
+			action = retry.DeadLetter
+		}
 		events = nil
 		for _, u := range left {
 			switch {

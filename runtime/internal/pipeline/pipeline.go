@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -29,9 +30,9 @@ type Pipeline struct {
 
 	env   Environment
 	queue *queue.Memory
-	crew  *crew
+	crew  atomic.Pointer[crew]
 	// draining is closed when a shutdown has stopped the inputs.
-	draining <-chan struct{}
+	draining chan struct{}
 }
 
 // Open makes the plugin instances and opens the inputs. Run must follow.
@@ -43,13 +44,15 @@ func Open(d *Definition, env Environment) (*Pipeline, error) {
 	if staffing.Notice != "" {
 		env.Log.Warn().Msg(staffing.Notice)
 	}
-	p := &Pipeline{env: env, queue: queue.NewMemory(d.queueLimits(staffing.Workers), env.Now)}
-	if p.crew, err = newCrew(p, d, staffing); err != nil {
+	p := &Pipeline{env: env, draining: make(chan struct{}), queue: queue.NewMemory(d.queueLimits(staffing.Workers), env.Now)}
+	crew, err := newCrew(p, d, staffing)
+	if err != nil {
 		return nil, err
 	}
+	p.crew.Store(crew)
 	for i, input := range d.Inputs {
 		if err := input.Source.Open(); err != nil {
-			p.crew.close()
+			p.crew.Load().close()
 			return nil, errors.Join(fmt.Errorf("input %q: %w", input.ID, err), closeInputs(d.Inputs[:i]))
 		}
 	}
@@ -58,8 +61,8 @@ func Open(d *Definition, env Environment) (*Pipeline, error) {
 
 // Discard undoes Open, in place of Run.
 func (p *Pipeline) Discard() error {
-	p.crew.close()
-	return closeInputs(p.crew.definition.Inputs)
+	p.crew.Load().close()
+	return closeInputs(p.crew.Load().definition.Inputs)
 }
 
 func (d *Definition) queueLimits(workers int) queue.Limits {
@@ -71,10 +74,10 @@ func (d *Definition) queueLimits(workers int) queue.Limits {
 }
 
 // Definition returns what the pipeline runs. It must not be changed.
-func (p *Pipeline) Definition() *Definition { return p.crew.definition }
+func (p *Pipeline) Definition() *Definition { return p.crew.Load().definition }
 
 // Staffing returns the pipeline's effective workers.
-func (p *Pipeline) Staffing() Staffing { return p.crew.staffing }
+func (p *Pipeline) Staffing() Staffing { return p.crew.Load().staffing }
 
 // QueueStats returns what the queue holds.
 func (p *Pipeline) QueueStats() queue.Stats { return p.queue.Stats() }
@@ -87,9 +90,9 @@ func (p *Pipeline) DeadLetters() *dlq.Queue { return p.env.DeadLetters }
 func (p *Pipeline) Run(stop, abandon context.Context) error {
 	stop, stopInputs := context.WithCancel(stop)
 	defer stopInputs()
-	p.draining = stop.Done()
+	context.AfterFunc(stop, func() { close(p.draining) })
 
-	inputs := p.crew.definition.Inputs
+	inputs := p.crew.Load().definition.Inputs
 	failures := make([]error, len(inputs))
 	var running sync.WaitGroup
 	for i, input := range inputs {
@@ -105,8 +108,8 @@ func (p *Pipeline) Run(stop, abandon context.Context) error {
 		p.queue.Close()
 	}()
 
-	p.crew.run(abandon)
-	p.crew.close()
+	p.crew.Load().run(abandon)
+	p.crew.Load().close()
 	if lost := p.Stats.Lost.Load(); lost > 0 {
 		failures = append(failures, fmt.Errorf("%d events were lost, because they could not be dead-lettered", lost))
 	}

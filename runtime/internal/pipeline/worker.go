@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"sync/atomic"
 
@@ -24,6 +25,8 @@ type worker struct {
 	flushDue atomic.Bool
 	// flushesShared is set for the one worker that flushes shared instances: the last, so that it does so last of all.
 	flushesShared bool
+	// isCourier is set for the worker that replays dead letters, which must never block on an output.
+	isCourier bool
 
 	// The state of the current pass.
 	arena    *event.Arena
@@ -41,6 +44,28 @@ func newWorker(c *crew, number int) *worker {
 	w.call.Arena = w.arena
 	w.steps, _ = w.lay(c.definition.Steps, false)
 	return w
+}
+
+// openLanes makes the instances that the worker lacks.
+func (w *worker) openLanes() error {
+	for _, l := range w.lanes {
+		if l.instance != nil {
+			continue
+		}
+		if err := l.open(); err != nil {
+			return fmt.Errorf("starting %s %q: %w", l.Kind, l.ID, err)
+		}
+	}
+	return nil
+}
+
+// closeLanes closes the instances that are the worker's alone.
+func (w *worker) closeLanes() {
+	for _, l := range w.lanes {
+		if l.instance != nil && l.traits.Threadsafe {
+			l.instance.Close()
+		}
+	}
 }
 
 func (w *worker) run(ctx context.Context) {
@@ -79,15 +104,20 @@ func (w *worker) pass(ctx context.Context, batch *queue.Batch) {
 		w.leaveUnfinished(nil, events)
 		events = nil
 	}
-	events = w.walk(ctx, w.steps, events)
-	for _, output := range w.outputs {
-		output.deliver(ctx, events)
-	}
+	events = w.process(ctx, events)
 	w.settle(ctx, batch)
 
 	stats.Filtered.Add(int64(len(batch.Records)))
 	stats.Out.Add(int64(len(events)))
 	w.arena.Reset()
+}
+
+func (w *worker) process(ctx context.Context, events []*event.Event) []*event.Event {
+	events = w.walk(ctx, w.steps, events)
+	for _, output := range w.outputs {
+		output.deliver(ctx, events)
+	}
+	return events
 }
 
 func (w *worker) decode(batch *queue.Batch) []*event.Event {

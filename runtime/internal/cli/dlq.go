@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/assemble"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/dlq"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/node"
+)
+
+// letterJob is what a dlq command does for one pipeline.
+type letterJob func(assembler *assemble.Assembler, pipeline string, request node.LetterRequest) error
+
+func (a *app) dlqCommand() *cobra.Command {
+	return group("dlq", "Work with dead letters, also beside a running process",
+		a.letterCommand("list", "Print dead letters as JSON lines", a.listLetters),
+		a.letterCommand("replay", "Offer dead letters again to the plugins that failed them", a.handleLetters),
+		a.letterCommand("purge", "Delete dead letters", func(assembler *assemble.Assembler, pipeline string, request node.LetterRequest) error {
+			request.Purge = true
+			return a.handleLetters(assembler, pipeline, request)
+		}))
+}
+
+func (a *app) letterCommand(name, short string, job letterJob) *cobra.Command {
+	var f filesFlags
+	var only string
+	var request node.LetterRequest
+	c := &cobra.Command{Use: name + " FILE|DIR...", Short: short, RunE: func(_ *cobra.Command, paths []string) (err error) {
+		h := a.newHost()
+		defer func() { err = errors.Join(err, h.Close()) }()
+		assembler, err := a.assembler(&f, paths, h)
+		if err != nil {
+			return err
+		}
+		pipelines, err := pipelineNames(assembler, only)
+		if err != nil {
+			return err
+		}
+		for _, pipeline := range pipelines {
+			if failed := job(assembler, pipeline, request); failed != nil {
+				err = errors.Join(err, failure{fmt.Errorf("pipeline %q: %w", pipeline, failed)})
+			}
+		}
+		return err
+	}}
+	f.addTo(c)
+	c.Flags().StringVar(&only, "pipeline", "", "only the pipeline of this `name`, which need no longer be in the files")
+	c.Flags().StringVar(&request.Plugin, "plugin", "", "only the letters of the plugin with this `id`")
+	return c
+}
+
+func pipelineNames(assembler *assemble.Assembler, only string) (names []string, err error) {
+	if _, err := os.Stat(assembler.State.DeadLetters(only)); err == nil && only == filepath.Base(only) && filepath.IsLocal(only) {
+		return []string{only}, nil
+	}
+	c, err := assembler.Read()
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range c.Pipelines {
+		if only == "" || only == p.Name {
+			names = append(names, p.Name)
+		}
+	}
+	if len(names) == 0 {
+		return nil, fmt.Errorf("there is no pipeline %q", only)
+	}
+	return names, nil
+}
+
+func (a *app) listLetters(assembler *assemble.Assembler, pipeline string, request node.LetterRequest) error {
+	out, arena := bufio.NewWriter(a.stdout), event.NewArena()
+	var line []byte
+	err := dlq.List(assembler.State.DeadLetters(pipeline), func(l dlq.Letter) (err error) {
+		if !request.Picks(&l) {
+			return nil
+		}
+		defer arena.Reset()
+		if line, err = l.AppendJSON(line[:0], arena, pipeline); err == nil {
+			_, err = out.Write(append(line, '\n'))
+		}
+		return err
+	})
+	return errors.Join(err, out.Flush())
+}
+
+func (a *app) handleLetters(assembler *assemble.Assembler, pipeline string, request node.LetterRequest) error {
+	stop, _, ignoreSignals := a.watchSignals()
+	defer ignoreSignals()
+	answer, err := node.HandleLetters(stop, assembler, pipeline, request)
+	if err != nil {
+		return err
+	}
+	if request.Purge {
+		a.log.Info().Str("pipeline", pipeline).Int("purged", answer.Done).Msg("Purged dead letters")
+	} else {
+		a.log.Info().Str("pipeline", pipeline).Int("replayed", answer.Done).Int("failed", answer.Failed).Msg("Replayed dead letters")
+	}
+	if answer.Error != "" {
+		err = errors.New(answer.Error)
+	}
+	if answer.Failed > 0 {
+		err = errors.Join(err, fmt.Errorf("%d events failed again, and are still dead letters", answer.Failed))
+	}
+	if len(answer.Refused) > 0 {
+		err = errors.Join(err, errors.New("replay refused: "+answer.Refusals()))
+	}
+	return err
+}

@@ -1,0 +1,139 @@
+package node
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/retry"
+)
+
+// settings holds the live changes to retry policies, by "pipeline.id".
+type settings struct {
+	mu      sync.Mutex
+	outputs map[string]*liveOutput
+}
+
+type liveOutput struct {
+	stage   *pipeline.Stage
+	written retry.Policy
+	changes map[string]json.RawMessage
+}
+
+// adopt takes note of a pipeline's outputs, and forgets the changes to any that they replace.
+func (s *settings) adopt(d *pipeline.Definition) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.outputs == nil {
+		s.outputs = map[string]*liveOutput{}
+	}
+	maps.DeleteFunc(s.outputs, func(key string, _ *liveOutput) bool { return strings.HasPrefix(key, d.Name+".") })
+	for _, stage := range d.Stages() {
+		if stage.Kind == abi.Output {
+			s.outputs[d.Name+"."+stage.ID] = &liveOutput{stage, *stage.Retry.Load(), map[string]json.RawMessage{}}
+		}
+	}
+}
+
+// Settings returns the live changes that are in force.
+func (n *Node) Settings() map[string]json.RawMessage {
+	n.settings.mu.Lock()
+	defer n.settings.mu.Unlock()
+	all := map[string]json.RawMessage{}
+	for key, output := range n.settings.outputs {
+		for name, value := range output.changes {
+			all[key+".retry."+name] = value
+		}
+	}
+	return all
+}
+
+// ChangeSettings makes all the changes, named PIPELINE.OUTPUT.retry.SETTING, or none. A null undoes one.
+func (n *Node) ChangeSettings(changes map[string]json.RawMessage) error {
+	n.settings.mu.Lock()
+	defer n.settings.mu.Unlock()
+	proposed := map[*liveOutput]map[string]json.RawMessage{}
+	for _, key := range slices.Sorted(maps.Keys(changes)) {
+		cut := strings.LastIndex(key, ".retry.")
+		if cut < 0 {
+			return fmt.Errorf("%q is not a setting: write PIPELINE.OUTPUT.retry.NAME", key)
+		}
+		output, name := n.settings.outputs[key[:cut]], key[cut+len(".retry."):]
+		if output == nil {
+			return fmt.Errorf("%s: there is no such output; there are %s", key, strings.Join(slices.Sorted(maps.Keys(n.settings.outputs)), ", "))
+		}
+		if proposed[output] == nil {
+			proposed[output] = maps.Clone(output.changes)
+		}
+		if err := setRetry(new(retry.Policy), name, changes[key]); err != nil {
+			return fmt.Errorf("%s: %w", key, err)
+		}
+		if proposed[output][name] = changes[key]; isNull(changes[key]) {
+			delete(proposed[output], name)
+		}
+	}
+
+	policies := map[*liveOutput]*retry.Policy{}
+	for output, wanted := range proposed {
+		policy := output.written
+		for name, value := range wanted {
+			_ = setRetry(&policy, name, value) // checked above, or when it was made
+		}
+		if err := policy.Validate(); err != nil {
+			return fmt.Errorf("output %q: %w", output.stage.ID, err)
+		}
+		policies[output] = &policy
+	}
+	for output, policy := range policies {
+		output.changes = proposed[output]
+		output.stage.Retry.Store(policy)
+	}
+	n.log.Info().Interface("transient", changes).Msg("Settings changed")
+	return nil
+}
+
+func isNull(value json.RawMessage) bool { return string(value) == "null" }
+
+func setRetry(p *retry.Policy, name string, value json.RawMessage) error {
+	duration := func(into *time.Duration) (err error) {
+		if !isNull(value) {
+			*into, err = config.ParseDuration(strings.Trim(string(value), `"`))
+		}
+		return err
+	}
+	// Users of Elasticsearch's settings quote their numbers.
+	unquoted := []byte(strings.Trim(string(value), `"`))
+	switch name {
+	case "backoff":
+		return duration(&p.Backoff)
+	case "max_backoff":
+		return duration(&p.MaxBackoff)
+	case "request_timeout":
+		return duration(&p.RequestTimeout)
+	case "count":
+		return decode(unquoted, &p.Count, "a whole number")
+	case "jitter":
+		return decode(unquoted, &p.Jitter, "a number")
+	case "statuses":
+		p.Statuses = nil // the written policy shares it
+		return decode(value, &p.Statuses, "a list of whole numbers")
+	case "on_exhausted":
+		return decode(value, &p.OnExhausted, "a string")
+	}
+	return errors.New("a retry policy has backoff, count, max_backoff, jitter, request_timeout, statuses and on_exhausted")
+}
+
+func decode(value []byte, into any, what string) error {
+	if json.Unmarshal(value, into) != nil {
+		return errors.New("it must be " + what)
+	}
+	return nil
+}

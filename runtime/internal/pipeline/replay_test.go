@@ -1,0 +1,104 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/dlq"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/retry"
+)
+
+// flakyCollector delivers nothing until up is set.
+func flakyCollector(id string, up *atomic.Bool) *collector {
+	out := newCollector(id)
+	deliver := fake(out.Stage).call
+	fake(out.Stage).call = func(ctx context.Context, c *Call) error {
+		if !up.Load() {
+			return nil
+		}
+		return deliver(ctx, c)
+	}
+	return out
+}
+
+func everything(*dlq.Letter) bool { return true }
+
+func TestTheSweeperEmptiesAFullQueue(t *testing.T) {
+	for _, threadsafe := range []bool{true, false} {
+		var up atomic.Bool
+		flaky, other := flakyCollector("flaky", &up), newCollector("other")
+		flaky.Retry.Load().OnExhausted, fake(flaky.Stage).traits.Threadsafe = retry.DeadLetter, threadsafe
+		r := newRig(t, numbered(300), flaky.Stage, other.Stage)
+		r.Workers, r.BatchSize, r.SweepPeriod = 2, 10, 5*time.Millisecond
+		r.letterOptions.MaxBytes, r.input.staysOpen = 4000, true
+		r.start()
+		eventually(t, "a full queue and a failed sweep", func() bool {
+			return r.pipeline.DeadLetters().Stats().Bytes > 3000 && strings.Contains(r.log.String(), "Swept")
+		})
+		if admitted := r.Inputs[0].Stats.Out.Load(); admitted == 300 {
+			t.Error("a full dead-letter queue did not block the input")
+		}
+		up.Store(true)
+		eventually(t, "delivery", func() bool { return flaky.Stats.Out.Load() == 300 && r.pipeline.DeadLetters().Stats().Letters == 0 })
+		r.stop()
+		r.wait()
+		want := slices.Sorted(slices.Values(numbered(300)))
+		expect(t, "the output that failed", slices.Sorted(slices.Values(flaky.messages)), want)
+		expect(t, "the other output", slices.Sorted(slices.Values(other.messages)), want)
+	}
+}
+
+func TestReplayResumesAtThePluginThatFailed(t *testing.T) {
+	var mended atomic.Bool
+	before := eachEvent("before", func(*Call, int) error { return nil })
+	broken := eachEvent("broken", func(c *Call, i int) error {
+		if strings.Contains(message(c.Events[i]), "bad") && !mended.Load() {
+			return errors.New("trap")
+		}
+		return nil
+	})
+	routed, all := newCollector("routed"), newCollector("all")
+	r := newRig(t, []string{"bad x", "good x", "bad y"}, before)
+	r.Steps = append(r.Steps, Step{Cases: []Case{{When: has("x"), Steps: []Step{{Stage: routed.Stage}}}}}, Step{Stage: broken}, Step{Stage: all.Stage})
+	r.BatchSize, r.input.staysOpen = 3, true
+	r.start()
+	expect(t, "acknowledgement", <-r.input.acks, nil)
+
+	result, err := r.pipeline.Replay(t.Context(), everything)
+	expect(t, "before the mend", []any{result.Done, result.Failed, err}, "[0 2 <nil>]")
+	mended.Store(true)
+	result, err = r.pipeline.Replay(t.Context(), everything)
+	expect(t, "after it", []any{result.Done, result.Failed, err}, "[2 0 <nil>]")
+	r.stop()
+	r.wait()
+
+	letters, _ := r.letters()
+	expect(t, "letters left, events through the first filter", []int{len(letters), int(before.Stats.In.Load())}, "[0 3]")
+	expect(t, "routed", routed.messages, "[good x bad x]")
+	expect(t, "all", all.messages, "[good x bad x bad y]")
+}
+
+func TestReplayIsRefusedWhereThePluginIsGone(t *testing.T) {
+	out := newCollector("out")
+	r := newRig(t, nil, out.Stage)
+	r.input.staysOpen = true
+	r.start()
+	stored := []byte(`{"message":"m"}`)
+	if err := r.pipeline.DeadLetters().WriteNow([]dlq.Letter{
+		{Event: stored, Plugin: "gone", Name: "out", Kind: "output"},
+		{Event: stored, Plugin: "out", Name: "other", Kind: "output"},
+		{Event: stored, Plugin: "out", Name: "out", Kind: "output"},
+	}); err != nil {
+		t.Fatal(err)
+	}
+	result, err := r.pipeline.Replay(t.Context(), everything)
+	r.stop()
+	r.wait()
+	letters, _ := r.letters()
+	expect(t, "done, refused, kept", []any{result.Done, len(result.Refused), len(letters), err}, "[1 2 2 <nil>]")
+}
