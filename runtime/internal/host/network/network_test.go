@@ -1,0 +1,172 @@
+package network
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+)
+
+func clientFor(t *testing.T, kind abi.Grant, target string, secrets ...string) *Client {
+	s := Settings{Secrets: secrets}
+	if err := s.Grants.Add(kind, target); err != nil {
+		t.Fatal(err)
+	}
+	c, err := New(s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	c.Retain()
+	return c
+}
+
+func get(t *testing.T, c *Client, url string, limit int) *Response {
+	t.Helper()
+	p, err := c.Prepare(Request{Method: "GET", URL: url, Timeout: time.Minute, MaxResponse: limit})
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, err := p.Send(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func TestResponseIsCutAfterDecompression(t *testing.T) {
+	packed := compress(bytes.Repeat([]byte("a hushhushhush "), 100_000))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Encoding", "gzip")
+		_, _ = w.Write(packed)
+	}))
+	defer server.Close()
+	c := clientFor(t, abi.GrantHTTP, server.URL, "hushhushhush")
+	for limit := 50_000; limit < 50_015; limit++ {
+		r := get(t, c, server.URL, limit)
+		if !r.Truncated || len(r.Body) > limit || !bytes.HasPrefix(r.Body, []byte("a *** a")) || bytes.Contains(r.Body, []byte("h")) {
+			t.Fatalf("limit %d: %d bytes, ending in %q", limit, len(r.Body), r.Body[len(r.Body)-20:])
+		}
+	}
+}
+
+func TestRedirectLoopEnds(t *testing.T) {
+	server := httptest.NewServer(http.RedirectHandler("/", http.StatusFound))
+	defer server.Close()
+	if r := get(t, clientFor(t, abi.GrantHTTP, server.URL), server.URL, 1000); r.Status != http.StatusFound {
+		t.Errorf("status %d", r.Status)
+	}
+}
+
+func TestLastReleaseClosesConnections(t *testing.T) {
+	server := httptest.NewUnstartedServer(http.NotFoundHandler())
+	states := make(chan http.ConnState, 100)
+	server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+		if state == http.StateNew || state == http.StateClosed {
+			states <- state
+		}
+	}
+	server.Start()
+	defer server.Close()
+	c := clientFor(t, abi.GrantHTTP, server.URL)
+	c.Retain()
+	for range 2 {
+		get(t, c, server.URL, 1000)
+		c.Release()
+	}
+	for _, want := range []http.ConnState{http.StateNew, http.StateClosed} {
+		select {
+		case got := <-states:
+			if got != want {
+				t.Fatalf("got %v, want %v", got, want)
+			}
+		case <-time.After(idleTimeout / 2):
+			t.Fatal("the connection stays open")
+		}
+	}
+}
+
+func TestPrepareRefuses(t *testing.T) {
+	const origin = "http://127.0.0.1:1"
+	c := clientFor(t, abi.GrantHTTP, origin)
+	for _, r := range []Request{
+		{Method: "connect", URL: origin}, {Method: "TRACE", URL: origin}, {Method: "GET /x", URL: origin},
+		{Method: "GET", URL: origin + "/a/%2e%2E/b"}, {Method: "GET", URL: origin + "/" + strings.Repeat("x", MaxHeadBytes)},
+		{Method: "GET", URL: origin, Headers: []Header{{"A\r\nB", "c"}}}, {Method: "GET", URL: origin + "0"},
+	} {
+		if _, err := c.Prepare(r); !errors.As(err, new(Refusal)) {
+			t.Errorf("%s %.40s %q: got %v", r.Method, r.URL, r.Headers, err)
+		}
+	}
+}
+
+func TestRetryAfter(t *testing.T) {
+	now := time.Date(2020, 1, 2, 3, 4, 5, 0, time.UTC)
+	date := func(d time.Duration) string { return now.Add(d).Format(http.TimeFormat) }
+	for given, want := range map[[2]string]time.Duration{
+		{"2"}: 2 * time.Second, {""}: 0, {"-1"}: 0, {"soon"}: 0, {"99999999999999999999"}: maxRetryAfter,
+		{date(time.Minute)}: time.Minute, {date(-time.Minute)}: 0, {date(24 * time.Hour)}: maxRetryAfter,
+		{date(time.Hour + time.Second), date(time.Hour)}: time.Second,
+	} {
+		if got := retryAfter(http.Header{"Retry-After": {given[0]}, "Date": {given[1]}}, now); got != want {
+			t.Errorf("%q: got %v, want %v", given, got, want)
+		}
+	}
+}
+
+func listen(t *testing.T) net.Listener {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { listener.Close() })
+	return listener
+}
+
+func TestTCPWritesDoNotInterleave(t *testing.T) {
+	const size = 20 * chunkBytes
+	listener := listen(t)
+	address := listener.Addr().String()
+	c := clientFor(t, abi.GrantTCP, address)
+	go func() {
+		defer c.Release()
+		var writers sync.WaitGroup
+		for letter := range byte(4) {
+			writers.Go(func() {
+				if err := c.WriteTCP(t.Context(), address, bytes.Repeat([]byte{letter}, size), time.Minute); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		writers.Wait()
+	}()
+	conn, err := listener.Accept()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	got, _ := io.ReadAll(conn)
+	if len(got) != 4*size {
+		t.Fatalf("got %d bytes", len(got))
+	}
+	for ; len(got) > 0; got = got[size:] {
+		if bytes.Count(got[:size], got[:1]) != size {
+			t.Fatal("two writes are mixed")
+		}
+	}
+}
+
+func TestTCPTimesOutOnAPeerThatDoesNotRead(t *testing.T) {
+	address := listen(t).Addr().String()
+	c := clientFor(t, abi.GrantTCP, address)
+	if err := c.WriteTCP(t.Context(), address, make([]byte, 64<<20), 100*time.Millisecond); !errors.Is(err, ErrTimeout) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,145 @@
+package network
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host/grant"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/version"
+)
+
+// MaxHeadBytes bounds a request's URL and headers together.
+const MaxHeadBytes = 64 << 10
+
+// Header is one header of a request.
+type Header struct{ Name, Value string }
+
+// Request is what a guest asks for. None of it is trusted.
+type Request struct {
+	Method, URL string
+	Headers     []Header
+	Body        []byte
+	Gzip        bool
+	Timeout     time.Duration
+	// MaxResponse is where a response's body is cut, after decompression.
+	MaxResponse int
+}
+
+// Prepared is a request that has passed the checks. It does not alias the body that it was made from.
+type Prepared struct {
+	client *Client
+	asked  Request
+	origin string
+	url    *url.URL
+	header http.Header
+}
+
+// Prepare does the part of a request that takes CPU, and no waiting. Its error is a Refusal.
+func (c *Client) Prepare(r Request) (*Prepared, error) {
+	p := &Prepared{client: c, asked: r}
+	if err := p.check(); err != nil {
+		return nil, Refusal{err}
+	}
+	// The transport may go on reading a body after the response has come.
+	if r.Gzip && len(r.Body) > 0 {
+		p.asked.Body = compress(r.Body)
+		p.header.Set("Content-Encoding", "gzip")
+	} else {
+		p.asked.Body = bytes.Clone(r.Body)
+	}
+	return p, nil
+}
+
+func (p *Prepared) check() error {
+	r := &p.asked
+	target, err := grant.SplitURL(r.URL)
+	if err != nil {
+		return fmt.Errorf("the URL: %w", err)
+	}
+	p.origin = target.Origin
+	if err := p.client.grants.CheckPeer(abi.GrantHTTP, p.origin); err != nil {
+		return err
+	}
+	if p.url, err = requestURL(target); err != nil {
+		return err
+	}
+	// CONNECT would open a tunnel, and TRACE hand the credentials back.
+	if r.Method = strings.ToUpper(r.Method); !abi.IsHeaderName(r.Method) || r.Method == http.MethodConnect || r.Method == http.MethodTrace {
+		return fmt.Errorf("the method %.20q is not allowed", r.Method)
+	}
+
+	p.header = http.Header{}
+	size := len(r.URL)
+	for _, h := range r.Headers {
+		if size += len(h.Name) + len(h.Value); !abi.IsHeaderName(h.Name) {
+			return fmt.Errorf("%.40q is not the name of a header", h.Name)
+		}
+		if !abi.IsTransportHeader(h.Name) {
+			p.header.Add(h.Name, strings.Map(spaceForControl, h.Value))
+		}
+	}
+	if size > MaxHeadBytes {
+		return fmt.Errorf("the URL and headers take more than the limit of %d bytes", MaxHeadBytes)
+	}
+	if p.header["User-Agent"] == nil {
+		p.header.Set("User-Agent", "wasmpipe/"+version.Number)
+	}
+	maps.Copy(p.header, p.client.credentials[p.origin])
+	return nil
+}
+
+func spaceForControl(r rune) rune {
+	if r < ' ' && r != '\t' || r == 0x7f {
+		return ' '
+	}
+	return r
+}
+
+// requestURL keeps every escape as it is. Given a path with a character that
+// needs escaping, net/url would spell it anew, and turn a field's %2F into a slash.
+func requestURL(target grant.URL) (*url.URL, error) {
+	rest, _, _ := strings.Cut(target.Rest, "#")
+	var escaped []byte
+	for i, c := range []byte(rest) {
+		isEscape := c == '%' && i+2 < len(rest) && strings.Trim(rest[i+1:i+3], "0123456789abcdefABCDEF") == ""
+		if c > ' ' && c <= '~' && strings.IndexByte("\"%<>\\^`{|}", c) < 0 || isEscape {
+			escaped = append(escaped, c)
+		} else {
+			escaped = fmt.Appendf(escaped, "%%%02X", c)
+		}
+	}
+	target.Rest = string(escaped)
+	u, err := url.Parse(target.WithoutUser())
+	if err != nil {
+		return nil, errors.New("the URL is not valid")
+	}
+	for segment := range strings.SplitSeq(u.EscapedPath(), "/") {
+		// Servers step to the parent folder for these, however they are escaped.
+		if name, _ := url.PathUnescape(segment); name != segment && (name == "." || name == "..") {
+			return nil, fmt.Errorf("a field would make %q a part of the URL's path", name)
+		}
+	}
+	return u, nil
+}
+
+var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+
+func compress(data []byte) []byte {
+	var packed bytes.Buffer
+	w := compressors.Get().(*gzip.Writer)
+	defer compressors.Put(w)
+	w.Reset(&packed)
+	_, _ = w.Write(data) // writing to memory cannot fail
+	_ = w.Close()
+	return packed.Bytes()
+}
