@@ -72,11 +72,13 @@ func (l *lane) try(ctx context.Context, purpose Purpose, events []*event.Event) 
 	for _, e := range events {
 		w.before = append(w.before, *e)
 	}
-	w.arena.Freeze()
+	mark := w.arena.Mark()
 	w.call.Begin(purpose, events, Matched)
 	err := l.call(ctx)
 	if err != nil {
 		l.undo()
+		// Or each guilty event of a batch would keep all the memory that one call may take.
+		w.arena.Rewind(mark)
 	}
 	return err
 }

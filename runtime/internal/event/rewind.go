@@ -1,0 +1,27 @@
+package event
+
+// Mark is how full an arena was at some moment since its last Reset.
+type Mark struct {
+	bytes  slab[byte]
+	fields slab[field]
+	nodes  slab[node]
+	events slab[Event]
+}
+
+// Mark freezes the arena, and returns a point that it can be rewound to.
+func (a *Arena) Mark() Mark {
+	a.Freeze()
+	return Mark{a.bytes, a.fields, a.nodes, a.events}
+}
+
+// Rewind frees everything made since m. Events that were used since then must
+// be put back as they were, from copies.
+func (a *Arena) Rewind(m Mark) {
+	a.bytes.rewind(m.bytes)
+	a.fields.rewind(m.fields)
+	a.nodes.rewind(m.nodes)
+	a.events.rewind(m.events)
+	a.Freeze()
+}
+
+func (s *slab[T]) rewind(to slab[T]) { s.free, s.next, s.spent = to.free, to.next, to.spent }
