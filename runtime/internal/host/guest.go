@@ -14,8 +14,13 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/service"
 )
 
-// maxKeptAnswer bounds a manifest, and the answer to configuring.
-const maxKeptAnswer = 4 << 20
+const (
+	// maxKeptAnswer bounds a manifest, and the answer to configuring.
+	maxKeptAnswer = 4 << 20
+	// minSetupTime is for starting and configuring. Were they held to a time limit
+	// that suits a batch, a slow restart would be blamed on an innocent event.
+	minSetupTime = 5 * time.Second
+)
 
 // guest is a sandbox that holds one or more plugins, and starts afresh after a
 // fault. One goroutine at a time may use it.
@@ -53,7 +58,7 @@ func (g *guest) start() error {
 		return nil
 	}
 	g.session, g.keepsAnswer = nil, false
-	started, err := g.module.compiled.Instantiate(g.limits, g)
+	started, err := g.module.compiled.Instantiate(sandbox.Limits{Memory: g.limits.Memory, Timeout: g.setupTime()}, g)
 	if err != nil {
 		return g.fail(err)
 	}
@@ -61,6 +66,8 @@ func (g *guest) start() error {
 	g.unwatch = context.AfterFunc(g.host.killed, func() { started.Interrupt(context.Cause(g.host.killed)) })
 	return nil
 }
+
+func (g *guest) setupTime() time.Duration { return max(g.limits.Timeout, minSetupTime) }
 
 func (g *guest) stop() {
 	if g.sandbox != nil {
@@ -91,7 +98,10 @@ func (g *guest) run(f *sandbox.Func, args ...uint32) (uint32, error) {
 // ask runs a function whose answer is not edits.
 func (g *guest) ask(export string, args ...uint32) (result uint32, answer []byte, err error) {
 	g.keepsAnswer, g.answer = true, nil
-	result, err = g.run(g.sandbox.Func(export), args...)
+	g.sandbox.SetTimeout(g.setupTime())
+	if result, err = g.run(g.sandbox.Func(export), args...); err == nil {
+		g.sandbox.SetTimeout(g.limits.Timeout)
+	}
 	g.keepsAnswer = false
 	return result, g.answer, err
 }

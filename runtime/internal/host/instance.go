@@ -54,6 +54,11 @@ func (i *instance) configure() error {
 	if err := guard(func() { i.session.SetReads(reply.Get("reads")) }); err != nil {
 		return err
 	}
+	for tag := range reply.Get("failure_tags").Items() {
+		if tag.Kind != abi.String {
+			return errors.New("malformed answer: failure_tags must hold strings")
+		}
+	}
 	i.traits = traitsOf(i.plugin.spec.Schema, reply)
 	if i.traits.Flushes {
 		if i.flush = g.sandbox.Func(abi.ExportFlush); i.flush == nil {

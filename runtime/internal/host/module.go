@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	maxModuleBytes = 256 << 20
+	maxModuleBytes = 128 << 20
 	manifestMemory = 256 << 20
 	manifestTime   = 5 * time.Second
 )

@@ -86,7 +86,7 @@ type Plugin struct {
 func (g *Group) Configure(spec Spec) (*Plugin, error) {
 	h := g.host
 	p := &Plugin{group: g, spec: spec, services: &service.Plugin{
-		Kind: spec.Schema.Kind, Now: h.now, Budget: int(spec.Memory), Files: h.files, Codec: spec.Codec,
+		Kind: spec.Schema.Kind, Now: h.now, Budget: int(max(spec.Memory, service.MinBudget)), Files: h.files, Codec: spec.Codec,
 		Log:    spec.Log.Sample(&zerolog.BurstSampler{Burst: 1000, Period: 10 * time.Second}),
 		Grants: grant.Set{Dir: spec.Dir},
 	}}

@@ -83,6 +83,12 @@ func Compile(pattern string, o Options) (*Regexp, error) {
 // match, and an unnamed group is "". The caller must not change the slice.
 func (re *Regexp) GroupNames() []string { return re.names }
 
+// Size returns roughly the bytes that the pattern keeps.
+func (re *Regexp) Size() int {
+	const bytesPerInstruction = 256
+	return bytesPerInstruction*len(re.program) + 4*len(re.table)
+}
+
 // spareSlot takes the writes of instructions that have no position to record,
 // which is cheaper than asking whether they have.
 func (re *Regexp) spareSlot() int32 { return int32(2 * len(re.names)) }

@@ -25,6 +25,13 @@ func CompileField(reference string) (Field, error) {
 	return Field{fixed: path}, err
 }
 
+// Limit is Template.Limit for any sprintf in the reference.
+func (f *Field) Limit(size int) {
+	if f.template != nil {
+		f.template.Limit(size)
+	}
+}
+
 // Path returns where the field is in e. Expanded text that is no reference is one literal key.
 func (f *Field) Path(e *event.Event, now func() time.Time) event.Path {
 	if f.template == nil {

@@ -17,6 +17,7 @@ type Template struct {
 	source string
 	parts  []part
 	escape Escape
+	limit  int
 }
 
 // maxExpansion stops a template that repeats a large field from using all memory.
@@ -44,7 +45,7 @@ func Compile(text string) (*Template, error) { return CompileEscaped(text, Verba
 
 // CompileEscaped reads a template that escapes the fields that it expands.
 func CompileEscaped(text string, escape Escape) (*Template, error) {
-	t := &Template{source: text, escape: escape}
+	t := &Template{source: text, escape: escape, limit: maxExpansion}
 	for rest := text; rest != ""; {
 		start, end := nextPlaceholder(rest)
 		if start > 0 {
@@ -100,6 +101,9 @@ func compilePlaceholder(text string) (p part, err error) {
 	return p, err
 }
 
+// Limit stops expansion once the text is longer than size. Call it before the template is shared.
+func (t *Template) Limit(size int) { t.limit = min(size, maxExpansion) }
+
 // String returns the template as written.
 func (t *Template) String() string { return t.source }
 
@@ -120,7 +124,7 @@ func (t *Template) Append(dst []byte, e *event.Event, now func() time.Time) (_ [
 		case clockTime:
 			dst = timefmt.AppendTimestamp(dst, now())
 		case fieldValue:
-			if v := e.Get(p.path); v.Exists() && len(dst) < maxExpansion {
+			if v := e.Get(p.path); v.Exists() && len(dst) <= t.limit {
 				dst = t.escape.apply(AppendValue(dst, v), len(dst))
 			} else {
 				dst, complete = append(dst, p.text...), false

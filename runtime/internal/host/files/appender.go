@@ -15,9 +15,9 @@ import (
 
 // appender is one open file.
 type appender struct {
-	file    *os.File
-	info    fs.FileInfo
-	checked time.Time // guarded by the Writer's lock
+	file *os.File
+	info fs.FileInfo
+	used time.Time // guarded by the Writer's lock
 
 	writing sync.Mutex
 	dirty   atomic.Bool
@@ -86,7 +86,9 @@ func (a *appender) write(ctx context.Context, data []byte) error {
 		return err
 	}
 	written, err := a.file.Write(data)
-	a.dirty.Store(true)
+	if written > 0 { // else it may be closed, and syncing it would fail
+		a.dirty.Store(true)
+	}
 	if err != nil && written > 0 {
 		if info, statErr := a.file.Stat(); statErr == nil {
 			err = errors.Join(err, a.file.Truncate(info.Size()-int64(written)))

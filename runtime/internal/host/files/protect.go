@@ -16,6 +16,9 @@ func (w *Writer) Protect(paths ...string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, path := range paths {
+		if absolute, err := filepath.Abs(path); err == nil {
+			path = absolute
+		}
 		w.protected[path] = true
 	}
 }
@@ -48,14 +51,29 @@ func (w *Writer) checkWritable(path string) error {
 	return nil
 }
 
-// resolve follows the links in as much of path as exists.
+// resolve returns where a file made at path would be. It follows links also to what does not exist yet.
 func resolve(path string) string {
+	linksLeft := 40
+	return follow(path, &linksLeft)
+}
+
+func follow(path string, linksLeft *int) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
 	}
-	parent := filepath.Dir(path)
-	if parent == path {
+	// Split, unlike Dir, leaves a ".." to be taken after the links before it.
+	parent, name := filepath.Split(strings.TrimRight(filepath.FromSlash(path), string(filepath.Separator)))
+	if parent == "" || name == "" {
 		return path
 	}
-	return filepath.Join(resolve(parent), filepath.Base(path))
+	parent = follow(parent, linksLeft)
+	path = filepath.Join(parent, name)
+	target, err := os.Readlink(path)
+	if err != nil || *linksLeft == 0 {
+		return path
+	}
+	if *linksLeft--; !filepath.IsAbs(target) {
+		target = parent + string(filepath.Separator) + target
+	}
+	return follow(target, linksLeft)
 }

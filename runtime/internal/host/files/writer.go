@@ -19,9 +19,7 @@ const (
 	fileMode   = 0o640
 	folderMode = 0o750
 	maxOpen    = 256
-	// recheckPeriod is how soon a file that was rotated away is noticed.
-	recheckPeriod = time.Second
-	idleLimit     = 10 * time.Second
+	idleLimit  = 10 * time.Second
 )
 
 // Writer appends to files for the whole process, so that writes to one file
@@ -44,7 +42,7 @@ func NewWriter() *Writer {
 
 // IsAboutPath reports whether an error of Append lies in the path, so that trying again cannot help.
 func IsAboutPath(err error) bool {
-	for _, cause := range []error{ErrProtected, errEscapes, syscall.ENAMETOOLONG, syscall.EISDIR, syscall.ENOTDIR, syscall.EINVAL} {
+	for _, cause := range []error{ErrProtected, errEscapes, syscall.ENAMETOOLONG, syscall.EISDIR, syscall.ENOTDIR, syscall.EINVAL, syscall.ELOOP, fs.ErrExist} {
 		if errors.Is(err, cause) {
 			return true
 		}
@@ -73,11 +71,9 @@ func (w *Writer) appenderFor(place grant.Place) (*appender, error) {
 	defer w.mu.Unlock()
 	path, now := place.Path(), time.Now()
 	if a := w.open[path]; a != nil {
-		if now.Sub(a.checked) < recheckPeriod {
-			return a, nil
-		}
+		// Every time, since what is written to a deleted file is lost.
 		if info, err := os.Stat(path); err == nil && os.SameFile(info, a.info) {
-			a.checked = now
+			a.used = now
 			return a, nil
 		}
 		w.close(path)
@@ -85,8 +81,12 @@ func (w *Writer) appenderFor(place grant.Place) (*appender, error) {
 	if err := w.checkWritable(path); err != nil {
 		return nil, err
 	}
-	if inner, err := filepath.Rel(resolve(place.Base), resolve(path)); err != nil || !filepath.IsLocal(inner) {
-		return nil, fmt.Errorf("%s: %w", path, errEscapes)
+	if place.Inner != "" {
+		inner, err := filepath.Rel(resolve(place.Base), resolve(path))
+		if err != nil || !filepath.IsLocal(inner) {
+			return nil, fmt.Errorf("%s: %w", path, errEscapes)
+		}
+		place.Inner = inner // os.Root refuses an absolute link, even one that stays inside
 	}
 	if len(w.open) >= maxOpen {
 		w.closeLeastRecent()
@@ -95,7 +95,7 @@ func (w *Writer) appenderFor(place grant.Place) (*appender, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.checked, w.open[path] = now, a
+	a.used, w.open[path] = now, a
 	if w.sweep == nil {
 		w.sweep = time.AfterFunc(idleLimit, w.closeIdle)
 	}
@@ -110,7 +110,7 @@ func (w *Writer) close(path string) {
 func (w *Writer) closeLeastRecent() {
 	oldest := ""
 	for path, a := range w.open {
-		if oldest == "" || a.checked.Before(w.open[oldest].checked) {
+		if oldest == "" || a.used.Before(w.open[oldest].used) {
 			oldest = path
 		}
 	}
@@ -121,7 +121,7 @@ func (w *Writer) closeIdle() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for path, a := range w.open {
-		if time.Since(a.checked) >= idleLimit {
+		if time.Since(a.used) >= idleLimit {
 			w.close(path)
 		}
 	}

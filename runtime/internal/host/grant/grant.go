@@ -10,6 +10,9 @@ import (
 	"github.com/wasmpipe/wasmpipe/abi"
 )
 
+// maxPathBytes bounds the work of following links, and the folders that one write makes.
+const maxPathBytes = 4096
+
 // ErrDenied is wrapped by every refusal of access.
 var ErrDenied = errors.New("no option grants it")
 
@@ -76,6 +79,9 @@ func (p Place) Path() string { return filepath.Join(p.Base, p.Inner) }
 
 // Locate finds the grant that covers a path that a guest named.
 func (s *Set) Locate(kind abi.Grant, path string) (Place, error) {
+	if len(path) > maxPathBytes {
+		return Place{}, fmt.Errorf("a path of %d bytes is longer than the limit of %d", len(path), maxPathBytes)
+	}
 	path = s.absolute(path)
 	for _, g := range s.Grants {
 		if g.Kind != kind {

@@ -138,6 +138,9 @@ func (i *Instance) Bytes(ptr, n uint32) ([]byte, bool) {
 	return i.memory.bytes[ptr:end:end], true
 }
 
+// SetTimeout changes the time limit, which must be above zero, of later calls.
+func (i *Instance) SetTimeout(timeout time.Duration) { i.timeout = timeout }
+
 // MemorySize returns the present size of the guest's memory, in bytes.
 func (i *Instance) MemorySize() int64 { return int64(len(i.memory.bytes)) }
 

@@ -78,6 +78,14 @@ type failure struct {
 	code abi.Failure
 }
 
+// refused marks an error, if there is one, as lying in the request.
+func refused(err error) error {
+	if err == nil {
+		return nil
+	}
+	return failure{err, abi.FailureRefused}
+}
+
 // Call runs a service. The reply, which is a failure's if ok is false, lasts
 // until the next request. It keeps no reference to its arguments.
 func (s *Session) Call(name string, given []byte) (reply []byte, ok bool) {
@@ -103,7 +111,7 @@ func (s *Session) Call(name string, given []byte) (reply []byte, ok bool) {
 	coded := failure{code: abi.FailureTransient}
 	errors.As(err, &coded)
 	s.reply = s.reply[:0]
-	s.reply.String(err.Error())
+	s.reply.String(brief(err.Error()))
 	s.reply.Int(int64(coded.code))
 	return s.reply, false
 }

@@ -13,7 +13,9 @@ import (
 
 const (
 	// editWork is the cost of one edit of one event, in the units of spend.
-	editWork       = 50
+	editWork = 50
+	// nestedWork is high because an edit inside a container may measure or shift all of it.
+	nestedWork     = workBetweenChecks / 32
 	maxReasonBytes = 4096
 )
 
@@ -37,6 +39,7 @@ func (s *Session) Apply(answer []byte) {
 		s.spend(1 + editWork*(to-from))
 		r = apply(s, op, span{from, to, index == abi.AllEvents}, r)
 	}
+	s.checkBudget()
 }
 
 // span is the events that one edit is for.
@@ -53,8 +56,10 @@ func (s *Session) retain(data []byte) []byte {
 	return unsafe.Slice(unsafe.StringData(s.call.Arena.Copy(data)), len(data))
 }
 
-// live returns the event at i, or nil if it takes no more edits.
+// live returns the event at i, or nil if it takes no more edits. It checks the
+// budget, since the smallest edit can make a copy of the largest event.
 func (s *Session) live(i int) *event.Event {
+	s.checkBudget()
 	if e := s.call.Events[i]; !e.Dropped && s.call.Verdicts[i] != pipeline.Failed {
 		return e
 	}
@@ -77,7 +82,7 @@ func (s *Session) edit(op abi.Op, events span, r request) request {
 		source, target := s.placeOf(r.next(), &s.steps[1]), s.placeOf(r.next(), &s.steps[0])
 		for i := events.from; i < events.to; i++ {
 			if e := s.live(i); e != nil {
-				s.failIf(i, e.Rename(s.path(&source, e, &s.joined[1]), s.path(&target, e, &s.joined[0])))
+				s.failIf(i, e.Rename(s.path(&source, e, &s.joined[1]), s.target(&target, e)))
 			}
 		}
 	case abi.OpTag, abi.OpUntag:
@@ -103,7 +108,11 @@ func (s *Session) assign(op abi.Op, events span, target *place, given abi.Value)
 		if e == nil {
 			continue
 		}
-		v, path := s.evaluate(&source, e), s.path(target, e, &s.joined[0])
+		v := s.evaluate(&source, e)
+		if v.Kind() == abi.Missing {
+			continue
+		}
+		path := s.target(target, e)
 		size, depth := v.Measure(s.plugin.Budget)
 		s.charge(size)
 		if v.IsContainer() && (source.isField || events.isAll) {
@@ -122,7 +131,7 @@ func (s *Session) assign(op abi.Op, events span, target *place, given abi.Value)
 
 func (s *Session) failIf(i int, err error) {
 	if err != nil {
-		s.call.Judge(i, pipeline.Failed, err.Error())
+		s.call.Judge(i, pipeline.Failed, brief(err.Error()))
 	}
 }
 

@@ -44,7 +44,7 @@ func bindPattern(s *Session, r request) error {
 }
 
 func extract(s *Session, r request) error {
-	jobs := s.jobsOf(&r, s.call.Arena)
+	jobs := s.jobsOf(&r, s.call.Arena, false)
 	var few [8]*extractor
 	extractors := few[:0]
 	for r.more() {
@@ -69,7 +69,7 @@ func extract(s *Session, r request) error {
 }
 
 func (s *Session) assignCaptures(x *extractor, e *event.Event, subject string) abi.Status {
-	spans, status, size := s.matcher.Spans(), abi.StatusOK, 0
+	spans, status, size := s.matcher.Spans(), abi.StatusOK, len(x.captures)
 	e.Reserve(len(x.captures))
 	for i := range x.captures {
 		c := &x.captures[i]
@@ -86,7 +86,7 @@ func (s *Session) assignCaptures(x *extractor, e *event.Event, subject string) a
 			continue
 		}
 		size += int(end - start)
-		if err := c.assign(e, s.path(&c.target, e, &s.joined[0]), v); err != nil {
+		if err := c.assign(e, s.target(&c.target, e), v); err != nil {
 			status = abi.StatusUnassignable
 		}
 	}

@@ -10,7 +10,7 @@ import (
 func readFile(s *Session, r request) error {
 	place, err := s.plugin.Grants.Locate(abi.GrantFileRead, r.view())
 	if err != nil {
-		return failure{err, abi.FailureRefused}
+		return refused(err)
 	}
 	return s.wait(func() error {
 		data, err := files.Read(place, int64(min(s.plugin.Budget, abi.MaxPayload)/2))
@@ -22,7 +22,7 @@ func readFile(s *Session, r request) error {
 func listFiles(s *Session, r request) error {
 	place, err := s.plugin.Grants.Locate(abi.GrantFileRead, r.view())
 	if err != nil {
-		return failure{err, abi.FailureRefused}
+		return refused(err)
 	}
 	paths, err := files.List(place, r.view())
 	for _, path := range paths {
@@ -35,7 +35,7 @@ func listFiles(s *Session, r request) error {
 func appendFile(s *Session, r request) error {
 	place, err := s.plugin.Grants.Locate(abi.GrantFileWrite, r.text())
 	if err != nil {
-		return failure{err, abi.FailureRefused}
+		return refused(err)
 	}
 	body := s.bodyOf(r.array())
 	if s.isIdle() {
@@ -44,14 +44,14 @@ func appendFile(s *Session, r request) error {
 	err = s.wait(func() error { return s.plugin.Files.Append(s.ctx, place, body) })
 	// With one fixed path the fault cannot lie in an event.
 	if place.Inner != "" && files.IsAboutPath(err) {
-		return failure{err, abi.FailureRefused}
+		return refused(err)
 	}
 	return err
 }
 
 func writeStdout(s *Session, r request) error {
 	if s.plugin.Stdout == nil {
-		return failure{errors.New("the manifest does not ask for stdout"), abi.FailureRefused}
+		return refused(errors.New("the manifest does not ask for stdout"))
 	}
 	body := s.bodyOf(r.array())
 	if s.isIdle() {

@@ -26,9 +26,9 @@ type jobs struct {
 }
 
 // jobsOf reads the first two values of a request. Containers among the subjects go in arena.
-func (s *Session) jobsOf(r *request, arena *event.Arena) jobs {
+func (s *Session) jobsOf(r *request, arena *event.Arena, mayBeLoose bool) jobs {
 	j := jobs{session: s, arena: arena}
-	if events := r.next(); events.Kind == abi.Missing && arena == s.scratch {
+	if events := r.next(); events.Kind == abi.Missing && mayBeLoose {
 		j.loose = true
 	} else {
 		j.events = s.selection(events)
@@ -44,6 +44,7 @@ func (s *Session) jobsOf(r *request, arena *event.Arena) jobs {
 // next moves to the next job, if there is one.
 func (j *jobs) next() bool {
 	s := j.session
+	s.checkBudget()
 	if j.loose {
 		if !j.subjects.more() {
 			return false

@@ -52,21 +52,34 @@ func (s *Session) lastingPlace(v abi.Value) place {
 
 // path returns where p is in e. It may be in buffer, and so last until that is used again.
 func (s *Session) path(p *place, e *event.Event, buffer *event.Path) event.Path {
-	if p.base == nil {
-		return p.steps
+	path := p.steps
+	if p.base != nil {
+		if path = p.base.Path(e, s.plugin.Now); len(p.steps) > 0 {
+			*buffer = append(append((*buffer)[:0], path...), p.steps...)
+			path = *buffer
+		}
 	}
-	base := p.base.Path(e, s.plugin.Now)
-	if len(p.steps) == 0 {
-		return base
+	if len(path) > 1 {
+		s.work += nestedWork
 	}
-	*buffer = append(append((*buffer)[:0], base...), p.steps...)
-	return *buffer
+	return path
+}
+
+// target is path for a field that is about to be set, whose keys the event gains.
+func (s *Session) target(p *place, e *event.Event) event.Path {
+	path := s.path(p, e, &s.joined[0])
+	for _, key := range path {
+		s.charged += len(key)
+		s.work += len(key)
+	}
+	return path
 }
 
 // template is a compiled template and what to do about missing fields.
 type template struct {
 	*sprintf.Template
 	strict bool
+	size   int // roughly, which is also the work of an expansion that yields nothing
 }
 
 // operand is a value as a guest gives it: a literal, a field's value or a template's text.
@@ -92,10 +105,7 @@ func (s *Session) operandOf(v abi.Value, arena *event.Arena, buffer *event.Path)
 }
 
 func (s *Session) literalOf(v abi.Value, arena *event.Arena) event.Value {
-	// The smallest element takes 4 bytes here and up to 128 in an arena, so refuse before decoding.
-	if v.Kind >= abi.Array && len(v.Data) > s.plugin.Budget/8 {
-		s.overBudget()
-	}
+	s.checkExpansion(v.Kind, event.View(v.Data))
 	literal, err := wire.Decode(arena, v)
 	if err != nil {
 		violate("%v", err)
@@ -109,7 +119,7 @@ func (s *Session) evaluate(o *operand, e *event.Event) event.Value {
 		return e.Get(s.path(&o.place, e, &s.joined[1]))
 	case o.template != nil:
 		text, complete := o.template.Render(e, s.plugin.Now)
-		s.spend(len(text))
+		s.spend(o.template.size + len(text))
 		if o.template.strict && !complete {
 			return event.Value{}
 		}
@@ -120,11 +130,13 @@ func (s *Session) evaluate(o *operand, e *event.Event) event.Value {
 
 func compileField(s *Session, r request) error {
 	reference := r.text()
+	size := s.affordable(32*len(reference) + handleOverhead*strings.Count(reference, "%{"))
 	field, err := sprintf.CompileField(reference)
 	if err == nil {
-		s.reply.Handle(s.keep(&field, 32*len(reference)))
+		field.Limit(s.plugin.Budget)
+		s.reply.Handle(s.keep(&field, size))
 	}
-	return err
+	return refused(err)
 }
 
 func compileTemplate(s *Session, r request) error {
@@ -139,9 +151,11 @@ func compileTemplate(s *Session, r request) error {
 	default:
 		violate("a template cannot be for %q", use)
 	}
+	size := s.affordable(len(text) + handleOverhead*strings.Count(text, "%{"))
 	compiled, err := sprintf.CompileEscaped(text, escape)
 	if err == nil {
-		s.reply.Handle(s.keep(&template{compiled, use != "text"}, len(text)+handleOverhead*strings.Count(text, "%{")))
+		compiled.Limit(s.plugin.Budget)
+		s.reply.Handle(s.keep(&template{compiled, use != "text", size}, size))
 	}
-	return err
+	return refused(err)
 }

@@ -10,7 +10,7 @@ import (
 
 func parseJSON(s *Session, r request) error {
 	arena := s.call.Arena
-	jobs, target := s.jobsOf(&r, arena), s.placeOf(r.next(), &s.steps[0])
+	jobs, target := s.jobsOf(&r, arena, false), s.placeOf(r.next(), &s.steps[0])
 	now := arena.Time(s.plugin.Now())
 	jobs.assignEach(func() abi.Status {
 		if jobs.value.Kind() != abi.String {
@@ -18,8 +18,9 @@ func parseJSON(s *Session, r request) error {
 		}
 		text := jobs.value.Text()
 		s.charge(len(text))
+		s.checkExpansion(abi.JSON, text)
 		parsed, ok := arena.ParseJSON(text)
-		switch path := s.path(&target, jobs.event, &s.joined[0]); {
+		switch path := s.target(&target, jobs.event); {
 		case !ok:
 			return abi.StatusNoMatch
 		case len(path) > 0:
@@ -48,7 +49,7 @@ func compileTime(s *Session, r request) (err error) {
 	for formats.more() {
 		format, err := timefmt.NewParser(formats.text(), locale)
 		if err != nil {
-			return err
+			return refused(err)
 		}
 		p.formats = append(p.formats, format)
 		s.retained += bytesPerFormat
@@ -56,9 +57,9 @@ func compileTime(s *Session, r request) (err error) {
 	}
 	if zone := r.next(); zone.Kind == abi.Handle {
 		p.zoneOf = lookupAs[*template](s, zone, "a template")
-	} else if len(zone.Data) > 0 {
-		if p.zone, err = timefmt.LoadZone(zone.String()); err != nil {
-			return err
+	} else if name := textOf(zone); name != "" {
+		if p.zone, err = timefmt.LoadZone(name); err != nil {
+			return refused(err)
 		}
 	}
 	s.reply.Handle(s.keep(p, 0))
@@ -66,7 +67,7 @@ func compileTime(s *Session, r request) (err error) {
 }
 
 func parseTime(s *Session, r request) error {
-	jobs, target := s.jobsOf(&r, s.call.Arena), s.placeOf(r.next(), &s.steps[0])
+	jobs, target := s.jobsOf(&r, s.call.Arena, false), s.placeOf(r.next(), &s.steps[0])
 	p, now := lookupAs[*timeParser](s, r.next(), "a time parser"), s.plugin.Now()
 	jobs.assignEach(func() abi.Status {
 		zone, text := s.zoneFor(p, jobs.event), jobs.value.Text()
@@ -76,7 +77,7 @@ func parseTime(s *Session, r request) error {
 		for _, format := range p.formats {
 			s.spend(editWork + len(text))
 			if t, ok := format.Parse(text, jobs.value.Kind() == abi.Number, zone, now); ok {
-				return statusOf(jobs.event.SetTime(s.path(&target, jobs.event, &s.joined[0]), t))
+				return statusOf(jobs.event.SetTime(s.target(&target, jobs.event), t))
 			}
 		}
 		return abi.StatusNoMatch

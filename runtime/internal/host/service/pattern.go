@@ -10,13 +10,21 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/regex"
 )
 
-const (
-	maxSharedPatterns    = 1024
-	maxTemporaryPatterns = 64
-	// Rough sizes of compiled patterns.
-	bytesPerPatternByte = 64
-	bytesPerGrok        = 128 << 10
-)
+const maxCachedPatterns = 1024
+
+// patternCache forgets everything when it is full.
+type patternCache struct {
+	patterns map[string]*pattern
+	size     int
+}
+
+func (c *patternCache) put(key string, p *pattern, limit int) {
+	size := len(key) + p.regexp.Size()
+	if c.size += size; c.patterns == nil || len(c.patterns) >= maxCachedPatterns || c.size > limit {
+		c.patterns, c.size = map[string]*pattern{}, size
+	}
+	c.patterns[key] = p
+}
 
 // pattern is a compiled regular expression. It is immutable.
 type pattern struct {
@@ -42,12 +50,12 @@ func newGrokPattern(r request) (*pattern, error) {
 	expression, options := r.text(), r.nextOf(abi.Object, "an object")
 	library := grok.NewLibrary()
 	for file := range options.Get("files").Items() {
-		if err := library.LoadFile(file.String()); err != nil {
+		if err := library.LoadFile(textOf(file)); err != nil {
 			return nil, err
 		}
 	}
 	for name, definition := range options.Get("definitions").Members() {
-		library.Define(string(name), definition.String())
+		library.Define(string(name), textOf(definition))
 	}
 	compiled, err := library.Compile(expression, grok.Options{CaptureUnnamed: options.Get("capture_unnamed").Kind == abi.True})
 	if err != nil {
@@ -62,36 +70,30 @@ func newGrokPattern(r request) (*pattern, error) {
 
 // shared compiles a pattern once for all the plugin's instances.
 func (p *Plugin) shared(key string, compile func() (*pattern, error)) (*pattern, error) {
-	p.patternsMu.Lock()
-	defer p.patternsMu.Unlock()
-	if compiled := p.patterns[key]; compiled != nil {
+	p.shelfMu.Lock()
+	defer p.shelfMu.Unlock()
+	if compiled := p.shelf.patterns[key]; compiled != nil {
 		return compiled, nil
 	}
 	compiled, err := compile()
 	if err != nil {
 		return nil, err
 	}
-	if p.patterns == nil || len(p.patterns) >= maxSharedPatterns {
-		p.patterns = map[string]*pattern{}
-	}
-	p.patterns[key] = compiled
+	p.shelf.put(key, compiled, p.Budget)
 	return compiled, nil
 }
 
 func (s *Session) temporaryPattern(expression string) (*pattern, error) {
-	if p := s.temporary[expression]; p != nil {
+	if p := s.temporary.patterns[expression]; p != nil {
 		return p, nil
 	}
 	expression = strings.Clone(expression)
 	p, err := newPattern(expression)
 	s.checkLimits()
 	if err != nil {
-		return nil, err
+		return nil, refused(err)
 	}
-	if s.temporary == nil || len(s.temporary) >= maxTemporaryPatterns {
-		s.temporary = map[string]*pattern{}
-	}
-	s.temporary[expression] = p
+	s.temporary.put(expression, p, s.plugin.Budget/16)
 	return p, nil
 }
 
@@ -107,21 +109,21 @@ func compilePattern(s *Session, r request) error {
 	}
 	key := "regex " + expression
 	p, err := s.plugin.shared(key, func() (*pattern, error) { return newPattern(key[len(key)-len(expression):]) })
-	return s.replyPattern(p, bytesPerPatternByte*(len(expression)+16), err)
+	return s.replyPattern(p, len(key), err)
 }
 
 func compileGrok(s *Session, r request) error {
 	p, err := s.plugin.shared("grok "+string(r), func() (*pattern, error) { return newGrokPattern(r) })
-	return s.replyPattern(p, bytesPerGrok+len(r), err)
+	return s.replyPattern(p, len(r), err)
 }
 
 func (s *Session) replyPattern(p *pattern, size int, err error) error {
 	s.checkLimits()
 	if err == nil {
-		s.reply.Handle(s.keep(p, size))
+		s.reply.Handle(s.keep(p, size+p.regexp.Size()))
 		s.appendGroups(p)
 	}
-	return err
+	return refused(err)
 }
 
 func (s *Session) appendGroups(p *pattern) {
@@ -132,13 +134,13 @@ func (s *Session) appendGroups(p *pattern) {
 }
 
 func findPattern(s *Session, r request) error {
-	jobs := s.jobsOf(&r, s.scratch)
+	jobs := s.jobsOf(&r, s.scratch, true)
 	var p *pattern
 	if given := r.next(); given.Kind != abi.String {
 		p = lookupAs[*pattern](s, given, "a pattern")
 	} else {
 		var err error
-		if p, err = s.temporaryPattern(given.String()); err != nil {
+		if p, err = s.temporaryPattern(textOf(given)); err != nil {
 			return err
 		}
 	}

@@ -20,12 +20,17 @@ func (s *Session) SetReads(reads abi.Value) {
 func (s *Session) sources(r request) []operand {
 	const maxSources = 1 << 16
 	var sources []operand
+	size := 0
 	for r.more() {
 		v := r.next()
 		if v.Kind != abi.Handle && v.Kind != abi.Path || len(sources) == maxSources {
 			violate("only fields and templates can be read, and at most %d of them", maxSources)
 		}
-		sources = append(sources, s.operandOf(v, nil, new(event.Path)))
+		source := s.operandOf(v, nil, new(event.Path))
+		if source.template != nil {
+			size = s.affordable(size + source.template.size)
+		}
+		sources = append(sources, source)
 	}
 	return sources
 }

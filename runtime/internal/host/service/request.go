@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/wire"
 )
 
@@ -29,11 +30,19 @@ func (r *request) nextOf(kind abi.Kind, what string) abi.Value {
 	return v
 }
 
+// textOf returns a copy of a string.
+func textOf(v abi.Value) string {
+	if v.Kind != abi.String {
+		violate("a string was expected, not a value of kind %d", v.Kind)
+	}
+	return strings.Clone(wire.Text(v.Data))
+}
+
 // view returns a string that aliases the request.
 func (r *request) view() string { return wire.Text(r.nextOf(abi.String, "a string").Data) }
 
 // text returns a string that may be kept.
-func (r *request) text() string { return strings.Clone(r.view()) }
+func (r *request) text() string { return textOf(r.next()) }
 
 func (r *request) int() int64 {
 	n, ok := r.next().Int()
@@ -47,8 +56,9 @@ func (r *request) bool() bool { return r.next().Kind == abi.True }
 
 func (r *request) array() request { return r.nextOf(abi.Array, "an array").Data }
 
-// reason returns a string, cut to a length that suits a log, that may be kept.
-func (r *request) reason() string {
-	data := r.nextOf(abi.String, "a reason").Data
-	return strings.Clone(wire.Text(data[:min(len(data), maxReasonBytes)]))
+func (r *request) reason() string { return brief(event.View(r.nextOf(abi.String, "a reason").Data)) }
+
+// brief returns a copy of text, cut to a length that suits a log.
+func brief(text string) string {
+	return wire.Text([]byte(text[:min(len(text), maxReasonBytes)]))
 }

@@ -27,6 +27,8 @@ const (
 	workBetweenChecks = 100_000
 	// maxWaiting bounds the time that one call may spend on sleep and I/O.
 	maxWaiting = 10 * time.Minute
+	// MinBudget leaves room for arenas, which grow by whole blocks.
+	MinBudget = 1 << 20
 )
 
 // Plugin is what all instances of one configured plugin share.
@@ -43,9 +45,9 @@ type Plugin struct {
 	// Codec is nil for JSON lines.
 	Codec codec.Encoder
 
-	// patterns spares each further instance the compiling, by request.
-	patternsMu sync.Mutex
-	patterns   map[string]*pattern
+	// shelf spares each further instance the compiling, by request.
+	shelfMu sync.Mutex
+	shelf   patternCache
 }
 
 // Clock is the deadline of the guest that a session serves.
@@ -76,7 +78,7 @@ type Session struct {
 	clock     Clock
 	handles   []any
 	retained  int // bytes, roughly, that handles keep
-	temporary map[string]*pattern
+	temporary patternCache
 	reads     []operand
 
 	// The current call. While configuring, it has no events.
@@ -111,7 +113,8 @@ func (s *Session) End() { s.Begin(context.Background(), &pipeline.Call{Arena: s.
 func (s *Session) Finish() {
 	for _, e := range s.call.Events[s.call.Given:] {
 		size, _ := e.Fields().Measure(s.plugin.Budget - s.charged)
-		s.charged += size
+		hidden, _ := e.Metadata().Measure(s.plugin.Budget - s.charged)
+		s.charged += size + hidden
 		s.checkBudget()
 	}
 }
@@ -123,42 +126,6 @@ func (v *Violation) Error() string { return v.reason }
 
 func violate(format string, args ...any) {
 	panic(&Violation{"malformed answer: " + fmt.Sprintf(format, args...)})
-}
-
-// spend accounts for the host's work on the guest's behalf.
-func (s *Session) spend(work int) {
-	if s.work += work; s.work > workBetweenChecks {
-		s.checkLimits()
-	}
-}
-
-func (s *Session) checkLimits() {
-	s.work = 0
-	s.clock.CheckDeadline()
-	s.checkBudget()
-}
-
-// charge accounts for bytes that an event gains without the arena growing.
-func (s *Session) charge(bytes int) {
-	s.charged += bytes
-	s.spend(bytes)
-}
-
-func (s *Session) checkBudget() {
-	if s.charged > s.plugin.Budget || s.call.Arena.Used()-s.usedFrom > s.plugin.Budget || s.retained > s.plugin.Budget {
-		s.overBudget()
-	}
-}
-
-func (s *Session) overBudget() {
-	panic(&Violation{fmt.Sprintf("out of memory: the call needs more than %d bytes of the host", s.plugin.Budget)})
-}
-
-// checkReply keeps the reply within the budget, and within what a header can describe.
-func (s *Session) checkReply() {
-	if len(s.reply) > min(s.plugin.Budget, abi.MaxPayload) {
-		s.overBudget()
-	}
 }
 
 // wait runs something that waits on the world, off the guest's clock.
