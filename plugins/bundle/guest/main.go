@@ -10,8 +10,10 @@ import (
 	"github.com/wasmpipe/wasmpipe/plugins/filter/mutate"
 	"github.com/wasmpipe/wasmpipe/plugins/filter/sleep"
 	"github.com/wasmpipe/wasmpipe/plugins/output/file"
+	"github.com/wasmpipe/wasmpipe/plugins/output/http"
 	"github.com/wasmpipe/wasmpipe/plugins/output/null"
 	"github.com/wasmpipe/wasmpipe/plugins/output/stdout"
+	"github.com/wasmpipe/wasmpipe/plugins/output/tcp"
 )
 
 // A module built as a library runs init, and never main.
@@ -25,8 +27,10 @@ func init() {
 	sleep.Register()
 
 	file.Register()
+	http.Register()
 	null.Register()
 	stdout.Register()
+	tcp.Register()
 }
 
 func main() {}

@@ -12,6 +12,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/decorate"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/retry"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/security"
 )
 
 // Schemas says which plugins exist and what options they take.
@@ -123,6 +124,9 @@ type Plugin struct {
 	Memory  int64
 	Timeout time.Duration
 	Retry   retry.Policy
+	// Auth and TLS are nil unless their blocks are written.
+	Auth *security.Auth
+	TLS  *security.TLS
 	// Codec is set for outputs only.
 	Codec codec.Spec
 }

@@ -66,6 +66,7 @@ func (r *pipelineReader) plugin(block *hclsyntax.Block) *Plugin {
 
 	p.OnError = b.text("on_error", "dead_letter", "dead_letter", "tag", "drop")
 	b.section("limits", p.readLimits)
+	p.Auth, p.TLS = b.security()
 	if at := b.section("retry", func(b *body) { readRetry(b, &p.Retry) }); at.Filename != "" {
 		if err := p.Retry.Validate(); err != nil {
 			r.errorf(at, "retry: %v", err)

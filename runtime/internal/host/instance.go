@@ -139,6 +139,7 @@ func (i *instance) Close() {
 		}
 	}
 	i.life = 0
+	i.plugin.services.Network.Release()
 	if g.tenants--; g.tenants == 0 {
 		g.stop()
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/sandbox"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/service"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/security"
 )
 
 // Spec is one filter or output as configured.
@@ -31,6 +32,9 @@ type Spec struct {
 	// Codec is nil for JSON lines.
 	Codec codec.Encoder
 	Log   zerolog.Logger
+	// Auth and TLS are nil unless their blocks are written.
+	Auth *security.Auth
+	TLS  *security.TLS
 }
 
 // OptionError is a fault in the value of one option.
@@ -94,6 +98,9 @@ func (g *Group) Configure(spec Spec) (*Plugin, error) {
 		p.services.Stdout = h.stdout
 	}
 	hasSecret, err := p.grant()
+	if err == nil {
+		err = p.connect()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -178,6 +185,7 @@ func (p *Plugin) NewInstance(worker int) (pipeline.Instance, error) {
 func (p *Plugin) open(worker int) (*instance, error) {
 	i := &instance{plugin: p, guest: p.guestFor(worker)}
 	i.guest.tenants++
+	p.services.Network.Retain()
 	if err := i.configure(); err != nil {
 		i.Close()
 		return nil, err

@@ -19,7 +19,7 @@ var ErrDenied = errors.New("no option grants it")
 // Grant is one thing that a plugin may reach.
 type Grant struct {
 	Kind abi.Grant
-	// Target is an absolute path.
+	// Target is an absolute path, an origin or a host:port.
 	Target string
 	// Within says that what lies inside Target is granted.
 	Within bool
@@ -28,6 +28,10 @@ type Grant struct {
 // String describes the grant to an operator.
 func (g Grant) String() string {
 	switch {
+	case g.Kind == abi.GrantHTTP:
+		return "send HTTP requests to " + g.Target
+	case g.Kind == abi.GrantTCP:
+		return "write over TCP to " + g.Target
 	case g.Kind == abi.GrantFileRead:
 		return "read " + g.Target
 	case g.Within:
@@ -53,6 +57,8 @@ func (s *Set) Add(kind abi.Grant, value string) error {
 		fixed, _ = filepath.Split(fixed)
 	}
 	switch kind {
+	case abi.GrantHTTP, abi.GrantTCP:
+		return s.addPeer(kind, value)
 	case abi.GrantFileRead:
 		s.Grants = append(s.Grants, Grant{kind, s.absolute(fixed), true})
 	case abi.GrantFileWrite:

@@ -65,9 +65,12 @@ func (s *Session) bodyOf(parts request) []byte {
 		case abi.Events:
 			from, to, form := s.eventRange(part)
 			b := s.encode(form)
-			if form&abi.FormBare != 0 {
+			if form&(abi.FormBare|abi.FormCommas) != 0 {
 				for i := from; i < to; i++ {
-					body = append(body, b.between(i, i+1, form)...)
+					if i > from && form&abi.FormCommas != 0 {
+						body = append(body, ',')
+					}
+					body = append(body, b.between(i, i+1, abi.FormBare)...)
 				}
 			} else if len(body) == 0 && !parts.more() {
 				return b.between(from, to, form)

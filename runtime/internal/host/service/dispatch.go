@@ -54,6 +54,10 @@ func find(name string) (func(*Session, request) error, access) {
 		return appendFile, outputs
 	case abi.ServiceStdoutWrite:
 		return writeStdout, outputs
+	case abi.ServiceHTTPRequest:
+		return httpRequest, anyone
+	case abi.ServiceTCPWrite:
+		return writeTCP, outputs
 	case abi.ServiceEventSizes:
 		return eventSizes, outputs
 	case abi.ServiceRetryDelay:

@@ -27,7 +27,7 @@ func retryWait(s *Session, _ request) error {
 		s.clock.Uncharged(func() { again = s.call.Attempts.Wait(s.ctx) })
 	}
 	if again {
-		s.waited = 0
+		s.waited, s.traffic = 0, traffic{}
 	}
 	s.reply.Bool(again)
 	return nil

@@ -18,6 +18,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/files"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/grant"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host/network"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/regex"
 )
@@ -42,6 +43,8 @@ type Plugin struct {
 	Files  *files.Writer
 	// Stdout is nil unless the manifest asks for it.
 	Stdout *files.Stream
+	// Network is nil without a network grant.
+	Network *network.Client
 	// Codec is nil for JSON lines.
 	Codec codec.Encoder
 
@@ -88,6 +91,7 @@ type Session struct {
 	charged  int
 	work     int
 	waited   time.Duration
+	traffic  traffic
 }
 
 // NewSession returns a session that is ready for configuring.
@@ -99,7 +103,7 @@ func NewSession(plugin *Plugin, space *Workspace, clock Clock) *Session {
 
 // Begin starts a call.
 func (s *Session) Begin(ctx context.Context, c *pipeline.Call) {
-	s.ctx, s.call = ctx, c
+	s.ctx, s.call, s.traffic = ctx, c, traffic{}
 	s.usedFrom, s.charged, s.waited = c.Arena.Used(), 0, 0
 	for i := range s.encoded {
 		s.encoded[i].reset()

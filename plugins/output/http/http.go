@@ -1,0 +1,147 @@
+// Package http is the output that sends events in HTTP requests.
+package http
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	sdk "github.com/wasmpipe/wasmpipe/sdk/go"
+)
+
+type options struct {
+	URL         sdk.Template          `option:"url,required" grant:"http" help:"Where to send events. Its path and query may hold sprintf; an event that lacks a field of it is rejected."`
+	Method      string                `option:"http_method" default:"post" help:"post, put, patch, delete, get or head."`
+	Headers     sdk.Map[sdk.Template] `option:"headers" help:"Headers to send, whose values may hold sprintf. Put credentials in an auth block instead."`
+	Format      string                `option:"format" default:"json_batch" choices:"json_batch,json_lines,json" help:"A request holds a JSON array of events, a line for each event as the codec writes it, or one event."`
+	ContentType string                `option:"content_type" help:"By default application/json, or application/x-ndjson for json_lines."`
+	Compression bool                  `option:"http_compression" default:"false" help:"Compress requests with gzip."`
+}
+
+// Register adds the output to the module.
+func Register() {
+	sdk.RegisterOutput(sdk.Info{
+		Name: "http", Version: "1.0.0", Threadsafe: true,
+		Summary:     "Sends events in HTTP requests.",
+		Features:    []string{abi.ServiceHTTPRequest},
+		Unsupported: unsupported(),
+	}, configure)
+}
+
+// variable is a text of the request that depends on the event.
+type variable struct {
+	column sdk.Column
+	text   *string
+}
+
+type output struct {
+	format  string
+	request sdk.Request
+	// variables point into request. If the URL is one, it is the first.
+	variables []variable
+	lacksURL  string
+	sender    sdk.Sender
+}
+
+func configure(s *sdk.Setup, o *options) (sdk.Output, error) {
+	if !slices.Contains([]string{"post", "put", "patch", "delete", "get", "head"}, strings.ToLower(o.Method)) {
+		return nil, errors.New("http_method must be post, put, patch, delete, get or head")
+	}
+	headers, err := headersOf(o)
+	if err != nil {
+		return nil, err
+	}
+	out := &output{format: o.Format, request: sdk.Request{
+		Method: strings.ToUpper(o.Method), URL: o.URL.String(), Headers: headers, Body: new(sdk.Body), Gzip: o.Compression,
+	}}
+	if !o.URL.IsConstant() {
+		out.variables = append(out.variables, variable{s.Read(o.URL.For(sdk.ForURL)), &out.request.URL})
+		out.lacksURL = "the event lacks a field of the url: " + placeholders(o.URL.String())
+	}
+	for i, h := range o.Headers {
+		if !h.Value.IsConstant() {
+			out.variables = append(out.variables, variable{s.Read(h.Value), &headers[i].Value})
+		}
+	}
+	out.sender.Send = out.send
+	if o.Format == "json" {
+		out.sender.MaxEvents = 1
+	}
+	return out.deliver, nil
+}
+
+// headersOf returns the option's headers in their order, and then Content-Type if they lack it.
+func headersOf(o *options) (headers []sdk.Header, _ error) {
+	hasType := false
+	for _, h := range o.Headers {
+		switch {
+		case !abi.IsHeaderName(h.Key):
+			return nil, errors.New("headers: " + strconv.Quote(h.Key) + " is not the name of a header")
+		case abi.IsTransportHeader(h.Key):
+			return nil, errors.New("headers: " + h.Key + " belongs to the connection, and cannot be set")
+		}
+		hasType = hasType || strings.EqualFold(h.Key, "Content-Type")
+		headers = append(headers, sdk.Header{Name: h.Key, Value: h.Value.String()})
+	}
+	contentType := o.ContentType
+	switch {
+	case hasType && contentType != "":
+		return nil, errors.New("content_type is also given in headers; remove one")
+	case hasType:
+		return headers, nil
+	case contentType != "":
+	case o.Format == "json_lines":
+		contentType = "application/x-ndjson"
+	default:
+		contentType = "application/json"
+	}
+	return append(headers, sdk.Header{Name: "Content-Type", Value: contentType}), nil
+}
+
+// placeholders lists those of a URL, whose other text may hold a token.
+func placeholders(url string) string {
+	var found []string
+	for _, after := range strings.Split(url, "%{")[1:] {
+		if name, _, ok := strings.Cut(after, "}"); ok && !strings.HasPrefix(name, "+") {
+			found = append(found, "%{"+name+"}")
+		}
+	}
+	return strings.Join(found, ", ")
+}
+
+func (out *output) deliver(events sdk.Events) {
+	groups := []sdk.Events{events}
+	for _, v := range out.variables {
+		var finer []sdk.Events
+		for _, group := range groups {
+			for _, same := range group.GroupBy(v.column) {
+				if v.text == &out.request.URL && same[0].Get(v.column).Kind == sdk.Missing {
+					same.Reject(out.lacksURL)
+				} else {
+					finer = append(finer, same)
+				}
+			}
+		}
+		groups = finer
+	}
+	out.sender.DeliverGroups(groups)
+}
+
+func (out *output) send(events sdk.Events) (sdk.Response, error) {
+	for _, v := range out.variables {
+		*v.text = events[0].Get(v.column).String()
+	}
+	body := out.request.Body
+	body.Reset()
+	switch out.format {
+	case "json_batch":
+		body.Array(events)
+	case "json_lines":
+		body.Events(events, sdk.ByCodec)
+	default:
+		body.Events(events, sdk.AsJSON|sdk.NoNewline)
+	}
+	return sdk.HTTP(out.request)
+}

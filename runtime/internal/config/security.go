@@ -1,0 +1,90 @@
+package config
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/security"
+)
+
+// maxPEMBytes is well above a bundle of all public authorities.
+const maxPEMBytes = 16 << 20
+
+// security reads the auth and tls blocks. Each is nil if it is not written.
+func (b *body) security() (auth *security.Auth, secure *security.TLS) {
+	faults := len(b.faults)
+	at := b.section("auth", func(b *body) { auth = b.auth() })
+	if auth != nil && len(b.faults) == faults {
+		if err := auth.Validate(); err != nil {
+			b.errorf(at, "auth: %v", err)
+		}
+	}
+	faults = len(b.faults)
+	at = b.section("tls", func(b *body) { secure = b.tls() })
+	if secure != nil && len(b.faults) == faults {
+		if _, err := secure.Client(); err != nil {
+			b.errorf(at, "tls: %v", err)
+		}
+	}
+	return auth, secure
+}
+
+func (b *body) auth() *security.Auth {
+	auth := &security.Auth{
+		User:     b.text("user", ""),
+		Password: b.setting("password", abi.TypeSecret).Text(),
+		Bearer:   b.setting("bearer", abi.TypeSecret).Text(),
+		APIKey:   b.setting("api_key", abi.TypeSecret).Text(),
+		Header:   map[string]string{},
+	}
+	for name, value := range b.setting("header", abi.MapOf(abi.TypeSecret)).All() {
+		auth.Header[name] = value.Text()
+	}
+	return auth
+}
+
+func (b *body) tls() *security.TLS {
+	return &security.TLS{
+		CA: b.pem("ca"), Cert: b.pem("cert"), Key: b.pem("key"),
+		ServerName: b.text("server_name", ""),
+		SkipVerify: b.setting("verify", abi.TypeBool).Kind() == abi.False,
+	}
+}
+
+// pem reads a setting that is the path of a PEM file, or PEM text itself.
+func (b *body) pem(name string) []byte {
+	v := b.setting(name, abi.TypeString)
+	if !v.Exists() {
+		return nil
+	}
+	if strings.Contains(v.Text(), "-----") {
+		b.conceal(b.syntax.Attributes[name].Expr)
+		return []byte(v.Text())
+	}
+	path := b.resolve(v.Text(), b.placeOf(name))
+	text, err := readPEM(path)
+	if err != nil {
+		b.errorf(b.placeOf(name), "%s: %v", name, err)
+	} else if !slices.Contains(b.config.Files, path) {
+		b.config.Files = append(b.config.Files, path)
+	}
+	return text
+}
+
+func readPEM(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxPEMBytes+1))
+	if len(text) > maxPEMBytes {
+		return nil, fmt.Errorf("%s is larger than the limit of %d bytes", path, maxPEMBytes)
+	}
+	return bytes.TrimPrefix(text, []byte("\uFEFF")), err
+}

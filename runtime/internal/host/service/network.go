@@ -1,0 +1,133 @@
+package service
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host/grant"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host/network"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host/wire"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/retry"
+)
+
+const (
+	maxResponseBytes = 16 << 20
+	// Between two retry waits, a guest has the requests to halve its batch down
+	// to single events twice over, but few for a peer that is in trouble.
+	baseRequests, requestsPerEvent = 64, 4
+	maxFailedRequests              = 32
+)
+
+var errNoNetwork = fmt.Errorf("the network: %w", grant.ErrDenied)
+
+// traffic counts a call's requests since its last retry wait.
+type traffic struct{ requests, failed int }
+
+// admit counts a request, if it may be made now.
+func (s *Session) admit() error {
+	switch {
+	case s.plugin.Network == nil:
+		return failure{errNoNetwork, abi.FailureRefused}
+	case s.isIdle():
+		return errNotNow
+	case s.traffic.failed >= maxFailedRequests:
+		return fmt.Errorf("%d requests have failed without a retry wait, which is the limit", s.traffic.failed)
+	case s.traffic.requests >= baseRequests+requestsPerEvent*s.call.Given:
+		return fmt.Errorf("%d requests were made without a retry wait, which is the limit for this batch", s.traffic.requests)
+	}
+	s.traffic.requests++
+	return nil
+}
+
+func (s *Session) policy() *retry.Policy {
+	if s.plugin.Kind == abi.Output {
+		return s.call.Attempts.Policy()
+	}
+	policy := retry.Default()
+	return &policy
+}
+
+// networkFailure gives an error its code, and counts it if the peer caused it.
+func (s *Session) networkFailure(err error) error {
+	if err == nil {
+		return nil
+	}
+	if errors.As(err, new(network.Refusal)) {
+		return failure{err, abi.FailureRefused}
+	}
+	if s.traffic.failed++; errors.Is(err, network.ErrTimeout) {
+		return failure{err, abi.FailureTimeout}
+	}
+	return err
+}
+
+func httpRequest(s *Session, r request) error {
+	if err := s.admit(); err != nil {
+		return err
+	}
+	policy := s.policy()
+	prepared, err := s.plugin.Network.Prepare(network.Request{
+		Method: r.text(), URL: r.text(), Headers: s.headersOf(r.array()), Body: s.bodyOf(r.array()), Gzip: r.bool(),
+		Timeout: policy.RequestTimeout, MaxResponse: min(maxResponseBytes, s.plugin.Budget/4),
+	})
+	var response *network.Response
+	if err == nil {
+		err = s.wait(func() (err error) {
+			response, err = prepared.Send(s.ctx)
+			return err
+		})
+	}
+	if err != nil {
+		return s.networkFailure(err)
+	}
+	if status := response.Status; status >= http.StatusInternalServerError || policy.Retryable(status) ||
+		status == http.StatusUnauthorized || status == http.StatusForbidden {
+		s.traffic.failed++
+	}
+	if response.RetryAfter > 0 && s.plugin.Kind == abi.Output {
+		s.call.Attempts.NotBefore(time.Now().Add(response.RetryAfter))
+	}
+
+	s.reply.Int(int64(response.Status))
+	mark := s.reply.Begin(abi.Object)
+	for _, h := range response.Headers {
+		s.reply.String(h.Name)
+		s.reply.String(wire.Text([]byte(h.Value)))
+	}
+	s.reply.End(mark)
+	s.reply.Value(abi.Value{Kind: abi.Bytes, Data: response.Body})
+	s.reply.Bool(response.Truncated)
+	return nil
+}
+
+// headersOf stops reading once the headers are too large to be sent.
+func (s *Session) headersOf(r request) (headers []network.Header) {
+	for size := 0; r.more() && size <= network.MaxHeadBytes; {
+		name := r.text()
+		var value []byte
+		for parts := r.array(); parts.more() && len(value) <= network.MaxHeadBytes; {
+			if part := parts.next(); part.Kind == abi.String {
+				value = append(value, part.Data...)
+			} else {
+				value = append(value, lookupAs[secret](s, part, "a secret")...)
+			}
+		}
+		headers = append(headers, network.Header{Name: name, Value: string(value)})
+		// An empty name, which is refused, must not let the list grow for free.
+		size += max(len(name), 1) + len(value)
+	}
+	return headers
+}
+
+func writeTCP(s *Session, r request) error {
+	if err := s.admit(); err != nil {
+		return err
+	}
+	address, body := r.text(), s.bodyOf(r.array())
+	return s.networkFailure(s.wait(func() error {
+		return s.plugin.Network.WriteTCP(s.ctx, address, body, s.policy().RequestTimeout)
+	}))
+}
