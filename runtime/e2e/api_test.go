@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -35,44 +33,18 @@ func askAPI(t *testing.T, address, method, path, body string, headers ...string)
 	return response.StatusCode, string(text)
 }
 
-// statAt follows a dotted path into the stats of the pipeline named main. In a list, a step is an id.
-func statAt(t *testing.T, process *apptest.Process, path string) string {
-	t.Helper()
-	_, text := askAPI(t, process.API(), http.MethodGet, "/_node/stats/pipelines/main", "")
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	var at any
-	if err := decoder.Decode(&at); err != nil {
-		t.Fatal(err)
-	}
-	for step := range strings.SplitSeq("pipelines.main."+path, ".") {
-		switch parent := at.(type) {
-		case map[string]any:
-			at = parent[step]
-		case []any:
-			at = nil
-			for _, item := range parent {
-				if item.(map[string]any)["id"] == step {
-					at = item
-				}
-			}
-		}
-	}
-	return fmt.Sprint(at)
-}
-
 func TestPipelineStats(t *testing.T) {
 	t.Parallel()
 	process := app.Pipeline(t, apptest.Stdio(`filter "drop" { when = event.n > 2 }`)).
 		Start("--pipeline.workers", "3", "--pipeline.batch.size", "7", "--pipeline.batch.delay", "5")
 	process.Send(`{"n":1}` + "\n" + `{"n":3}` + "\n" + `{"n":"9"}` + "\n{}\n")
-	process.WaitUntil("the batch is done", func() bool { return statAt(t, process, "events.out") == "3" })
+	process.WaitUntil("the batch is done", func() bool { return process.Stat("events.out") == "3" })
 	for path, want := range map[string]string{
 		"pipeline": "map[batch_delay:5 batch_size:7 workers:3]", "events.in": "4", "events.filtered": "4", "condition_mismatches": "1",
 		"plugins.inputs.stdin.events.out": "4", "plugins.filters.drop.events.in": "1", "plugins.filters.drop.events.out": "0",
 		"plugins.outputs.stdout.events.out": "3",
 	} {
-		if got := statAt(t, process, path); got != want {
+		if got := process.Stat(path); got != want {
 			t.Errorf("%s is %s, want %s", path, got, want)
 		}
 	}

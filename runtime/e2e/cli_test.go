@@ -94,7 +94,7 @@ func TestSignalDrainsAndFlushes(t *testing.T) {
 		drop_originals = true
 	}`)).Start("--batch-delay", "1h")
 	process.Send(strings.Repeat(`{"id":"a"}`+"\n", 3))
-	process.WaitUntil("the events are queued", func() bool { return statAt(t, process, "events.in") == "3" })
+	process.WaitUntil("the events are queued", func() bool { return process.Stat("events.in") == "3" })
 	process.Signal(syscall.SIGTERM)
 	if events := process.Wait().Events(); len(events) != 1 || fmt.Sprint(events[0]["seen"]) != "3" {
 		t.Errorf("got %v", events)

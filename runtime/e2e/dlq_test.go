@@ -113,7 +113,7 @@ func TestASecondSignalDeadLettersWhatIsStuck(t *testing.T) {
 	p, _ := brokenFilePipeline(t, "", `backoff = "1h"`)
 	process := p.Start("--drain-timeout", "1h", "-b", "10")
 	process.Send(strings.Repeat("line\n", 500))
-	process.WaitUntil("a stuck batch", func() bool { return statAt(t, process, "plugins.outputs.file.events.in") != "0" })
+	process.WaitUntil("a stuck batch", func() bool { return process.Stat("plugins.outputs.file.events.in") != "0" })
 	process.Signal(syscall.SIGTERM)
 	process.WaitForLog("draining")
 	process.Signal(syscall.SIGTERM)

@@ -7,17 +7,18 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
 
 	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/bus"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/input"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
 )
 
 // Overrides are settings that beat every file's. Zero and nil leave them alone.
@@ -27,16 +28,21 @@ type Overrides struct {
 	Ordered            string
 }
 
-// Assembler holds what pipelines are made from.
+// Assembler holds what pipelines are made from. It assembles one set of files at a time.
 type Assembler struct {
 	Paths     []string
 	Vars      map[string]string
 	Overrides Overrides
 	Host      *host.Host
+	Bus       *bus.Bus
 	State     State
 	CPUs      int
 	Stdin     io.Reader
 	Log       zerolog.Logger
+
+	inputStats map[[3]string]*pipeline.InputStats
+	stageStats map[[3]string]*pipeline.StageStats
+	sources    atomic.Pointer[[]string]
 }
 
 // Pipeline is an assembled pipeline.
@@ -46,7 +52,12 @@ type Pipeline struct {
 	Staffing   pipeline.Staffing
 	Log        zerolog.Logger
 
-	plugins *host.Group
+	// SendsTo lists the addresses of the pipeline's pipeline outputs.
+	SendsTo []string
+	Modules []*host.Module
+
+	plugins   *host.Group
+	receivers []*Pipeline
 }
 
 // Assembly is all the pipelines of a set of files.
@@ -60,21 +71,6 @@ func (a *Assembly) Close() {
 	for _, p := range a.Pipelines {
 		p.plugins.Close()
 	}
-}
-
-// Isolate keeps only the named pipeline, with source as its one input.
-func (a *Assembly) Isolate(name string, source record.Input) error {
-	i := slices.IndexFunc(a.Pipelines, func(p *Pipeline) bool { return p.Config.Name == name })
-	if i < 0 {
-		return fmt.Errorf("the files have no pipeline %q", name)
-	}
-	kept := a.Pipelines[i]
-	a.Pipelines = slices.Delete(a.Pipelines, i, i+1)
-	a.Close()
-	a.Pipelines = []*Pipeline{kept}
-	kept.Definition.Inputs = []*pipeline.Input{{ID: "replay", Source: source, Stats: new(pipeline.InputStats)}}
-	kept.Definition.SweepPeriod = 0
-	return nil
 }
 
 // modules remembers what one reading of the files loaded, so that a module
@@ -115,17 +111,49 @@ func (a *Assembler) Read() (*config.Config, error) {
 	return a.read(&modules{a.Host, map[[2]string]*host.Module{}})
 }
 
+// InputSchemas describes every input.
+func InputSchemas() []abi.Plugin { return append(input.Schemas(), bus.InputSchema()) }
+
+// Bundled describes the filters and outputs that need no module, given the bundle.
+func Bundled(bundle *host.Module) *abi.Manifest {
+	return &abi.Manifest{ABI: abi.Version, Plugins: append(slices.Clone(bundle.Manifest.Plugins), bus.OutputSchema())}
+}
+
+// Sources returns the files and folders that the last reading of the files used, or tried to. Any goroutine may call it.
+func (a *Assembler) Sources() []string {
+	if sources := a.sources.Load(); sources != nil {
+		return *sources
+	}
+	return a.Paths
+}
+
 func (a *Assembler) read(loaded *modules) (*config.Config, error) {
-	return config.Load(a.Paths, a.Vars, config.Schemas{
-		Inputs: input.Schemas(), InputCodecs: codec.InputSchemas(), OutputCodecs: codec.OutputSchemas(),
+	sources := slices.Clone(a.Paths)
+	c, err := config.Load(a.Paths, a.Vars, config.Schemas{
+		Inputs: InputSchemas(), InputCodecs: codec.InputSchemas(), OutputCodecs: codec.OutputSchemas(),
 		Manifest: func(path, digest string) (*abi.Manifest, error) {
-			module, err := loaded.load(path, digest)
-			if err != nil {
-				return nil, err
+			if path != "" {
+				sources = append(sources, path)
 			}
-			return module.Manifest, nil
+			switch module, err := loaded.load(path, digest); {
+			case err != nil:
+				return nil, err
+			case path == "":
+				return Bundled(module), nil
+			default:
+				return module.Manifest, nil
+			}
 		},
 	})
+	if err == nil {
+		sources = append(sources, c.Files...)
+	} else {
+		sources = append(sources, a.Sources()...)
+	}
+	slices.Sort(sources)
+	sources = slices.Compact(sources)
+	a.sources.Store(&sources)
+	return c, err
 }
 
 // Assemble reads the files and configures every plugin.
@@ -144,7 +172,7 @@ func (a *Assembler) Assemble() (*Assembly, error) {
 		assembly.Pipelines = append(assembly.Pipelines, b.build(described))
 		failures = append(failures, b.failures...)
 	}
-	if err := errors.Join(append(failures, checkStdin(c))...); err != nil {
+	if err := errors.Join(append(failures, checkStdin(c), assembly.link())...); err != nil {
 		assembly.Close()
 		return nil, err
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/condition"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/input"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
 )
 
@@ -37,12 +36,10 @@ func (b *builder) build(c *config.Pipeline) *Pipeline {
 		BatchSize:      cmp.Or(b.Overrides.BatchSize, c.BatchSize),
 		BatchDelay:     *cmp.Or(b.Overrides.BatchDelay, &c.BatchDelay),
 		MustKeepOrder:  cmp.Or(b.Overrides.Ordered, c.Ordered) == "true",
+		Persisted:      c.Queue.Persisted,
 		QueueMaxBytes:  c.Queue.MaxBytes,
 		QueueMaxEvents: c.Queue.MaxEvents,
 		SweepPeriod:    c.DeadLetters.SweepPeriod,
-	}
-	if c.Queue.Persisted {
-		b.fail(c.Range, "This wasmpipe has only the memory queue")
 	}
 	for _, in := range c.Inputs {
 		p.Definition.Inputs = append(p.Definition.Inputs, b.input(in))
@@ -55,22 +52,6 @@ func (b *builder) build(c *config.Pipeline) *Pipeline {
 		}
 	}
 	return p
-}
-
-func (b *builder) input(c *config.Input) *pipeline.Input {
-	in := &pipeline.Input{ID: c.ID, Name: c.Name, Stats: new(pipeline.InputStats)}
-	var err error
-	in.Source, err = input.New(input.Settings{
-		ID: c.ID, Name: c.Name, Dir: c.Dir, Options: c.Options, Codecs: c.Codecs, Decorations: c.Decorations,
-		StateDir:  b.State.Input(b.pipeline.Config.Name, c.ID),
-		Stdin:     b.Stdin,
-		Log:       b.pipeline.Log.With().Str("plugin", c.ID).Logger(),
-		Truncated: &in.Stats.Truncated,
-	})
-	if err != nil {
-		b.fail(c.Range, "%v", err)
-	}
-	return in
 }
 
 func (b *builder) steps(described []config.Step) []pipeline.Step {
@@ -97,7 +78,7 @@ func conditionOf(c *condition.Condition) pipeline.Condition {
 func (b *builder) stage(c *config.Plugin) *pipeline.Stage {
 	stage := &pipeline.Stage{
 		ID: c.ID, Name: c.Name, Kind: c.Schema.Kind, When: conditionOf(c.When),
-		Decorations: c.Decorations, OnError: pipeline.OnError(c.OnError), Stats: new(pipeline.StageStats),
+		Decorations: c.Decorations, OnError: pipeline.OnError(c.OnError), Stats: counters(&b.stageStats, b.pipeline.Config.Name, &c.Block),
 	}
 	stage.Retry.Store(&c.Retry)
 	plugin, err := b.plugin(c)
@@ -111,6 +92,9 @@ func (b *builder) stage(c *config.Plugin) *pipeline.Stage {
 }
 
 func (b *builder) plugin(c *config.Plugin) (_ pipeline.Plugin, err error) {
+	if isBusOutput(c) {
+		return b.Bus.Output(addressesOf(c)), nil
+	}
 	spec := host.Spec{
 		Schema: c.Schema, Options: c.Options, Dir: c.Dir, Memory: c.Memory, Timeout: c.Timeout, Auth: c.Auth, TLS: c.TLS,
 		IsWritten: func(option string) bool { _, ok := c.Written[option]; return ok },
@@ -119,6 +103,7 @@ func (b *builder) plugin(c *config.Plugin) (_ pipeline.Plugin, err error) {
 	if spec.Module, err = b.modules.load(c.Module, c.SHA256); err != nil {
 		return nil, err
 	}
+	b.pipeline.Modules = append(b.pipeline.Modules, spec.Module)
 	if c.Schema.Kind == abi.Output && c.Codec.Name != "json_lines" {
 		if spec.Codec, err = codec.NewEncoder(c.Codec); err != nil {
 			return nil, err

@@ -21,6 +21,9 @@ func (s State) DeadLetters(pipeline string) string {
 	return filepath.Join(s.Root(), pipeline, "dead_letters")
 }
 
+// Queue is the folder of a pipeline's persisted queue.
+func (s State) Queue(pipeline string) string { return filepath.Join(s.Root(), pipeline, "queue") }
+
 // Requests is the folder through which commands reach the process that has a pipeline's dead-letter queue open.
 func (s State) Requests(pipeline string) string { return filepath.Join(s.Root(), pipeline, "requests") }
 

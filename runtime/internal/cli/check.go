@@ -26,10 +26,8 @@ func (a *app) checkCommand() *cobra.Command {
 func (a *app) check(f *filesFlags, paths []string) error {
 	h := a.newHost()
 	defer h.Close()
-	assembler, err := a.assembler(f, paths, h)
-	if err != nil {
-		return err
-	}
+	// Checking stores nothing, so it can do without a data folder.
+	assembler, _ := a.assembler(f, paths, h)
 	assembly, err := assembler.Assemble()
 	if err != nil {
 		return err

@@ -12,7 +12,6 @@ import (
 
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host"
 )
@@ -26,8 +25,10 @@ const (
 
 // app is what every command shares.
 type app struct {
-	stdin               io.Reader
-	stdout, stderr      io.Writer
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	// messages is standard error, for lines.
+	messages            io.Writer
 	logLevel, logFormat string
 	log                 zerolog.Logger
 }
@@ -39,7 +40,7 @@ func (f failure) Unwrap() error { return f.error }
 
 // Main runs a command line and returns its exit status.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, messages: newLogWriter(stderr)}
 	root := a.rootCommand()
 	root.SetArgs(args)
 	err := root.Execute()
@@ -49,12 +50,12 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	message := strings.TrimRight(err.Error(), "\n")
 	switch {
 	case a.logFormat == "json":
-		log := zerolog.New(stderr)
+		log := zerolog.New(a.messages)
 		log.Error().Timestamp().Msg(message)
 	case strings.HasPrefix(message, "Error"):
-		fmt.Fprintln(stderr, message)
+		fmt.Fprintln(a.messages, message)
 	default:
-		fmt.Fprintln(stderr, "Error:", message)
+		fmt.Fprintln(a.messages, "Error:", message)
 	}
 	if errors.As(err, new(failure)) {
 		return exitFailed
@@ -92,7 +93,7 @@ func group(use, short string, commands ...*cobra.Command) *cobra.Command {
 
 func (a *app) openLog() error {
 	level, err := zerolog.ParseLevel(a.logLevel)
-	out := zerolog.SyncWriter(a.stderr)
+	out := a.messages
 	if a.logFormat == "text" {
 		out = zerolog.ConsoleWriter{Out: out, NoColor: !isTerminal(a.stderr), TimeFormat: time.DateTime}
 	}
@@ -100,13 +101,10 @@ func (a *app) openLog() error {
 	return err
 }
 
-func isTerminal(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
-}
+func (a *app) newHost() *host.Host { return a.hostWritingTo(a.stdout) }
 
-func (a *app) newHost() *host.Host {
-	return host.New(host.Settings{CacheDir: cacheDir(), Log: a.log, Stdout: a.stdout, Now: time.Now})
+func (a *app) hostWritingTo(stdout io.Writer) *host.Host {
+	return host.New(host.Settings{CacheDir: cacheDir(), Log: a.log, Stdout: stdout, Now: time.Now})
 }
 
 // cacheDir returns "" if there is no folder for it.

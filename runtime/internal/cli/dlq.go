@@ -44,7 +44,10 @@ func (a *app) letterCommand(name, short string, job letterJob) *cobra.Command {
 			return err
 		}
 		for _, pipeline := range pipelines {
-			if failed := job(assembler, pipeline, request); failed != nil {
+			if _, missing := os.Stat(assembler.State.DeadLetters(pipeline)); errors.Is(missing, os.ErrNotExist) {
+				a.log.Info().Str("pipeline", pipeline).Str("data_dir", string(assembler.State)).
+					Msg("There are no dead letters here; name the same files and --data-dir as for run")
+			} else if failed := job(assembler, pipeline, request); failed != nil {
 				err = errors.Join(err, failure{fmt.Errorf("pipeline %q: %w", pipeline, failed)})
 			}
 		}
@@ -92,9 +95,9 @@ func (a *app) listLetters(assembler *assemble.Assembler, pipeline string, reques
 }
 
 func (a *app) handleLetters(assembler *assemble.Assembler, pipeline string, request node.LetterRequest) error {
-	stop, _, ignoreSignals := a.watchSignals()
+	s, ignoreSignals := a.watchSignals()
 	defer ignoreSignals()
-	answer, err := node.HandleLetters(stop, assembler, pipeline, request)
+	answer, err := node.HandleLetters(s.stop, assembler, pipeline, request)
 	if err != nil {
 		return err
 	}

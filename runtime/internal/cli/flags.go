@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/assemble"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/bus"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host"
 )
@@ -120,7 +121,7 @@ func parseDuration(text, bareUnit string) (time.Duration, error) {
 func (a *app) assembler(f *filesFlags, paths []string, h *host.Host) (*assemble.Assembler, error) {
 	state, err := assemble.FindState(f.dataDir, paths)
 	return &assemble.Assembler{
-		Paths: paths, Vars: f.vars, Overrides: f.overrides, Host: h, State: state,
+		Paths: paths, Vars: f.vars, Overrides: f.overrides, Host: h, Bus: bus.New(), State: state,
 		CPUs: runtime.GOMAXPROCS(0), Stdin: a.stdin, Log: a.log,
 	}, err
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/assemble"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/input"
 )
 
 func (a *app) pluginCommand() *cobra.Command {
@@ -68,7 +67,7 @@ func (a *app) catalog(path string) ([]abi.Plugin, error) {
 	if path != "" {
 		return module.Manifest.Plugins, nil
 	}
-	return slices.Concat(asKind("input", input.Schemas()), module.Manifest.Plugins,
+	return slices.Concat(asKind("input", assemble.InputSchemas()), assemble.Bundled(module).Plugins,
 		asKind("input codec", codec.InputSchemas()), asKind("output codec", codec.OutputSchemas())), nil
 }
 

@@ -18,6 +18,7 @@ type runFlags struct {
 	filesFlags
 	api          apiFlags
 	drainTimeout time.Duration
+	watch        bool
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -30,6 +31,7 @@ func (a *app) runCommand() *cobra.Command {
 	f.addTo(c)
 	f.addOverridesTo(c)
 	f.api.addTo(c)
+	c.Flags().BoolVar(&f.watch, "watch", false, "reload when a pipeline file or module changes, as SIGHUP does")
 	c.Flags().Func("drain-timeout", "longest `time` that a shutdown may take (default 25s)", func(text string) (err error) {
 		f.drainTimeout, err = parseDuration(text, "s")
 		return err
@@ -38,10 +40,12 @@ func (a *app) runCommand() *cobra.Command {
 }
 
 func (a *app) run(f *runFlags, paths []string) (err error) {
-	stop, hurry, ignoreSignals := a.watchSignals()
+	s, ignoreSignals := a.watchSignals()
 	defer ignoreSignals()
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
 
-	h := a.newHost()
+	h := a.hostWritingTo(watchPipe(a.stdout, func() { s.now(errStdoutClosed) }))
 	defer func() {
 		if closeErr := h.Close(); closeErr != nil {
 			err = failure{errors.Join(err, closeErr)}
@@ -55,15 +59,11 @@ func (a *app) run(f *runFlags, paths []string) (err error) {
 	if err != nil {
 		return err
 	}
-
 	listener, token, err := f.api.listen()
 	if err != nil {
 		return err
 	}
-	if listener != nil {
-		defer listener.Close()
-	}
-	n, err := node.Open(assembler, assembly)
+	n, err := node.Open(assembler, assembly, f.drainTimeout)
 	if err != nil {
 		return failure{err}
 	}
@@ -73,33 +73,18 @@ func (a *app) run(f *runFlags, paths []string) (err error) {
 		a.log.Info().Str("address", listener.Addr().String()).Msg("API listening")
 	}
 
-	started, hideProgress := time.Now(), a.showProgress(n)
-	err = n.Run(stop, hurry, f.drainTimeout)
-	hideProgress()
-	n.LogSummary(time.Since(started))
+	hideProgress := a.showProgress(n)
+	defer hideProgress()
+	n.Start(s.stop, s.hurry)
+	go reloadOn(s.stop, hangups, n.Reload)
+	if f.watch {
+		n.Watch(s.stop)
+	}
+	if err = n.Wait(); errors.Is(context.Cause(s.hurry), errStdoutClosed) {
+		err = errors.Join(errStdoutClosed, err)
+	}
 	if err != nil {
 		return failure{err}
 	}
 	return nil
-}
-
-// watchSignals returns contexts that end at the first and the second SIGINT or SIGTERM.
-func (a *app) watchSignals() (first, second context.Context, ignore func()) {
-	first, endFirst := context.WithCancel(context.Background())
-	second, endSecond := context.WithCancel(context.Background())
-	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	go func() {
-		defer endSecond()
-		defer endFirst()
-		if received, ok := <-signals; ok {
-			a.log.Info().Stringer("signal", received).Msg("Stopping the inputs and draining; a second signal gives that up")
-			endFirst()
-			<-signals
-		}
-	}()
-	return first, second, func() {
-		signal.Stop(signals)
-		close(signals)
-	}
 }

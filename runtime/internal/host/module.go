@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -55,6 +56,18 @@ func (h *Host) Load(path, digest string) (*Module, error) {
 	}
 	h.modules[source.Digest] = m
 	return m, nil
+}
+
+// UnloadExcept frees every other module, none of which may have an instance.
+func (h *Host) UnloadExcept(used []*Module) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for digest, m := range h.modules {
+		if !slices.Contains(used, m) && digest != bundle.Digest() {
+			m.compiled.Close()
+			delete(h.modules, digest)
+		}
+	}
 }
 
 func sourceOf(path string) (sandbox.Source, error) {

@@ -120,17 +120,18 @@ func replayHere(ctx context.Context, assembler *assemble.Assembler, name string,
 		return LetterAnswer{}, err
 	}
 	errand := new(errandInput)
-	if err := assembly.Isolate(name, errand); err != nil {
+	if !assembly.Isolate(name, errand) {
 		assembly.Close()
-		return LetterAnswer{}, err
+		return LetterAnswer{}, errors.New("replay refused: the files no longer have this pipeline")
 	}
-	n, err := Open(assembler, assembly)
+	n, err := Open(assembler, assembly, time.Minute)
 	if err != nil {
 		return LetterAnswer{}, err
 	}
 	var answer LetterAnswer
 	errand.run = func(ctx context.Context) { answer = answerOf(n.Pipeline(name).Replay(ctx, r.Picks)) }
-	err = n.Run(ctx, ctx, 0)
+	n.Start(ctx, ctx)
+	err = n.Wait()
 	return answer, err
 }
 

@@ -1,10 +1,11 @@
-// Package node runs the pipelines of one process, from start to shutdown.
+// Package node runs the pipelines of one process, from start through reloads to shutdown.
 package node
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -20,111 +21,218 @@ const killGrace = time.Second
 
 // Node is a process's pipelines.
 type Node struct {
-	assembler *assemble.Assembler
-	log       zerolog.Logger
-	pipelines []*pipeline.Pipeline
-	settings  settings
+	assembler    *assemble.Assembler
+	log          zerolog.Logger
+	drainTimeout time.Duration
+	settings     settings
+
+	// stop ends when every pipeline is to drain; hurry, when that is to be given up.
+	stop, hurry context.Context
+	stopAll     context.CancelFunc
+	allFinished chan struct{}
+	reloading   sync.Mutex
+	// retiring are the inputs that reloads took out, until they close. It is guarded by reloading.
+	retiring []*pipeline.Input
+
+	mu sync.Mutex
+	// members are the pipelines of the files, in the order written; leaving are those that a reload removed, while they drain.
+	members, leaving []*member
+	running          int
+	failures         []error
+	reloads          Reloads
 }
 
-// Open opens every pipeline of an assembly. Run must follow.
-func Open(assembler *assemble.Assembler, assembly *assemble.Assembly) (*Node, error) {
+// member is one pipeline of the node.
+type member struct {
+	*pipeline.Pipeline
+	name      string
+	assembled *assemble.Pipeline // guarded by the node's lock
+	started   time.Time
+	finished  chan struct{}
+}
+
+func (m *member) isFinished() bool {
+	select {
+	case <-m.finished:
+		return true
+	default:
+		return false
+	}
+}
+
+// Open opens every pipeline of an assembly. Start must follow.
+func Open(assembler *assemble.Assembler, assembly *assemble.Assembly, drainTimeout time.Duration) (*Node, error) {
 	defer assembly.Close()
-	n := &Node{assembler: assembler, log: assembler.Log}
+	n := &Node{assembler: assembler, log: assembler.Log, drainTimeout: drainTimeout, allFinished: make(chan struct{})}
 	for _, assembled := range assembly.Pipelines {
-		p, err := n.open(assembled)
+		m, err := n.open(assembled)
 		if err != nil {
-			for _, opened := range n.pipelines {
-				err = errors.Join(err, opened.Discard(), opened.DeadLetters().Close())
+			for _, opened := range n.members {
+				err = errors.Join(err, opened.discard())
 			}
-			return nil, fmt.Errorf("pipeline %q: %w", assembled.Config.Name, err)
+			return nil, err
 		}
-		n.pipelines = append(n.pipelines, p)
-		n.settings.adopt(p.Definition())
+		n.members = append(n.members, m)
 	}
 	return n, nil
 }
 
-func (n *Node) open(assembled *assemble.Pipeline) (*pipeline.Pipeline, error) {
-	c := assembled.Config
-	letters, err := dlq.Open(n.assembler.State.DeadLetters(c.Name),
-		dlq.Options{MaxBytes: c.DeadLetters.MaxBytes, DropOldest: c.DeadLetters.DropOldest}, assembled.Log)
-	if errors.Is(err, dlq.ErrLocked) {
-		return nil, fmt.Errorf("%w; give each process its own --data-dir", err)
-	} else if err != nil {
-		return nil, err
-	}
-	p, err := pipeline.Open(assembled.Definition, pipeline.Environment{
-		Log: assembled.Log, CPUs: n.assembler.CPUs, Now: time.Now, DeadLetters: letters, SyncOutputs: n.assembler.Host.SyncOutputs,
-	})
-	if err != nil {
-		return nil, errors.Join(err, letters.Close())
-	}
-	return p, nil
+func letterOptions(assembled *assemble.Pipeline) dlq.Options {
+	c := assembled.Config.DeadLetters
+	return dlq.Options{MaxBytes: c.MaxBytes, DropOldest: c.DropOldest}
 }
 
+func (n *Node) open(assembled *assemble.Pipeline) (*member, error) {
+	m, state := &member{name: assembled.Config.Name, assembled: assembled, finished: make(chan struct{})}, n.assembler.State
+	letters, err := dlq.Open(state.DeadLetters(m.name), letterOptions(assembled), assembled.Log)
+	if err == nil {
+		m.Pipeline, err = pipeline.Open(assembled.Definition, pipeline.Environment{
+			Log: assembled.Log, CPUs: n.assembler.CPUs, Now: time.Now, DeadLetters: letters,
+			QueueDir: state.Queue(m.name), SyncOutputs: n.assembler.Host.SyncOutputs,
+		})
+		if err != nil {
+			err = errors.Join(err, letters.Close())
+		}
+	}
+	switch {
+	case errors.Is(err, dlq.ErrLocked):
+		return nil, fmt.Errorf("pipeline %q: %w; give each process its own --data-dir", m.name, err)
+	case err != nil:
+		return nil, fmt.Errorf("pipeline %q: %w", m.name, err)
+	}
+	return m, nil
+}
+
+func (m *member) discard() error { return errors.Join(m.Discard(), m.DeadLetters().Close()) }
+
 // Pipelines returns the pipelines in the order written.
-func (n *Node) Pipelines() []*pipeline.Pipeline { return n.pipelines }
+func (n *Node) Pipelines() []*pipeline.Pipeline {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	pipelines := make([]*pipeline.Pipeline, len(n.members))
+	for i, m := range n.members {
+		pipelines[i] = m.Pipeline
+	}
+	return pipelines
+}
 
 // Pipeline returns the pipeline of that name, or nil.
 func (n *Node) Pipeline(name string) *pipeline.Pipeline {
-	for _, p := range n.Pipelines() {
-		if p.Definition().Name == name {
-			return p
-		}
+	if m := n.member(name); m != nil {
+		return m.Pipeline
 	}
 	return nil
 }
 
-// Run runs until every input has ended. When stop ends, or a pipeline fails, it
-// stops the inputs and drains, until drainTimeout has passed or hurry ends.
-func (n *Node) Run(stop, hurry context.Context, drainTimeout time.Duration) error {
-	stop, stopAll := context.WithCancel(stop)
-	abandon, abandonAll := context.WithCancelCause(context.Background())
-	finished := make(chan struct{})
-	defer stopAll()
-	defer close(finished)
-	go n.enforceDeadline(stop, hurry, finished, drainTimeout, abandonAll)
-
-	failures := make([]error, len(n.pipelines))
-	var running sync.WaitGroup
-	for i, p := range n.pipelines {
-		d := p.Definition()
-		n.log.Info().Str("pipeline", d.Name).Int("workers", p.Staffing().Workers).Int("batch_size", d.BatchSize).Msg("Pipeline started")
-		running.Go(func() {
-			if err := n.runPipeline(p, stop, abandon); err != nil {
-				failures[i] = fmt.Errorf("pipeline %q: %w", d.Name, err)
-				stopAll()
-			}
-		})
+func (n *Node) member(name string) *member {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if i := slices.IndexFunc(n.members, func(m *member) bool { return m.name == name }); i >= 0 {
+		return n.members[i]
 	}
-	running.Wait()
-	return errors.Join(failures...)
+	return nil
 }
 
-func (n *Node) runPipeline(p *pipeline.Pipeline, stop, abandon context.Context) error {
+// Start starts the pipelines. When stop ends, or one of them fails, they stop
+// their inputs and drain, until the drain time-out has passed or hurry ends.
+func (n *Node) Start(stop, hurry context.Context) {
+	n.stop, n.stopAll = context.WithCancel(stop)
+	n.hurry, n.running = hurry, 1
+	defer n.release()
+	for _, m := range n.members {
+		n.assembler.Bus.SetSender(m, m.assembled.SendsTo)
+	}
+	for _, m := range n.members {
+		n.start(m)
+	}
+}
+
+// Wait returns when every pipeline has finished.
+func (n *Node) Wait() error {
+	<-n.allFinished
+	n.stopAll()
+	return errors.Join(n.failures...)
+}
+
+// hold keeps Wait from returning until release. It reports false if it is too late for that.
+func (n *Node) hold() bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.running > 0 {
+		n.running++
+	}
+	return n.running > 0
+}
+
+func (n *Node) release() {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.running--; n.running == 0 {
+		close(n.allFinished)
+	}
+}
+
+// start needs a hold on the node.
+func (n *Node) start(m *member) {
+	n.hold()
+	d := m.Definition()
+	n.settings.adopt(d)
+	abandon, giveUp := context.WithCancelCause(context.Background())
+	m.started = time.Now()
+	outcome := m.Start(abandon)
+	n.log.Info().Str("pipeline", m.name).Int("workers", m.Staffing().Workers).Int("batch_size", d.BatchSize).Msg("Pipeline started")
+	go n.enforceDeadline(m, giveUp)
+	go n.supervise(m, outcome)
+}
+
+func (n *Node) supervise(m *member, outcome <-chan error) {
+	defer n.release()
+	defer context.AfterFunc(n.stop, m.Stop)()
 	serving, stopServing := context.WithCancel(context.Background())
 	var requests sync.WaitGroup
-	requests.Go(func() { n.serveRequests(serving, p) })
-	err := p.Run(stop, abandon)
+	requests.Go(func() { n.serveRequests(serving, m.Pipeline) })
+	err := <-outcome
 	stopServing()
 	requests.Wait()
-	return errors.Join(err, p.DeadLetters().Close())
+	err = errors.Join(err, m.DeadLetters().Close())
+
+	n.mu.Lock()
+	close(m.finished)
+	n.assembler.Bus.SetSender(m, nil)
+	n.leaving = slices.DeleteFunc(n.leaving, (*member).isFinished)
+	if err != nil {
+		n.failures = append(n.failures, fmt.Errorf("pipeline %q: %w", m.name, err))
+		n.stopAll()
+	}
+	n.mu.Unlock()
+	n.logSummary(m.Pipeline, time.Since(m.started))
 }
 
-func (n *Node) enforceDeadline(stop, hurry context.Context, finished <-chan struct{}, drainTimeout time.Duration, abandon context.CancelCauseFunc) {
-	<-stop.Done()
+func (n *Node) enforceDeadline(m *member, giveUp context.CancelCauseFunc) {
 	select {
-	case <-finished:
+	case <-m.finished:
 		return
-	case <-hurry.Done():
-	// Storing what is left takes a moment, which must fit in the time-out too.
-	case <-time.After(drainTimeout - min(drainTimeout/10, time.Second)):
+	case <-m.Stopping():
 	}
-	n.log.Warn().Msg("Giving up draining; what its source cannot replay goes to the dead-letter queue")
-	abandon(errors.New("the pipeline is stopping"))
 	select {
-	case <-finished:
-	case <-time.After(killGrace):
-		n.assembler.Host.Kill()
+	case <-m.finished:
+		return
+	case <-n.hurry.Done():
+	// Storing what is left takes a moment, which must fit in the time-out too.
+	case <-time.After(n.drainTimeout - min(n.drainTimeout/10, time.Second)):
+	}
+	if m.isFinished() {
+		return
+	}
+	giveUp(errors.New("the pipeline is stopping"))
+	n.log.Warn().Str("pipeline", m.name).Msg("Giving up draining; what its source cannot replay goes to the dead-letter queue")
+	select {
+	case <-m.finished:
+	case <-n.stop.Done():
+		select {
+		case <-m.finished:
+		case <-time.After(killGrace):
+			n.assembler.Host.Kill()
+		}
 	}
 }

@@ -7,13 +7,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
 )
 
-// LogSummary says what became of every event of each pipeline.
-func (n *Node) LogSummary(elapsed time.Duration) {
-	for _, p := range n.pipelines {
-		n.logSummary(p, elapsed)
-	}
-}
-
+// logSummary says what became of every event of a pipeline.
 func (n *Node) logSummary(p *pipeline.Pipeline, elapsed time.Duration) {
 	d := p.Definition()
 	var in, truncated, emitted, delivered, dropped, failed, lostState int64
@@ -30,6 +24,10 @@ func (n *Node) logSummary(p *pipeline.Pipeline, elapsed time.Duration) {
 	}
 	deadLettered, abandoned, lost := p.Stats.DeadLettered.Load(), p.Stats.Abandoned.Load(), p.Stats.Lost.Load()
 
+	left := "left_in_source"
+	if d.Persisted {
+		left = "left_in_queue"
+	}
 	level := n.log.Info
 	if deadLettered+abandoned+lost+lostState > 0 {
 		level = n.log.Warn
@@ -40,7 +38,7 @@ func (n *Node) logSummary(p *pipeline.Pipeline, elapsed time.Duration) {
 		value int64
 	}{
 		{"emitted", emitted}, {"dropped", dropped}, {"failed", failed}, {"truncated", truncated}, {"dead_lettered", deadLettered},
-		{"left_in_source", abandoned}, {"lost_with_state", lostState}, {"lost", lost},
+		{left, abandoned}, {"lost_with_state", lostState}, {"lost", lost},
 	} {
 		if count.value > 0 {
 			line.Int64(count.name, count.value)

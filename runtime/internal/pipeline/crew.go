@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -22,10 +23,25 @@ type crew struct {
 	onDuty  context.Context
 	endDuty context.CancelFunc
 	errand  sync.Mutex
+
+	// working ends when the workers must stop waiting, for a reload or because a shutdown has given up.
+	working   context.Context
+	interrupt context.CancelCauseFunc
+	retiring  atomic.Bool
+	inCharge  chan struct{}
+	heirs     map[string]*Stage
 }
 
-func newCrew(p *Pipeline, d *Definition, staffing Staffing) (*crew, error) {
-	c := &crew{pipeline: p, definition: d, staffing: staffing, stations: map[*Stage]*station{}}
+func newCrew(p *Pipeline, d *Definition) (*crew, error) {
+	staffing, err := d.Staff(p.env.CPUs)
+	if err != nil {
+		return nil, err
+	}
+	if staffing.Notice != "" {
+		p.env.Log.Warn().Msg(staffing.Notice)
+	}
+	c := &crew{pipeline: p, definition: d, staffing: staffing, stations: map[*Stage]*station{}, inCharge: make(chan struct{})}
+	c.working, c.interrupt = context.WithCancelCause(context.Background())
 	c.onDuty, c.endDuty = context.WithCancel(context.Background())
 	for _, stage := range d.Stages() {
 		c.stations[stage] = newStation(stage, p.env.Log)
@@ -41,8 +57,10 @@ func newCrew(p *Pipeline, d *Definition, staffing Staffing) (*crew, error) {
 	return c, nil
 }
 
-// run works until the queue is closed and empty, and then flushes for the last time.
-func (c *crew) run(ctx context.Context) {
+// run works until the crew retires or the queue is closed and empty, and then flushes for the last time.
+func (c *crew) run(abandon context.Context) {
+	ctx := c.working
+	defer context.AfterFunc(abandon, func() { c.interrupt(context.Cause(abandon)) })()
 	first, flushes := c.pipeline.queue.NextTicket(), false
 	for _, s := range c.stations {
 		s.turn = first

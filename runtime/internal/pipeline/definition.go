@@ -12,7 +12,6 @@ import (
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/decorate"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/retry"
 )
 
@@ -25,20 +24,14 @@ type Definition struct {
 	BatchDelay time.Duration
 	// MustKeepOrder is ordered = true. One worker always keeps order.
 	MustKeepOrder bool
+	Persisted     bool
 	QueueMaxBytes int64
-	// QueueMaxEvents, if above zero, lowers the capacity of a batch for each worker.
+	// QueueMaxEvents, if above zero, bounds a persisted queue, or lowers a memory queue's batch for each worker.
 	QueueMaxEvents int
 	// SweepPeriod, if above zero, is how often dead letters whose retries ran out are offered again.
 	SweepPeriod time.Duration
 	Inputs      []*Input
 	Steps       []Step
-}
-
-// Input is an input and its counters.
-type Input struct {
-	ID, Name string
-	Source   record.Input
-	Stats    *InputStats
 }
 
 // Step is a stage or, if that is nil, a switch.

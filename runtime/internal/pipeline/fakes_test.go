@@ -166,14 +166,14 @@ type rig struct {
 	letterOptions dlq.Options
 	pipeline      *Pipeline
 	stop, abandon context.CancelFunc
-	finished      chan error
+	finished      <-chan error
 }
 
 func newRig(t *testing.T, texts []string, stages ...*Stage) *rig {
-	r := &rig{t: t, input: &lines{texts: texts, acks: make(chan error, 1)}, dir: t.TempDir() + "/letters", finished: make(chan error, 1)}
+	r := &rig{t: t, input: &lines{texts: texts, acks: make(chan error, 1)}, dir: t.TempDir() + "/letters"}
 	r.Definition = &Definition{
 		Name: "main", Workers: 1, BatchSize: 125, BatchDelay: time.Hour, QueueMaxBytes: 1 << 20,
-		Inputs: []*Input{{ID: "in", Source: r.input, Stats: new(InputStats)}},
+		Inputs: []*Input{NewInput("in", "lines", r.input, new(InputStats))},
 	}
 	for _, stage := range stages {
 		r.Steps = append(r.Steps, Step{Stage: stage})
@@ -192,10 +192,8 @@ func (r *rig) start() {
 	if r.pipeline, err = Open(r.Definition, Environment{Log: log, CPUs: 4, Now: time.Now, DeadLetters: letters, SyncOutputs: func() error { return nil }}); err != nil {
 		r.t.Fatal(err)
 	}
-	var stop, abandon context.Context
-	stop, r.stop = context.WithCancel(context.Background())
-	abandon, r.abandon = context.WithCancel(context.Background())
-	go func() { r.finished <- r.pipeline.Run(stop, abandon) }()
+	abandon, giveUp := context.WithCancel(context.Background())
+	r.stop, r.abandon, r.finished = r.pipeline.Stop, giveUp, r.pipeline.Start(abandon)
 }
 
 func (r *rig) wait() {

@@ -39,7 +39,7 @@ func (l *lane) filter(ctx context.Context, events []*event.Event) []*event.Event
 	defer l.Stats.Busy.Stop()
 	var emitted []emission
 	if len(selected) > 0 {
-		l.Stats.In.Add(int64(len(selected)))
+		l.countIn(len(selected))
 		l.backOff(ctx)
 		emitted = l.process(ctx, selected)
 	}

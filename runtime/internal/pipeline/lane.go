@@ -17,6 +17,8 @@ type lane struct {
 	route string
 	// resumed are events that join the batch here.
 	resumed []*event.Event
+	// counted is how many of those the stage's counters have seen before a reload.
+	counted int
 
 	// Buffers that are reused from batch to batch.
 	selected, passed []*event.Event
@@ -32,6 +34,11 @@ func (l *lane) open() (err error) {
 	}
 	l.instance = l.shared
 	return err
+}
+
+func (l *lane) countIn(events int) {
+	l.Stats.In.Add(int64(events - l.counted))
+	l.counted = 0
 }
 
 // flushPurpose returns the kind of flush that the current pass owes the plugin, if any.

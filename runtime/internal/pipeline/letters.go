@@ -48,21 +48,20 @@ func (w *worker) leaveUnfinished(stage *Stage, events []*event.Event) {
 	}
 }
 
-// settle stores the pass's letters, and marks the parts of the batch that are not safe.
-func (w *worker) settle(ctx context.Context, batch *queue.Batch) {
-	letters := w.letters
-	if len(letters) == 0 {
-		return
-	}
+// settle stores the pass's letters, and marks the parts of the batch that are
+// not safe. It returns the letters that a reload has left for the next crew.
+func (w *worker) settle(ctx context.Context, batch *queue.Batch) (left []letter) {
+	letters, p := w.letters, w.crew.pipeline
 	w.letters = nil
-	p := w.crew.pipeline
 	// The sweeper has stopped by the final flush, so nothing would make room.
-	if ctx.Err() == nil && w.flush != FinalFlush {
+	if len(letters) > 0 && ctx.Err() == nil && w.flush != FinalFlush {
 		letters = p.storePatiently(ctx, letters)
 	}
-	if len(letters) > 0 {
-		p.settleLate(batch, letters)
+	if len(letters) == 0 || errors.Is(context.Cause(ctx), errReloading) {
+		return letters
 	}
+	p.settleLate(batch, letters)
+	return nil
 }
 
 // storePatiently treats a failing disk as it does a full queue: as backpressure.
@@ -73,7 +72,7 @@ func (p *Pipeline) storePatiently(ctx context.Context, letters []letter) (left [
 		if letters, err = p.store(letters, write); err == nil || ctx.Err() != nil {
 			return letters
 		}
-		p.env.Log.Error().Err(err).Msg("Cannot write to the dead-letter queue; trying again")
+		p.env.Log.Error().Err(err).Msg("Cannot write to the dead-letter queue; trying again (is the --data-dir writable?)")
 		sleep(ctx, storeRetryDelay, nil)
 	}
 }
@@ -81,14 +80,16 @@ func (p *Pipeline) storePatiently(ctx context.Context, letters []letter) (left [
 // settleLate is for when time has run out: it stores only what cannot be had again, and does not wait for room.
 func (p *Pipeline) settleLate(batch *queue.Batch, letters []letter) {
 	var irreplaceable []letter
+	abandoned := map[int32]bool{}
 	for _, l := range letters {
 		if part := partOf(batch, l); part != nil && part.Source.Replayable {
 			part.Err = record.ErrAbandoned
-			p.Stats.Abandoned.Add(1)
+			abandoned[l.order] = true
 		} else {
 			irreplaceable = append(irreplaceable, l)
 		}
 	}
+	p.Stats.Abandoned.Add(int64(len(abandoned)))
 	lost, err := p.store(irreplaceable, p.env.DeadLetters.WriteNow)
 	if err != nil {
 		p.Stats.Lost.Add(int64(len(lost)))

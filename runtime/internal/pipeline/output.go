@@ -28,10 +28,10 @@ func (l *lane) deliver(ctx context.Context, events []*event.Event) {
 	l.Stats.Busy.Start()
 	defer l.Stats.Busy.Stop()
 	w := l.worker
-	w.attempts = NewAttempts(l.Stage, w.crew.pipeline.draining)
+	w.attempts = NewAttempts(l.Stage, w.crew.pipeline.Stopping())
 	w.call.Attempts = &w.attempts
 	if len(events) > 0 {
-		l.Stats.In.Add(int64(len(events)))
+		l.countIn(len(events))
 		l.backOff(ctx)
 		l.persevere(ctx, events)
 	}

@@ -21,121 +21,118 @@ type Environment struct {
 	CPUs        int
 	Now         func() time.Time
 	DeadLetters *dlq.Queue
+	// QueueDir is the folder of a persisted queue.
+	QueueDir    string
 	SyncOutputs func() error
 }
 
-// Pipeline is a running pipeline.
+// Pipeline is a running pipeline. Its queue and unchanged inputs last through reloads; its crew is replaced.
 type Pipeline struct {
 	Stats Stats
 
-	env   Environment
-	queue *queue.Memory
-	crew  atomic.Pointer[crew]
-	// draining is closed when a shutdown has stopped the inputs.
-	draining chan struct{}
+	env    Environment
+	queue  *queue.Memory
+	disk   *queue.Persisted // nil unless the queue is persisted
+	intake intake
+	crew   atomic.Pointer[crew]
+
+	// stop ends when the inputs are to stop.
+	stop          context.Context
+	stopInputs    context.CancelFunc
+	closingInputs sync.WaitGroup
+
+	mu         sync.Mutex
+	liveInputs int
+	failures   []error
+	next       *crew
+	handovers  []handover
+	finished   bool
 }
 
-// Open makes the plugin instances and opens the inputs. Run must follow.
+// Open opens the queue, makes the plugin instances and opens the inputs. Start or Discard must follow.
 func Open(d *Definition, env Environment) (*Pipeline, error) {
-	staffing, err := d.Staff(env.CPUs)
-	if err != nil {
-		return nil, err
-	}
-	if staffing.Notice != "" {
-		env.Log.Warn().Msg(staffing.Notice)
-	}
-	p := &Pipeline{env: env, draining: make(chan struct{}), queue: queue.NewMemory(d.queueLimits(staffing.Workers), env.Now)}
-	crew, err := newCrew(p, d, staffing)
+	p := &Pipeline{env: env}
+	p.stop, p.stopInputs = context.WithCancel(context.Background())
+	crew, err := newCrew(p, d)
 	if err != nil {
 		return nil, err
 	}
 	p.crew.Store(crew)
-	for i, input := range d.Inputs {
-		if err := input.Source.Open(); err != nil {
-			p.crew.Load().close()
-			return nil, errors.Join(fmt.Errorf("input %q: %w", input.ID, err), closeInputs(d.Inputs[:i]))
-		}
+	if err := p.openQueue(d, crew.staffing.Workers); err != nil {
+		crew.close()
+		return nil, err
+	}
+	if err := openInputs(d.Inputs); err != nil {
+		crew.close()
+		return nil, errors.Join(err, p.shutDisk())
 	}
 	return p, nil
 }
 
-// Discard undoes Open, in place of Run.
+// Discard undoes Open.
 func (p *Pipeline) Discard() error {
 	p.crew.Load().close()
-	return closeInputs(p.crew.Load().definition.Inputs)
+	discardInputs(p.Definition().Inputs)
+	return p.shutDisk()
 }
 
-func (d *Definition) queueLimits(workers int) queue.Limits {
-	limits := queue.Limits{BatchSize: d.BatchSize, BatchDelay: d.BatchDelay, MaxEvents: d.BatchSize * workers, MaxBytes: d.QueueMaxBytes}
-	if d.QueueMaxEvents > 0 {
-		limits.MaxEvents = min(limits.MaxEvents, d.QueueMaxEvents)
-	}
-	return limits
-}
-
-// Definition returns what the pipeline runs. It must not be changed.
+// Definition returns what the pipeline runs now. It must not be changed.
 func (p *Pipeline) Definition() *Definition { return p.crew.Load().definition }
 
 // Staffing returns the pipeline's effective workers.
 func (p *Pipeline) Staffing() Staffing { return p.crew.Load().staffing }
 
 // QueueStats returns what the queue holds.
-func (p *Pipeline) QueueStats() queue.Stats { return p.queue.Stats() }
+func (p *Pipeline) QueueStats() queue.Stats { return p.intake.Stats() }
 
 // DeadLetters returns the pipeline's dead-letter queue.
 func (p *Pipeline) DeadLetters() *dlq.Queue { return p.env.DeadLetters }
 
-// Run runs until the inputs end, one fails or stop ends, and then drains. When
-// abandon ends it gives up draining: what cannot be had again is dead-lettered.
-func (p *Pipeline) Run(stop, abandon context.Context) error {
-	stop, stopInputs := context.WithCancel(stop)
-	defer stopInputs()
-	context.AfterFunc(stop, func() { close(p.draining) })
+// Stop stops the inputs, so that the pipeline drains.
+func (p *Pipeline) Stop() { p.stopInputs() }
 
-	inputs := p.crew.Load().definition.Inputs
-	failures := make([]error, len(inputs))
-	var running sync.WaitGroup
-	for i, input := range inputs {
-		running.Go(func() {
-			if err := input.Source.Run(stop, sink{p, input.Stats}); err != nil {
-				failures[i] = fmt.Errorf("input %q: %w", input.ID, err)
-				stopInputs()
-			}
-		})
+// Retire is Stop for a pipeline that a reload has removed.
+func (p *Pipeline) Retire() {
+	for _, in := range p.Definition().Inputs {
+		in.retire(record.ErrRetired)
 	}
-	go func() {
-		running.Wait()
-		p.queue.Close()
-	}()
+	p.Stop()
+}
 
-	p.crew.Load().run(abandon)
-	p.crew.Load().close()
+// Stopping returns a channel that is closed once Stop has been called, or an input has failed.
+func (p *Pipeline) Stopping() <-chan struct{} { return p.stop.Done() }
+
+func (p *Pipeline) fail(err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.failures = append(p.failures, err)
+	p.stopInputs()
+}
+
+// Start runs the pipeline until its inputs end, one fails or Stop is called, and
+// then drains. When abandon ends it gives up draining: what cannot be had again
+// is dead-lettered. The channel gets the outcome.
+func (p *Pipeline) Start(abandon context.Context) <-chan error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.startInputs(p.Definition().Inputs); p.liveInputs == 0 {
+		p.intake.Close()
+	}
+	outcome := make(chan error, 1)
+	go func() { outcome <- p.run(abandon) }()
+	return outcome
+}
+
+func (p *Pipeline) run(abandon context.Context) error {
+	shutDisk := p.runDisk(abandon)
+	for crew := p.crew.Load(); crew != nil; crew = p.nextCrew() {
+		crew.run(abandon)
+		crew.close()
+	}
+	shutDisk()
+	p.closingInputs.Wait()
 	if lost := p.Stats.Lost.Load(); lost > 0 {
-		failures = append(failures, fmt.Errorf("%d events were lost, because they could not be dead-lettered", lost))
+		p.fail(fmt.Errorf("%d events were lost, because they could not be stored", lost))
 	}
-	return errors.Join(append(failures, closeInputs(inputs))...)
+	return errors.Join(p.failures...)
 }
-
-func closeInputs(inputs []*Input) error {
-	var failures []error
-	for _, input := range inputs {
-		if err := input.Source.Close(); err != nil {
-			failures = append(failures, fmt.Errorf("closing input %q: %w", input.ID, err))
-		}
-	}
-	return errors.Join(failures...)
-}
-
-// sink is one input's way into the queue.
-type sink struct {
-	pipeline *Pipeline
-	stats    *InputStats
-}
-
-func (s sink) Push(c *record.Chunk) error {
-	s.stats.Pushing.Start()
-	defer s.stats.Pushing.Stop()
-	return s.pipeline.queue.Push(c, &s.stats.Out)
-}
-
-func (s sink) SyncOutputs() error { return s.pipeline.env.SyncOutputs() }

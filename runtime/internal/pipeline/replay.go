@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/dlq"
@@ -28,24 +27,27 @@ type Replayed struct {
 type courier struct {
 	*worker
 	result Replayed
-	// down holds the outputs that have run out of retries in this round.
-	down map[string]bool
+	// onDown is told of each output that runs out of retries.
+	onDown func(output string)
 }
 
 // Replay offers each picked dead letter again to the plugin that failed it, and
 // then to what follows that filter. It never blocks on an output.
 func (p *Pipeline) Replay(ctx context.Context, pick func(*dlq.Letter) bool) (Replayed, error) {
-	crew := p.crew.Load()
+	return p.crew.Load().replay(ctx, pick, func(string) {})
+}
+
+func (crew *crew) replay(ctx context.Context, pick func(*dlq.Letter) bool, onDown func(string)) (Replayed, error) {
 	ctx, finish, ok := crew.beginErrand(ctx)
 	if !ok {
 		return Replayed{}, errors.New("the pipeline is stopping or reloading")
 	}
 	defer finish()
 
-	c := &courier{worker: newWorker(crew, len(crew.workers)), down: map[string]bool{}}
+	c := &courier{worker: newWorker(crew, len(crew.workers)), onDown: onDown}
 	c.ticket, c.isCourier = outOfTurn, true
 	defer c.closeLanes()
-	err := p.env.DeadLetters.Visit(ctx, crew.definition.BatchSize, func(page []dlq.Letter) ([]bool, error) {
+	err := crew.pipeline.env.DeadLetters.Visit(ctx, crew.definition.BatchSize, func(page []dlq.Letter) ([]bool, error) {
 		return c.carry(ctx, page, pick)
 	})
 	return c.result, err
@@ -57,20 +59,17 @@ func (c *courier) carry(ctx context.Context, page []dlq.Letter, pick func(*dlq.L
 	taken := make([]bool, len(page))
 	var fresh []*event.Event
 	for i := range page {
-		switch l := &page[i]; {
-		case !pick(l):
-		case c.down[l.Plugin]:
-			c.result.Failed++
-		default:
-			var err error
-			if fresh, err = c.resume(l, int32(i), fresh); err != nil {
-				if c.result.Refused == nil {
-					c.result.Refused = map[string]int{}
-				}
-				c.result.Refused[err.Error()]++
-			}
-			taken[i] = err == nil
+		if !pick(&page[i]) {
+			continue
 		}
+		var err error
+		if fresh, err = c.resume(&page[i], int32(i), fresh); err != nil {
+			if c.result.Refused == nil {
+				c.result.Refused = map[string]int{}
+			}
+			c.result.Refused[err.Error()]++
+		}
+		taken[i] = err == nil
 	}
 	if !slices.Contains(taken, true) {
 		return nil, nil
@@ -103,18 +102,19 @@ func (w *worker) resume(l *dlq.Letter, order int32, fresh []*event.Event) ([]*ev
 	return fresh, nil
 }
 
+func (w *worker) laneOf(id string) *lane {
+	if i := slices.IndexFunc(w.lanes, func(l *lane) bool { return l.ID == id }); i >= 0 {
+		return w.lanes[i]
+	}
+	return nil
+}
+
 // laneFor returns nil for a letter that no plugin has seen.
 func (w *worker) laneFor(l *dlq.Letter) (*lane, error) {
 	if l.Kind == "" {
 		return nil, nil
 	}
-	find := func(id string) *lane {
-		if i := slices.IndexFunc(w.lanes, func(candidate *lane) bool { return candidate.ID == id }); i >= 0 {
-			return w.lanes[i]
-		}
-		return nil
-	}
-	at := find(l.Plugin)
+	at := w.laneOf(l.Plugin)
 	switch {
 	case at == nil:
 		return nil, fmt.Errorf("the pipeline no longer has a plugin with the id %q", l.Plugin)
@@ -122,7 +122,7 @@ func (w *worker) laneFor(l *dlq.Letter) (*lane, error) {
 		return nil, fmt.Errorf("the id %q named the %s %s, and now names the %s %s", l.Plugin, l.Kind, l.Name, at.Kind, at.Name)
 	case at.Kind == abi.Filter:
 		for _, id := range l.Routes {
-			if bound := find(id); bound == nil || bound.Kind != abi.Output {
+			if bound := w.laneOf(id); bound == nil || bound.Kind != abi.Output {
 				return nil, fmt.Errorf("the event is bound for the output %q, which the pipeline no longer has", id)
 			}
 		}
@@ -136,7 +136,7 @@ func (c *courier) settlePage(page []dlq.Letter, taken []bool) (remove []bool, er
 	var changed []letter
 	for _, l := range c.letters {
 		if l.Exhausted && l.Kind == string(abi.Output) {
-			c.down[l.Plugin] = true
+			c.onDown(l.Plugin)
 		}
 		if l.order != noRecord {
 			failed[l.order] = true
@@ -154,6 +154,9 @@ func (c *courier) settlePage(page []dlq.Letter, taken []bool) (remove []bool, er
 	if _, err := p.store(changed, p.env.DeadLetters.WriteNow); err != nil {
 		return nil, err
 	}
+	if err := p.env.SyncOutputs(); err != nil {
+		return nil, err
+	}
 	for i := range page {
 		if failed[i] {
 			c.result.Failed++
@@ -161,29 +164,7 @@ func (c *courier) settlePage(page []dlq.Letter, taken []bool) (remove []bool, er
 			c.result.Done++
 		}
 	}
-	return remove, p.env.SyncOutputs()
-}
-
-// sweep offers, each period, the letters whose retries ran out.
-func (c *crew) sweep(ctx context.Context) {
-	p := c.pipeline
-	for sleep(ctx, c.definition.SweepPeriod, nil) {
-		if p.env.DeadLetters.Stats().Letters == 0 {
-			continue
-		}
-		started := time.Now()
-		result, err := p.Replay(ctx, func(l *dlq.Letter) bool { return l.Exhausted })
-		if err != nil && ctx.Err() == nil {
-			p.env.Log.Error().Err(err).Msg("Cannot sweep the dead-letter queue")
-		}
-		if result.Done+result.Failed+len(result.Refused) > 0 {
-			line := p.env.Log.Info().Int("delivered", result.Done).Int("kept", result.Failed)
-			if len(result.Refused) > 0 {
-				line.Str("refused", result.Refusals())
-			}
-			line.Str("elapsed", time.Since(started).Round(time.Millisecond).String()).Msg("Swept the dead-letter queue")
-		}
-	}
+	return remove, nil
 }
 
 // Refusals describes Refused.

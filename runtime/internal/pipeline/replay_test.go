@@ -64,7 +64,8 @@ func TestReplayResumesAtThePluginThatFailed(t *testing.T) {
 	})
 	routed, all := newCollector("routed"), newCollector("all")
 	r := newRig(t, []string{"bad x", "good x", "bad y"}, before)
-	r.Steps = append(r.Steps, Step{Cases: []Case{{When: has("x"), Steps: []Step{{Stage: routed.Stage}}}}}, Step{Stage: broken}, Step{Stage: all.Stage})
+	r.Steps = append(r.Steps, Step{Cases: []Case{{When: has("x"), Steps: []Step{{Stage: routed.Stage}}}}},
+		Step{Cases: []Case{{Steps: []Step{{Cases: []Case{{Steps: []Step{{Stage: broken}}}}}}}}}, Step{Stage: all.Stage})
 	r.BatchSize, r.input.staysOpen = 3, true
 	r.start()
 	expect(t, "acknowledgement", <-r.input.acks, nil)
@@ -101,4 +102,27 @@ func TestReplayIsRefusedWhereThePluginIsGone(t *testing.T) {
 	r.wait()
 	letters, _ := r.letters()
 	expect(t, "done, refused, kept", []any{result.Done, len(result.Refused), len(letters), err}, "[1 2 2 <nil>]")
+}
+
+func TestAStuckPageDoesNotStarveTheSweeper(t *testing.T) {
+	var up atomic.Bool
+	out := newStage("out", "output", func(_ context.Context, c *Call) error {
+		for i, e := range c.Events {
+			if up.Load() && message(e) > "1" {
+				c.Verdicts[i] = Delivered
+			}
+		}
+		return nil
+	})
+	out.Retry.Load().OnExhausted = retry.DeadLetter
+	r := newRig(t, numbered(10), out)
+	r.BatchSize, r.SweepPeriod, r.input.staysOpen = 2, time.Millisecond, true
+	r.start()
+	<-r.input.acks
+	up.Store(true)
+	eventually(t, "delivery", func() bool { return r.pipeline.DeadLetters().Stats().Letters == 2 })
+	r.stop()
+	r.wait()
+	_, dead := r.letters()
+	expect(t, "kept", dead, "[0 1]")
 }

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"slices"
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
@@ -16,6 +17,7 @@ type step struct {
 // fork is one worker's switch.
 type fork struct {
 	branches []branch
+	lanes    []*lane // all that lie within
 	// Buffers that are reused from batch to batch.
 	orders        []int32
 	joined, spare []*event.Event
@@ -36,12 +38,13 @@ func routeMark(id string) string { return "<" + id + ">" }
 func (w *worker) lay(steps []Step, inSwitch bool) (laid []step, routes string) {
 	for _, s := range steps {
 		if s.Stage == nil {
-			f := new(fork)
+			f, first := new(fork), len(w.lanes)
 			for _, c := range s.Cases {
 				b := branch{when: w.evaluator(c.When)}
 				b.steps, b.routes = w.lay(c.Steps, true)
 				f.branches = append(f.branches, b)
 			}
+			f.lanes = slices.DeleteFunc(slices.Clone(w.lanes[first:]), func(l *lane) bool { return l.Kind != abi.Filter })
 			laid = append(laid, step{fork: f})
 			continue
 		}
@@ -85,13 +88,17 @@ func (w *worker) branchAndJoin(ctx context.Context, f *fork, events []*event.Eve
 	for i := range f.branches {
 		f.branches[i].events = f.branches[i].events[:0]
 	}
-	for i, e := range events {
-		// Emitted events share an Order, so the join needs numbers of its own.
-		f.orders, e.Order = append(f.orders, e.Order), int32(i)
+	for _, e := range events {
+		f.renumber(e)
 		if b := f.choose(e); b != nil {
 			b.events = append(b.events, e)
 		} else {
 			f.joined = append(f.joined, e)
+		}
+	}
+	for _, l := range f.lanes {
+		for _, e := range l.resumed {
+			f.renumber(e)
 		}
 	}
 	for i := range f.branches {
@@ -114,6 +121,11 @@ func (w *worker) branchAndJoin(ctx context.Context, f *fork, events []*event.Eve
 		f.restoreOrder(&e.Order)
 	}
 	return f.joined
+}
+
+// renumber gives the join numbers of its own, since emitted events share an Order.
+func (f *fork) renumber(e *event.Event) {
+	f.orders, e.Order = append(f.orders, e.Order), int32(len(f.orders))
 }
 
 func (f *fork) restoreOrder(order *int32) {

@@ -69,8 +69,10 @@ func (w *worker) closeLanes() {
 }
 
 func (w *worker) run(ctx context.Context) {
-	q, interrupted := w.crew.pipeline.queue, w.flushDue.Load
-	for {
+	w.inheritAll(ctx)
+	q, retiring := w.crew.pipeline.queue, &w.crew.retiring
+	interrupted := func() bool { return w.flushDue.Load() || retiring.Load() }
+	for !retiring.Load() {
 		batch, ticket, open := q.Take(interrupted)
 		if !open {
 			return
@@ -78,38 +80,43 @@ func (w *worker) run(ctx context.Context) {
 		w.ticket, w.flush = ticket, Process
 		if batch == nil {
 			w.flushDue.Store(false)
-			w.flush = Flush
-			w.pass(ctx, &queue.Batch{})
-			continue
+			w.flush, batch = Flush, new(queue.Batch)
 		}
-		w.pass(ctx, batch)
-		q.Release(batch)
+		w.pass(ctx, batch, ticket, nil)
 	}
 }
 
 func (w *worker) flushFinally(ctx context.Context) {
 	w.ticket, w.flush = outOfTurn, FinalFlush
-	w.pass(ctx, &queue.Batch{})
+	w.pass(ctx, new(queue.Batch), outOfTurn, nil)
 }
 
-// pass takes a batch through every filter and output. When it returns, each
-// part of the batch is safe or has an Err.
-func (w *worker) pass(ctx context.Context, batch *queue.Batch) {
-	stats := &w.crew.pipeline.Stats
-	stats.Busy.Start()
-	defer stats.Busy.Stop()
+// pass takes a batch through every filter and output, and acknowledges it or
+// hands it over. A batch that was handed over brings its events with it.
+func (w *worker) pass(ctx context.Context, batch *queue.Batch, place uint64, events []*event.Event) {
+	p := w.crew.pipeline
+	p.Stats.Busy.Start()
+	defer p.Stats.Busy.Stop()
+	defer w.arena.Reset()
 
-	events := w.decode(batch)
+	read := 0
+	if w.ticket != outOfTurn {
+		events, read = w.decode(batch), len(batch.Records)
+	}
 	if ctx.Err() != nil {
 		w.leaveUnfinished(nil, events)
 		events = nil
 	}
 	events = w.process(ctx, events)
-	w.settle(ctx, batch)
+	left := w.settle(ctx, batch)
 
-	stats.Filtered.Add(int64(len(batch.Records)))
-	stats.Out.Add(int64(len(events)))
-	w.arena.Reset()
+	p.Stats.Filtered.Add(int64(read))
+	p.Stats.Out.Add(int64(len(events)))
+	if len(left) > 0 {
+		p.handOver(handover{batch, place, left})
+	} else {
+		p.queue.Release(batch)
+	}
 }
 
 func (w *worker) process(ctx context.Context, events []*event.Event) []*event.Event {

@@ -56,7 +56,10 @@ func NewMemory(limits Limits, now func() time.Time) *Memory {
 
 // Push admits a chunk, piece by piece as there is room, and adds each piece's size to admitted.
 func (q *Memory) Push(c *record.Chunk, admitted *atomic.Int64) error {
-	part := Part{Source: c.Source, Received: q.now()}
+	part := Part{Source: c.Source, Received: c.Received}
+	if part.Received.IsZero() {
+		part.Received = q.now()
+	}
 	receipt := newReceipt(c.Done)
 	q.mu.Lock()
 	if c.Patience > 0 && !q.awaitRoomFor(c.Patience) {
@@ -110,10 +113,7 @@ func (q *Memory) awaitRoomFor(patience time.Duration) bool {
 func (q *Memory) admit(c *record.Chunk, records []record.Record, part Part) int {
 	b := q.fillingBatch()
 	n := min(len(records), q.limits.BatchSize-len(b.Records), q.limits.MaxEvents-q.events)
-	roomEnd := int64(records[0].Start) + min(q.limits.MaxBytes-q.bytes, int64(maxBatchBytes-len(b.Data)))
-	if int64(records[n-1].End) > roomEnd {
-		n = 1 + sort.Search(n, func(i int) bool { return int64(records[i].End) > roomEnd })
-	}
+	n = countWithin(records[:n], min(q.limits.MaxBytes-q.bytes, int64(maxBatchBytes-len(b.Data))))
 	isNew := len(b.Records) == 0
 	q.bytes += int64(b.add(c.Data, records[:n], part))
 	q.events += n
@@ -124,6 +124,15 @@ func (q *Memory) admit(c *record.Chunk, records []record.Record, part Part) int 
 		q.work.Signal()
 	}
 	return n
+}
+
+// countWithin returns how many records it takes to use up room, or all of them.
+func countWithin(records []record.Record, room int64) int {
+	roomEnd := int64(records[0].Start) + room
+	if int64(records[len(records)-1].End) <= roomEnd {
+		return len(records)
+	}
+	return 1 + sort.Search(len(records), func(i int) bool { return int64(records[i].End) > roomEnd })
 }
 
 func (q *Memory) isComplete(b *Batch) bool {
@@ -190,7 +199,7 @@ func (q *Memory) Release(b *Batch) {
 	for i := range b.Parts {
 		b.Parts[i].receipt.finish(b.Parts[i].Err)
 	}
-	if cap(b.Data) > keptBatchBytes {
+	if cap(b.Data) == 0 || cap(b.Data) > keptBatchBytes {
 		return
 	}
 	clear(b.Parts)
@@ -204,6 +213,25 @@ func (q *Memory) Release(b *Batch) {
 func (q *Memory) Wake() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	q.work.Broadcast()
+}
+
+// Hurry lets the batch that is filling leave without its delay.
+func (q *Memory) Hurry() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if last := len(q.batches) - 1; last >= 0 {
+		q.batches[last].due = time.Time{}
+		q.work.Signal()
+	}
+}
+
+// SetLimits takes effect at once, though batches already formed keep their size.
+func (q *Memory) SetLimits(limits Limits) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.limits = limits
+	q.room.Broadcast()
 	q.work.Broadcast()
 }
 
@@ -226,11 +254,13 @@ func (q *Memory) NextTicket() uint64 {
 type Stats struct {
 	Events, MaxEvents int64
 	Bytes, MaxBytes   int64
+	// Dir is empty unless the queue is persisted.
+	Dir string
 }
 
 // Stats returns what the queue holds and may hold.
 func (q *Memory) Stats() Stats {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	return Stats{int64(q.events), int64(q.limits.MaxEvents), q.bytes, q.limits.MaxBytes}
+	return Stats{Events: int64(q.events), MaxEvents: int64(q.limits.MaxEvents), Bytes: q.bytes, MaxBytes: q.limits.MaxBytes}
 }

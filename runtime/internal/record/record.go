@@ -52,6 +52,8 @@ type Chunk struct {
 	// nil when every event is safe, and otherwise with the reason. Chunks may
 	// finish out of order. It is not called if Push returns an error.
 	Done func(error)
+	// Received is when the events arrived. The zero time means now.
+	Received time.Time
 	// Urgent says that a sender is waiting for Done.
 	Urgent bool
 	// Patience, if above zero, is how long Push may wait before admitting anything.
@@ -71,6 +73,8 @@ func (c *Chunk) Reset() { c.Data, c.Records = c.Data[:0], c.Records[:0] }
 var (
 	// ErrFull says that the queue stayed full for a chunk's Patience, and took none of it.
 	ErrFull = errors.New("the queue is full")
+	// ErrRetired is the cause of an input's context when a reload has replaced or removed it.
+	ErrRetired = errors.New("a reload has taken the input out")
 	// ErrAbandoned says that the pipeline stopped before the events were safe.
 	ErrAbandoned = errors.New("the pipeline stopped before the events were delivered")
 )
