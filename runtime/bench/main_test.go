@@ -3,12 +3,12 @@
 package bench
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -60,6 +60,15 @@ func accessLine(r request) string {
 		r.ip, r.at.Format("02/Jan/2006:15:04:05 -0700"), r.path, r.status, r.bytes, r.agent)
 }
 
+func madeUp(count int, format func(request) string) string {
+	var lines strings.Builder
+	random := rand.New(rand.NewPCG(1, 2))
+	for n := range count {
+		fmt.Fprintln(&lines, format(newRequest(random, n)))
+	}
+	return lines.String()
+}
+
 // writeLines returns the path, for HCL, of a file of made-up lines.
 func writeLines(b *testing.B, count int, format func(request) string) string {
 	b.Helper()
@@ -67,12 +76,9 @@ func writeLines(b *testing.B, count int, format func(request) string) string {
 	if err != nil {
 		b.Fatal(err)
 	}
-	defer file.Close()
-	out, random := bufio.NewWriter(file), rand.New(rand.NewPCG(1, 2))
-	for n := range count {
-		fmt.Fprintln(out, format(newRequest(random, n)))
-	}
-	if err := errors.Join(out.Flush(), file.Sync()); err != nil {
+	// Synced, so that writing it back does not fall in a timed run.
+	_, err = file.WriteString(madeUp(count, format))
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		b.Fatal(err)
 	}
 	return filepath.ToSlash(file.Name())

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/assemble"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/reference"
 )
 
 func (a *app) pluginCommand() *cobra.Command {
@@ -114,7 +114,7 @@ func (a *app) showPlugin(p abi.Plugin) {
 		fmt.Fprintf(a.stdout, "  threadsafe: %s\n", safety)
 	}
 	for _, option := range p.Options {
-		fmt.Fprintf(a.stdout, "\n  %s (%s)\n", option.Name, printable(strings.Join(optionFacts(option), ", ")))
+		fmt.Fprintf(a.stdout, "\n  %s (%s)\n", option.Name, printable(strings.Join(reference.Facts(option), ", ")))
 		if option.Description != "" {
 			fmt.Fprintf(a.stdout, "      %s\n", printable(option.Description))
 		}
@@ -122,23 +122,6 @@ func (a *app) showPlugin(p abi.Plugin) {
 	if len(p.Unsupported) > 0 {
 		fmt.Fprintf(a.stdout, "\n  Not supported: %s\n", printable(strings.Join(slices.Sorted(maps.Keys(p.Unsupported)), ", ")))
 	}
-}
-
-func optionFacts(option abi.Option) []string {
-	facts := []string{string(option.Type)}
-	if option.Required {
-		facts = append(facts, "required")
-	}
-	if text, err := json.Marshal(option.Default); option.Default != nil && err == nil {
-		facts = append(facts, "default "+string(text))
-	}
-	if len(option.Choices) > 0 {
-		facts = append(facts, "one of "+strings.Join(option.Choices, " | "))
-	}
-	if option.Grant != "" {
-		facts = append(facts, "grants "+string(option.Grant))
-	}
-	return facts
 }
 
 // printable keeps a manifest's text from steering the terminal.
