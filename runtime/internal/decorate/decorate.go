@@ -78,16 +78,24 @@ func compileAll[T any](texts []string, compile func(string) (T, error)) (_ []T, 
 // which may be removing something sensitive; its error is returned.
 func (d *Decorations) Apply(e *event.Event, now func() time.Time) (err error) {
 	for i := range d.addField {
+		key, hasKey := d.addField[i].field.Key()
 		path := d.addField[i].field.Path(e, now)
 		for _, value := range d.addField[i].values {
 			text, _ := value.Render(e, now)
+			if hasKey && e.SetNewKey(key, event.String(text)) {
+				continue
+			}
 			if failure := e.Add(path, event.String(text)); failure != nil {
 				err = failure
 			}
 		}
 	}
 	for i := range d.removeField {
-		e.Remove(d.removeField[i].Path(e, now))
+		if key, ok := d.removeField[i].Key(); ok {
+			e.RemoveKey(key)
+		} else {
+			e.Remove(d.removeField[i].Path(e, now))
+		}
 	}
 	for _, tag := range d.addTag {
 		text, _ := tag.Render(e, now)

@@ -21,8 +21,8 @@ func (a *Arena) NewJSON(text string, timestamp Value) *Event {
 	}
 	e := a.adopt(object)
 	e.settleTags()
-	if given := e.root.get(KeyTimestamp); given.kind == abi.Missing {
-		e.root.putNew(a, KeyTimestamp, timestamp)
+	if given := e.root.get(timestampKey); given.kind == abi.Missing {
+		e.root.putNew(a, timestampKey, timestamp)
 	} else {
 		e.settleTimestamp(given, timestamp)
 	}
@@ -41,7 +41,7 @@ func (a *Arena) Restore(text string) (*Event, error) {
 // adopt makes an event of an object that nothing else refers to.
 func (a *Arena) adopt(object Value) *Event {
 	e := a.newEvent(object.node())
-	if i := e.root.find(KeyMetadata); i >= 0 {
+	if i := e.root.find(metadataKey); i >= 0 {
 		metadata := e.root.fields[i].value
 		e.root.removeMember(i)
 		e.mergeMetadata(metadata)
@@ -90,7 +90,7 @@ func (e *Event) settleTimestamp(given, fallback Value) {
 	if !ok {
 		canonical = fallback
 	}
-	e.put(KeyTimestamp, canonical)
+	e.SetKey(timestampKey, canonical)
 	if !ok && given.Exists() {
 		e.put("_"+KeyTimestamp, given)
 		e.Tag(TagTimestampFailure)
@@ -98,8 +98,8 @@ func (e *Event) settleTimestamp(given, fallback Value) {
 }
 
 func (e *Event) settleTags() {
-	if tags := e.root.get(KeyTags); !isTagList(tags) {
+	if tags := e.root.get(tagsKey); !isTagList(tags) {
 		e.put("_"+KeyTags, tags)
-		e.put(KeyTags, e.arena.Array(String(TagTagsFailure)))
+		e.SetKey(tagsKey, e.arena.Array(String(TagTagsFailure)))
 	}
 }

@@ -1,6 +1,7 @@
 package event
 
 import (
+	"hash/maphash"
 	"math/rand/v2"
 	"strconv"
 	"time"
@@ -65,6 +66,9 @@ type Arena struct {
 	fields     slab[field]
 	nodes      slab[node]
 	events     slab[Event]
+	indexes    slab[keyIndex]
+	slots      slab[int32]
+	seed       maphash.Seed
 	generation uint64
 	// Scratch space for the JSON parser.
 	stack     []field
@@ -75,7 +79,7 @@ type Arena struct {
 // in one that is never reset.
 func NewArena() *Arena {
 	// A random start keeps the generations of different arenas apart.
-	return &Arena{generation: rand.Uint64()}
+	return &Arena{generation: rand.Uint64(), seed: maphash.MakeSeed()}
 }
 
 // Reset invalidates everything made in the arena.
@@ -84,6 +88,8 @@ func (a *Arena) Reset() {
 	a.fields.reset()
 	a.nodes.reset()
 	a.events.reset()
+	a.indexes.reset()
+	a.slots.reset()
 	a.generation++
 }
 
@@ -91,7 +97,9 @@ func (a *Arena) Reset() {
 func (a *Arena) Freeze() { a.generation++ }
 
 // Used returns the bytes handed out since Reset, to the nearest block.
-func (a *Arena) Used() int { return a.bytes.spent + a.fields.spent + a.nodes.spent + a.events.spent }
+func (a *Arena) Used() int {
+	return a.bytes.spent + a.fields.spent + a.nodes.spent + a.events.spent + a.slots.spent
+}
 
 // Copy returns a copy of bytes that lives in the arena.
 func (a *Arena) Copy(bytes []byte) string {
@@ -134,10 +142,14 @@ func (a *Arena) own(n *node, spare int) *node {
 	if n.generation == a.generation {
 		return n
 	}
+	return a.copyOf(n, spare)
+}
+
+func (a *Arena) copyOf(n *node, spare int) *node {
 	copied := &a.nodes.take(1)[0]
 	*copied = *n
 	copied.generation = a.generation
-	copied.moveTo(a.fields.take(len(n.fields) - int(n.holes) + spare))
+	copied.moveTo(a, len(n.fields)+spare)
 	return copied
 }
 
@@ -145,7 +157,7 @@ func (a *Arena) own(n *node, spare int) *node {
 func (a *Arena) Array(items ...Value) Value {
 	n := a.newNode(len(items))
 	for _, item := range items {
-		n.push(a, "", item)
+		n.push(a, item)
 	}
 	return container(abi.Array, n)
 }
@@ -153,7 +165,7 @@ func (a *Arena) Array(items ...Value) Value {
 // Append returns array with item at its end. Use the result in place of array.
 func (a *Arena) Append(array, item Value) Value {
 	n := a.own(array.node(), 1)
-	n.push(a, "", item)
+	n.push(a, item)
 	return container(abi.Array, n)
 }
 
@@ -163,6 +175,6 @@ func (a *Arena) Object() Value { return container(abi.Object, a.newNode(0)) }
 // Put returns object with a member set. Use the result in place of object.
 func (a *Arena) Put(object Value, key string, member Value) Value {
 	n := a.own(object.node(), 1)
-	n.put(a, key, member)
+	n.put(a, NewKey(key), member)
 	return container(abi.Object, n)
 }

@@ -43,15 +43,16 @@ type Event struct {
 // New returns an event that has only a timestamp, made by Arena.Time.
 func (a *Arena) New(timestamp Value) *Event {
 	e := a.newEvent(a.newNode(1 + spareFields))
-	e.root.putNew(a, KeyTimestamp, timestamp)
+	e.root.putNew(a, timestampKey, timestamp)
 	return e
 }
 
 // NewText returns an event whose message aliases text.
 func (a *Arena) NewText(text string, timestamp Value) *Event {
 	root := a.newNode(2)
-	root.fields = append(root.fields, field{KeyTimestamp, timestamp}, field{KeyMessage, String(text)})
-	root.seen = keyBit(KeyTimestamp) | keyBit(KeyMessage)
+	root.add(timestampKey, timestamp)
+	root.add(messageKey, String(text))
+	root.seen = timestampKey.bit() | messageKey.bit()
 	return a.newEvent(root)
 }
 
@@ -84,7 +85,7 @@ func (e *Event) Get(path Path) Value {
 	case path[0] == KeyMetadata:
 		return e.Metadata().At(path[1:])
 	case len(path) == 1:
-		return e.root.get(path[0])
+		return e.root.get(NewKey(path[0]))
 	}
 	return e.Fields().At(path)
 }
@@ -106,10 +107,7 @@ func (e *Event) Set(path Path, v Value) error {
 	return nil
 }
 
-func (e *Event) put(key string, v Value) {
-	e.root = e.arena.own(e.root, spareFields)
-	e.root.put(e.arena, key, v)
-}
+func (e *Event) put(name string, v Value) { e.SetKey(NewKey(name), v) }
 
 func (e *Event) setSpecial(path Path, v Value) error {
 	if len(path) == 0 {
@@ -125,7 +123,7 @@ func (e *Event) setSpecial(path Path, v Value) error {
 		if v, ok = e.arena.canonicalTime(v); !ok || len(path) > 1 {
 			return errors.New("it must be an ISO 8601 time")
 		}
-		e.put(KeyTimestamp, v)
+		e.SetKey(timestampKey, v)
 		return nil
 	case KeyMetadata:
 		e.Metadata()
@@ -142,7 +140,7 @@ func (e *Event) setSpecial(path Path, v Value) error {
 // SetTime puts t at path, as events write times.
 func (e *Event) SetTime(path Path, t time.Time) error {
 	if len(path) == 1 && path[0] == KeyTimestamp {
-		e.put(KeyTimestamp, e.arena.Time(t))
+		e.SetKey(timestampKey, e.arena.Time(t))
 		return nil
 	}
 	return e.Set(path, e.arena.Time(t))
@@ -162,7 +160,7 @@ func (e *Event) Add(path Path, v Value) error {
 		return fmt.Errorf("cannot add to %s: %w", path, errTooDeep)
 	case old.node().generation == e.arena.generation:
 		// An owned array has only owned parents, so there is nothing to copy or measure.
-		old.node().push(e.arena, "", v)
+		old.node().push(e.arena, v)
 		return nil
 	default:
 		return e.Set(path, e.arena.Append(old, v))
@@ -179,6 +177,9 @@ func fits(v Value, parents int) bool {
 func (e *Event) Remove(path Path) Value {
 	if len(path) == 0 {
 		return Value{}
+	}
+	if key, ok := path.Key(); ok {
+		return e.RemoveKey(key)
 	}
 	old := e.Get(path)
 	switch {
@@ -227,7 +228,7 @@ func (e *Event) cannotFailToMove(from, to Path) bool {
 
 // Time returns the event's timestamp, if it has one.
 func (e *Event) Time() (time.Time, bool) {
-	return timefmt.ParseISO8601(e.root.get(KeyTimestamp).Text(), time.UTC)
+	return timefmt.ParseISO8601(e.root.get(timestampKey).Text(), time.UTC)
 }
 
 func (a *Arena) canonicalTime(v Value) (Value, bool) {

@@ -7,11 +7,15 @@ import (
 	"github.com/wasmpipe/wasmpipe/abi"
 )
 
-// indexFrom is the number of members past which hashing beats scanning.
-const indexFrom = 32
+const (
+	// indexFrom is the number of members past which hashing beats scanning.
+	indexFrom = 32
+	// fewHoles are cheaper to copy along than to close.
+	fewHoles = 4
+)
 
 type field struct {
-	key   string
+	key   Key
 	value Value
 }
 
@@ -19,7 +23,7 @@ type field struct {
 // field with a missing value, so that removal takes constant time.
 type node struct {
 	fields []field
-	// seen has the keyBit of every key, which settles most misses at once.
+	// seen has the bit of every key, which settles most misses at once.
 	seen       uint64
 	generation uint64
 	index      *keyIndex
@@ -32,41 +36,37 @@ type keyIndex struct {
 	slots []int32
 }
 
-func keyBit(key string) uint64 {
-	if key == "" {
-		return 1
-	}
-	return 1 << ((uint(len(key))*11 + uint(key[0])*3 + uint(key[len(key)-1])) & 63)
-}
-
-func (n *node) get(key string) Value {
+func (n *node) get(key Key) Value {
 	if i := n.find(key); i >= 0 {
 		return n.fields[i].value
 	}
 	return Value{}
 }
 
-func (n *node) find(key string) int {
-	if n.seen&keyBit(key) == 0 {
+func (n *node) find(key Key) int {
+	if n.seen&key.bit() == 0 {
 		return -1
 	}
+	return n.search(key)
+}
+
+func (n *node) search(key Key) int {
 	if n.index != nil {
-		return n.findIndexed(key)
+		return n.searchIndex(key)
 	}
 	for i := range n.fields {
-		if f := &n.fields[i]; len(f.key) == len(key) && (key == "" || f.key[0] == key[0]) &&
-			f.key == key && f.value.kind != abi.Missing {
+		if f := &n.fields[i]; f.key.is(key) && f.value.kind != abi.Missing {
 			return i
 		}
 	}
 	return -1
 }
 
-func (n *node) findIndexed(key string) int {
+func (n *node) searchIndex(key Key) int {
 	slots := n.index.slots
-	for at := maphash.String(n.index.seed, key); ; at++ {
+	for at := maphash.String(n.index.seed, key.String()); ; at++ {
 		i := int(slots[at&uint64(len(slots)-1)]) - 1
-		if i < 0 || n.fields[i].key == key && n.fields[i].value.kind != abi.Missing {
+		if i < 0 || n.fields[i].key.is(key) && n.fields[i].value.kind != abi.Missing {
 			return i
 		}
 	}
@@ -76,52 +76,74 @@ func (n *node) findIndexed(key string) int {
 // so that removing and setting one key again and again builds no chain.
 func (n *node) indexField(i int) {
 	slots, key := n.index.slots, n.fields[i].key
-	for at := maphash.String(n.index.seed, key); ; at++ {
+	key.id &^= verbatim
+	for at := maphash.String(n.index.seed, key.String()); ; at++ {
 		slot := &slots[at&uint64(len(slots)-1)]
-		if *slot == 0 || n.fields[*slot-1].key == key {
+		if *slot == 0 || n.fields[*slot-1].key.is(key) {
 			*slot = int32(i + 1)
 			return
 		}
 	}
 }
 
-func (n *node) buildIndex() {
-	n.index = &keyIndex{maphash.MakeSeed(), make([]int32, 2<<bits.Len(uint(cap(n.fields))))}
+func (n *node) buildIndex(a *Arena) {
+	index := &a.indexes.take(1)[0]
+	*index = keyIndex{a.seed, a.slots.take(2 << bits.Len(uint(cap(n.fields))))}
+	clear(index.slots)
+	n.index = index
 	for i := range n.fields {
 		n.indexField(i)
 	}
 }
 
 // put sets a member of an object that a owns.
-func (n *node) put(a *Arena, key string, v Value) {
+func (n *node) put(a *Arena, key Key, v Value) {
 	if i := n.find(key); i >= 0 {
-		n.fields[i].value = v
+		n.fields[i].set(v)
 		return
 	}
 	n.putNew(a, key, v)
 }
 
+func (f *field) set(v Value) {
+	f.key.id &^= verbatim
+	f.value = v
+}
+
 // putNew adds a member that the object does not have.
-func (n *node) putNew(a *Arena, key string, v Value) {
-	n.push(a, key, v)
-	n.seen |= keyBit(key)
+func (n *node) putNew(a *Arena, key Key, v Value) {
+	if len(n.fields) == cap(n.fields) {
+		n.grow(a)
+	}
+	n.add(key, v)
+	n.seen |= key.bit()
 	if n.index != nil {
 		n.indexField(len(n.fields) - 1)
 	} else if len(n.fields) > indexFrom {
-		n.buildIndex()
+		n.buildIndex(a)
 	}
 }
 
-func (n *node) push(a *Arena, key string, v Value) {
+func (n *node) push(a *Arena, item Value) {
 	if len(n.fields) == cap(n.fields) {
-		n.moveTo(a.fields.take(2*(len(n.fields)-int(n.holes)) + 4))
+		n.grow(a)
 	}
-	n.fields = append(n.fields, field{key, v})
+	n.add(Key{}, item)
 }
 
-// moveTo copies the fields into room, closing any holes.
-func (n *node) moveTo(room []field) {
-	if n.holes == 0 {
+// add needs room. It stores part by part, since copying a field that was just put together stalls the processor.
+func (n *node) add(key Key, v Value) {
+	n.fields = n.fields[:len(n.fields)+1]
+	f := &n.fields[len(n.fields)-1]
+	f.key, f.value = key, v
+}
+
+func (n *node) grow(a *Arena) { n.moveTo(a, 2*(len(n.fields)-int(n.holes))+4) }
+
+// moveTo copies the fields to new room of that size, closing any holes unless they are few and fit.
+func (n *node) moveTo(a *Arena, size int) {
+	room := a.fields.take(size)
+	if int(n.holes) <= fewHoles && len(n.fields) < size {
 		n.fields = room[:copy(room, n.fields)]
 	} else {
 		kept := room[:0]
@@ -133,12 +155,12 @@ func (n *node) moveTo(room []field) {
 		n.fields, n.holes = kept, 0
 	}
 	if n.index != nil {
-		n.buildIndex()
+		n.buildIndex(a)
 	}
 }
 
 func (n *node) removeMember(i int) {
-	n.fields[i].value = Value{}
+	n.fields[i].set(Value{})
 	n.holes++
 }
 

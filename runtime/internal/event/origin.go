@@ -33,14 +33,14 @@ func (o *Origin) value(a *Arena, offset int64) Value {
 	n := a.newNode(4)
 	for _, part := range [...]struct{ key, text string }{{"host", o.Host}, {"path", o.Path}, {"peer", o.Peer}, {"topic", o.Topic}} {
 		if part.text != "" {
-			n.putNew(a, part.key, String(part.text))
+			n.putNew(a, NewKey(part.key), String(part.text))
 		}
 	}
 	if o.Topic != "" {
-		n.putNew(a, "partition", a.Int(int64(o.Partition)))
+		n.putNew(a, NewKey("partition"), a.Int(int64(o.Partition)))
 	}
 	if o.Topic != "" || o.Path != "" {
-		n.putNew(a, "offset", a.Int(offset))
+		n.putNew(a, NewKey("offset"), a.Int(offset))
 	}
 	return container(abi.Object, n)
 }

@@ -1,6 +1,7 @@
 package event
 
 import (
+	"math/bits"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -55,34 +56,64 @@ func parseWord(text string, i int, word string, kind abi.Kind) (Value, int) {
 	if !strings.HasPrefix(text[i:], word) {
 		return Value{}, -1
 	}
-	return Value{kind: kind}, i + len(word)
+	return scalar(kind, text[i:i+len(word)], true), i + len(word)
 }
 
+// parseObject reads the commonest members, plain strings, without a call.
 func (a *Arena) parseObject(text string, i, depth int) (Value, int) {
 	if depth == 0 {
 		return Value{}, -1
 	}
-	base := len(a.stack)
 	if i = skipSpace(text, i+1); i < len(text) && text[i] == '}' {
 		return a.Object(), i + 1
 	}
+	base, seen, mayRepeat := len(a.stack), uint64(0), false
 	for i < len(text) && text[i] == '"' {
-		var key string
-		if end := nextSpecial(text, i+1); end < len(text) && text[end] == '"' {
-			key, i = text[i+1:end], end+1
-		} else if key, i = a.parseEscaped(text, i+1); i < 0 {
+		var name string
+		end := i + 1
+		for ; end+wordSize <= len(text); end += wordSize {
+			if found := specials(wordAt(text, end)); found != 0 {
+				end += bits.TrailingZeros64(found) >> 3
+				break
+			}
+		}
+		isVerbatim := end+2 < len(text) && text[end] == '"' && text[end+1] == ':' && text[end+2] > ' '
+		if isVerbatim {
+			name, i = text[i+1:end], end+2
+		} else if name, i = a.parseName(text, i); i < 0 {
 			break
 		}
-		if i = skipSpace(text, i); i >= len(text) || text[i] != ':' {
-			break
+		key := NewKey(name)
+		if bit := key.bit(); seen&bit == 0 {
+			seen |= bit
+		} else {
+			mayRepeat = mayRepeat || mayHave(a.stack[base:], key)
 		}
+
 		var member Value
-		if member, i = a.parseValue(text, skipSpace(text, i+1), depth-1); i < 0 {
+		if end = i + 1; text[i] == '"' {
+			for ; end+wordSize <= len(text); end += wordSize {
+				if found := specials(wordAt(text, end)); found != 0 {
+					end += bits.TrailingZeros64(found) >> 3
+					break
+				}
+			}
+		}
+		if text[i] == '"' && end < len(text) && text[end] == '"' {
+			member, i = scalar(abi.String, text[i+1:end], true), end+1
+		} else if member, i = a.parseValue(text, i, depth-1); i < 0 {
 			break
 		}
-		a.stack = append(a.stack, field{key, member})
+		// An empty string need not point to where it was cut from.
+		if isVerbatim && member.plain && member.size > 0 && name != "" {
+			key.id |= verbatim
+		}
+		a.stack = append(a.stack, field{})
+		pushed := &a.stack[len(a.stack)-1]
+		pushed.key, pushed.value = key, member
+
 		if i = skipSpace(text, i); i < len(text) && text[i] == '}' {
-			return a.popObject(base), i + 1
+			return a.popObject(base, seen, mayRepeat), i + 1
 		}
 		if i >= len(text) || text[i] != ',' {
 			break
@@ -92,18 +123,54 @@ func (a *Arena) parseObject(text string, i, depth int) (Value, int) {
 	return Value{}, -1
 }
 
+// parseName reads a key and its colon, and returns the position of the value, which is within text.
+func (a *Arena) parseName(text string, i int) (string, int) {
+	name, i := a.parseValue(text, i, 0)
+	if i < 0 {
+		return "", -1
+	}
+	if i = skipSpace(text, i); i >= len(text) || text[i] != ':' {
+		return "", -1
+	}
+	if i = skipSpace(text, i+1); i >= len(text) {
+		return "", -1
+	}
+	return name.text(), i
+}
+
+// mayHave errs toward true.
+func mayHave(members []field, key Key) bool {
+	if len(members) > indexFrom {
+		return true
+	}
+	for i := range members {
+		if members[i].key.id&^verbatim == key.id {
+			return true
+		}
+	}
+	return false
+}
+
 // popObject makes an object of the stack from base, with room for a timestamp.
-func (a *Arena) popObject(base int) Value {
+func (a *Arena) popObject(base int, seen uint64, mayRepeat bool) Value {
 	members := a.stack[base:]
 	a.stack = a.stack[:base]
 	n := a.newNode(len(members) + 1)
+	if !mayRepeat && len(members) <= indexFrom {
+		n.fields, n.seen = append(n.fields, members...), seen
+		return container(abi.Object, n)
+	}
+	if len(members) > indexFrom {
+		n.buildIndex(a)
+	}
 	for i := range members {
-		member := &members[i]
-		if bit := keyBit(member.key); n.seen&bit == 0 && i < indexFrom {
-			n.seen |= bit
-			n.fields = append(n.fields, *member)
+		key := members[i].key
+		key.id &^= verbatim
+		if at := n.find(key); at >= 0 {
+			n.fields[at] = members[i]
 		} else {
-			n.put(a, member.key, member.value)
+			n.putNew(a, key, members[i].value)
+			n.fields[len(n.fields)-1].key = members[i].key
 		}
 	}
 	return container(abi.Object, n)

@@ -66,7 +66,7 @@ func (v Value) At(path Path) Value {
 func (v Value) locate(key string) int {
 	switch v.kind {
 	case abi.Object:
-		return v.node().find(key)
+		return v.node().find(NewKey(key))
 	case abi.Array:
 		if index, err := strconv.Atoi(key); err == nil {
 			if i, ok := v.node().position(index); ok {
@@ -116,7 +116,7 @@ func (a *Arena) without(parent Value, path Path) Value {
 	n, i := parent.node(), parent.locate(path[0])
 	switch {
 	case len(path) > 1:
-		n.fields[i].value = a.without(n.fields[i].value, path[1:])
+		n.fields[i].set(a.without(n.fields[i].value, path[1:]))
 	case parent.kind == abi.Object:
 		n.removeMember(i)
 	default:

@@ -2,16 +2,18 @@ package event
 
 // Mark is how full an arena was at some moment since its last Reset.
 type Mark struct {
-	bytes  slab[byte]
-	fields slab[field]
-	nodes  slab[node]
-	events slab[Event]
+	bytes   slab[byte]
+	fields  slab[field]
+	nodes   slab[node]
+	events  slab[Event]
+	indexes slab[keyIndex]
+	slots   slab[int32]
 }
 
 // Mark freezes the arena, and returns a point that it can be rewound to.
 func (a *Arena) Mark() Mark {
 	a.Freeze()
-	return Mark{a.bytes, a.fields, a.nodes, a.events}
+	return Mark{a.bytes, a.fields, a.nodes, a.events, a.indexes, a.slots}
 }
 
 // Rewind frees everything made since m. Events that were used since then must
@@ -21,6 +23,8 @@ func (a *Arena) Rewind(m Mark) {
 	a.fields.rewind(m.fields)
 	a.nodes.rewind(m.nodes)
 	a.events.rewind(m.events)
+	a.indexes.rewind(m.indexes)
+	a.slots.rewind(m.slots)
 	a.Freeze()
 }
 

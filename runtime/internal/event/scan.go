@@ -6,26 +6,32 @@ import (
 	"unsafe"
 )
 
-// nextSpecial returns the position, at or after i, of the first byte that a
-// JSON string cannot hold as it is (a quote, backslash or control), or len(text).
+const wordSize = 8
+
+// wordAt needs a whole word at i.
+func wordAt(text string, i int) uint64 {
+	return binary.LittleEndian.Uint64((*[wordSize]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(text)), i))[:])
+}
+
+// specials sets the high bit of the first byte of word that a JSON string cannot
+// hold as it is (a quote, backslash or control), and of none before it.
+func specials(word uint64) uint64 {
+	const ones = 0x0101010101010101
+	// Flipping bit 1 maps '"' to 0x20 and keeps controls below it, so one subtraction finds both.
+	return (((word ^ ones*0x02) - ones*0x21) | ((word ^ ones*'\\') - ones)) &^ word & (ones * 0x80)
+}
+
+func isSpecial(c byte) bool { return c < ' ' || c == '"' || c == '\\' }
+
+// nextSpecial returns the position of the first special byte at or after i, or len(text).
 func nextSpecial(text string, i int) int {
-	const (
-		ones  = 0x0101010101010101
-		highs = 0x8080808080808080
-	)
-	bytes := unsafe.Slice(unsafe.StringData(text), len(text))
-	for ; i+8 <= len(bytes); i += 8 {
-		word := binary.LittleEndian.Uint64(bytes[i:])
-		// Flipping bit 1 maps '"' to 0x20 and keeps controls below it, so one subtraction finds both.
-		found := ((word ^ ones*0x02) - ones*0x21) | ((word ^ ones*'\\') - ones)
-		if found &= ^word & highs; found != 0 {
-			return i + bits.TrailingZeros64(found)/8
+	for ; i+wordSize <= len(text); i += wordSize {
+		if found := specials(wordAt(text, i)); found != 0 {
+			return i + bits.TrailingZeros64(found)>>3
 		}
 	}
-	for ; i < len(bytes); i++ {
-		if c := bytes[i]; c < ' ' || c == '"' || c == '\\' {
-			break
-		}
+	for i < len(text) && !isSpecial(text[i]) {
+		i++
 	}
 	return i
 }

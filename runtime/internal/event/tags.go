@@ -13,7 +13,7 @@ const (
 
 // HasTag reports whether the event has a tag.
 func (e *Event) HasTag(tag string) bool {
-	tags := e.root.get(KeyTags)
+	tags := e.root.get(tagsKey)
 	for _, have := range tags.All() {
 		if have.kind == abi.String && have.text() == tag {
 			return true
@@ -31,13 +31,13 @@ func (e *Event) Tag(tag string) {
 
 // AppendTag adds a tag even if the event has it.
 func (e *Event) AppendTag(tag string) {
-	tags := e.root.get(KeyTags)
+	tags := e.root.get(tagsKey)
 	if !tags.Exists() {
 		tags = e.arena.Array()
 	} else if tags.kind != abi.Array {
 		tags = e.arena.Array(tags)
 	}
-	e.put(KeyTags, e.arena.Append(tags, String(tag)))
+	e.SetKey(tagsKey, e.arena.Append(tags, String(tag)))
 }
 
 // Untag removes every copy of a tag. Removing the last leaves an empty array.
@@ -46,12 +46,12 @@ func (e *Event) Untag(tag string) {
 		return
 	}
 	kept := e.arena.Array()
-	for _, have := range e.root.get(KeyTags).All() {
+	for _, have := range e.root.get(tagsKey).All() {
 		if have.kind != abi.String || have.text() != tag {
 			kept = e.arena.Append(kept, have)
 		}
 	}
-	e.put(KeyTags, kept)
+	e.SetKey(tagsKey, kept)
 }
 
 func isTagList(v Value) bool {

@@ -23,7 +23,7 @@ type Value struct {
 	ptr  unsafe.Pointer // bytes of a string or number, or a *node
 	size uint32
 	kind abi.Kind
-	// plain says that a string is known to need no escaping in JSON.
+	// plain says that a scalar's bytes are known to be its JSON, less any quotes.
 	plain bool
 }
 
@@ -92,7 +92,7 @@ func (v Value) Get(key string) Value {
 	if v.kind != abi.Object {
 		return Value{}
 	}
-	return v.node().get(key)
+	return v.node().get(NewKey(key))
 }
 
 // Index returns an array's element, counting from the end if i is negative, or a missing value.
@@ -113,7 +113,7 @@ func (v Value) All() iter.Seq2[string, Value] {
 			return
 		}
 		for _, f := range v.node().fields {
-			if f.value.kind != abi.Missing && !yield(f.key, f.value) {
+			if f.value.kind != abi.Missing && !yield(f.key.String(), f.value) {
 				return
 			}
 		}

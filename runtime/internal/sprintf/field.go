@@ -10,6 +10,8 @@ import (
 // Field is a field reference that may hold sprintf. It is immutable.
 type Field struct {
 	fixed    event.Path
+	key      event.Key
+	hasKey   bool
 	template *Template
 }
 
@@ -22,8 +24,12 @@ func CompileField(reference string) (Field, error) {
 		}
 	}
 	path, err := event.ParsePath(reference)
-	return Field{fixed: path}, err
+	key, hasKey := path.Key()
+	return Field{fixed: path, key: key, hasKey: hasKey}, err
 }
+
+// Key is event.Path.Key for a reference that holds no sprintf.
+func (f *Field) Key() (event.Key, bool) { return f.key, f.hasKey }
 
 // Limit is Template.Limit for any sprintf in the reference.
 func (f *Field) Limit(size int) {

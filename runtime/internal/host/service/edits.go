@@ -21,9 +21,9 @@ const (
 
 // Apply makes the edits in a guest's answer. It keeps no reference to it.
 func (s *Session) Apply(answer []byte) {
-	apply := (*Session).report
-	if s.plugin.Kind == abi.Filter {
-		apply, answer = (*Session).edit, s.retain(answer)
+	isFilter := s.plugin.Kind == abi.Filter
+	if isFilter {
+		answer = s.retain(answer)
 	}
 	for r := request(answer); r.more(); {
 		if len(r) < 4 {
@@ -37,7 +37,11 @@ func (s *Session) Apply(answer []byte) {
 			s.checkIndex(from)
 		}
 		s.spend(1 + editWork*(to-from))
-		r = apply(s, op, span{from, to, index == abi.AllEvents}, r)
+		if events := (span{from, to, index == abi.AllEvents}); isFilter {
+			r = s.edit(op, events, r)
+		} else {
+			r = s.report(op, events, r)
+		}
 	}
 	s.checkBudget()
 }
@@ -80,11 +84,7 @@ func (s *Session) edit(op abi.Op, events span, r request) request {
 		}
 	case abi.OpRename:
 		source, target := s.placeOf(r.next(), &s.steps[1]), s.placeOf(r.next(), &s.steps[0])
-		for i := events.from; i < events.to; i++ {
-			if e := s.live(i); e != nil {
-				s.failIf(i, e.Rename(s.path(&source, e, &s.joined[1]), s.target(&target, e)))
-			}
-		}
+		s.rename(events, &source, &target)
 	case abi.OpTag, abi.OpUntag:
 		s.tag(op, events, r.view())
 	case abi.OpDrop, abi.OpMatched, abi.OpUnmatched:
@@ -102,6 +102,16 @@ func (s *Session) edit(op abi.Op, events span, r request) request {
 }
 
 func (s *Session) assign(op abi.Op, events span, target *place, given abi.Value) {
+	if key, ok := target.key(); ok && op == abi.OpSet && (given.Kind == abi.String || given.Kind == abi.Number || given.Kind == abi.Int) {
+		v := s.literalOf(given, s.call.Arena)
+		for i := events.from; i < events.to; i++ {
+			if e := s.live(i); e != nil {
+				s.charged += len(key.String()) + len(given.Data)
+				e.SetKey(key, v)
+			}
+		}
+		return
+	}
 	source := s.operandOf(given, s.call.Arena, &s.steps[1])
 	for i := events.from; i < events.to; i++ {
 		e := s.live(i)
@@ -125,6 +135,23 @@ func (s *Session) assign(op abi.Op, events span, target *place, given abi.Value)
 			s.failIf(i, e.Set(path, v))
 		default:
 			s.failIf(i, e.Add(path, v))
+		}
+	}
+}
+
+func (s *Session) rename(events span, source, target *place) {
+	from, fromIsKey := source.key()
+	to, toIsKey := target.key()
+	for i := events.from; i < events.to; i++ {
+		switch e := s.live(i); {
+		case e == nil:
+		case !fromIsKey || !toIsKey:
+			s.failIf(i, e.Rename(s.path(source, e, &s.joined[1]), s.target(target, e)))
+		default:
+			if moved := e.RemoveKey(from); moved.Kind() != abi.Missing {
+				s.charge(len(to.String()))
+				e.SetKey(to, moved)
+			}
 		}
 	}
 }

@@ -17,6 +17,8 @@ type capture struct {
 	target            place
 	convert           func(*event.Arena, string) event.Value // nil for text
 	gather, keepEmpty bool
+	key               event.Key
+	hasKey            bool
 }
 
 func bindPattern(s *Session, r request) error {
@@ -37,6 +39,7 @@ func bindPattern(s *Session, r request) error {
 			violate("a capture cannot become %q", conversion)
 		}
 		c.gather, c.keepEmpty = r.bool(), r.bool()
+		c.key, c.hasKey = c.target.key()
 		x.captures = append(x.captures, c)
 	}
 	s.reply.Handle(s.keep(x, 0))
@@ -86,7 +89,9 @@ func (s *Session) assignCaptures(x *extractor, e *event.Event, subject string) a
 			continue
 		}
 		size += int(end - start)
-		if err := c.assign(e, s.target(&c.target, e), v); err != nil {
+		if c.hasKey && e.SetNewKey(c.key, v) {
+			size += len(c.key.String())
+		} else if err := c.assign(e, s.target(&c.target, e), v); err != nil {
 			status = abi.StatusUnassignable
 		}
 	}

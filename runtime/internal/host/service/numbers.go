@@ -12,7 +12,10 @@ import (
 
 func leadingInt(a *event.Arena, text string) event.Value {
 	sign, rest := cutSign(text)
-	digits := strings.TrimLeft(rest[:digitsEnd(rest, 0)], "0")
+	digits := rest[:digitsEnd(rest, 0)]
+	for digits != "" && digits[0] == '0' {
+		digits = digits[1:]
+	}
 	switch {
 	case digits == "":
 		return event.Number("0")
@@ -46,7 +49,9 @@ func leadingFloat(a *event.Arena, text string) event.Value {
 }
 
 func cutSign(text string) (sign, rest string) {
-	text = strings.TrimLeft(text, " \t\r\n\v\f")
+	for text != "" && (text[0] == ' ' || text[0] >= '\t' && text[0] <= '\r') {
+		text = text[1:]
+	}
 	if text != "" && (text[0] == '-' || text[0] == '+') {
 		return text[:1], text[1:]
 	}

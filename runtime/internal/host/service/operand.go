@@ -43,6 +43,22 @@ func (s *Session) placeOf(v abi.Value, buffer *event.Path) place {
 	return p
 }
 
+// key returns the key of a plain top-level field, which most are, for the short way through an edit or read.
+func (p *place) key() (event.Key, bool) {
+	if p.base == nil {
+		return p.steps.Key()
+	}
+	key, ok := p.base.Key()
+	return key, ok && len(p.steps) == 0
+}
+
+func (s *Session) get(p *place, e *event.Event) event.Value {
+	if key, ok := p.key(); ok {
+		return e.GetKey(key)
+	}
+	return e.Get(s.path(p, e, &s.joined[1]))
+}
+
 // lastingPlace is placeOf for a field that outlives the request.
 func (s *Session) lastingPlace(v abi.Value) place {
 	s.retained += len(v.Data) + handleOverhead
@@ -116,7 +132,7 @@ func (s *Session) literalOf(v abi.Value, arena *event.Arena) event.Value {
 func (s *Session) evaluate(o *operand, e *event.Event) event.Value {
 	switch {
 	case o.isField:
-		return e.Get(s.path(&o.place, e, &s.joined[1]))
+		return s.get(&o.place, e)
 	case o.template != nil:
 		text, complete := o.template.Render(e, s.plugin.Now)
 		s.spend(o.template.size + len(text))

@@ -50,7 +50,7 @@ func (s *Session) appendRow(e *event.Event, sources []operand) {
 	for i := range sources {
 		source := &sources[i]
 		if source.isField {
-			wire.Append(&s.reply, e.Get(s.path(&source.place, e, &s.joined[1])))
+			wire.Append(&s.reply, s.get(&source.place, e))
 		} else {
 			s.appendTemplate(source.template, e)
 		}

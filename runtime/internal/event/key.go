@@ -1,0 +1,96 @@
+package event
+
+import (
+	"encoding/binary"
+	"unsafe"
+)
+
+// Key is a member's name with its hash, which settles nearly every comparison.
+// Making one ahead of time saves hashing the name at each use.
+type Key struct {
+	name *byte
+	// id is the name's length, then its hash, then the verbatim bit.
+	id uint64
+}
+
+// verbatim marks a field whose key and value still stand side by side as
+// compact JSON in the text that they were parsed from, and so can be copied out.
+const verbatim = 1
+
+// NewKey returns the key of a name, which it aliases.
+func NewKey(name string) Key {
+	var mixed uint64
+	if bytes := unsafe.Slice(unsafe.StringData(name), len(name)); len(bytes) >= 4 {
+		mixed = uint64(binary.LittleEndian.Uint32(bytes))<<29 ^ uint64(binary.LittleEndian.Uint32(bytes[len(bytes)-4:]))
+	} else if len(bytes) > 0 {
+		mixed = uint64(bytes[0])<<16 | uint64(bytes[len(bytes)/2])<<8 | uint64(bytes[len(bytes)-1])
+	}
+	return Key{unsafe.StringData(name), uint64(len(name))<<32 | (mixed+uint64(len(name)))*0x9e3779b97f4a7c15>>32&^verbatim}
+}
+
+// String returns the name.
+func (k Key) String() string { return unsafe.String(k.name, k.id>>32) }
+
+func (k Key) bit() uint64 { return 1 << (k.id >> 26 & 63) }
+
+// is needs other not to be marked verbatim.
+func (k Key) is(other Key) bool {
+	return k.id&^verbatim == other.id && (k.name == other.name || k.String() == other.String())
+}
+
+// The keys that the core uses for every event.
+var (
+	messageKey   = NewKey(KeyMessage)
+	timestampKey = NewKey(KeyTimestamp)
+	metadataKey  = NewKey(KeyMetadata)
+	tagsKey      = NewKey(KeyTags)
+)
+
+// Key returns the key of a path that is one top-level field with no rules of its own.
+func (p Path) Key() (Key, bool) {
+	if len(p) != 1 || p[0] != "" && p[0][0] == '@' {
+		return Key{}, false
+	}
+	return NewKey(p[0]), true
+}
+
+// GetKey is Get for a key from Path.Key.
+func (e *Event) GetKey(key Key) Value { return e.root.get(key) }
+
+// SetKey is Set for a key from Path.Key and a value that is not missing.
+func (e *Event) SetKey(key Key, v Value) {
+	if e.root.generation != e.arena.generation {
+		e.root = e.arena.copyOf(e.root, spareFields)
+	}
+	e.root.put(e.arena, key, v)
+}
+
+// SetNewKey is SetKey for an absent field. It reports false, and does nothing, if the field is there.
+func (e *Event) SetNewKey(key Key, v Value) bool {
+	n := e.root
+	if n.find(key) >= 0 {
+		return false
+	}
+	if n.generation != e.arena.generation {
+		n = e.arena.copyOf(n, spareFields)
+		e.root = n
+	}
+	n.putNew(e.arena, key, v)
+	return true
+}
+
+// RemoveKey is Remove for a key from Path.Key.
+func (e *Event) RemoveKey(key Key) Value {
+	i := e.root.find(key)
+	if i < 0 {
+		return Value{}
+	}
+	if old := e.root; old.generation != e.arena.generation {
+		if e.root = e.arena.copyOf(old, spareFields); e.root.holes != old.holes {
+			i = e.root.find(key)
+		}
+	}
+	removed := e.root.fields[i].value
+	e.root.removeMember(i)
+	return removed
+}
