@@ -93,10 +93,3 @@ func reading(b *testing.B, path, codec, body string) *apptest.Pipeline {
 	app.Command(b, "check", p.File).Want(0)
 	return p
 }
-
-// timed returns the seconds that one run takes, from start to exit.
-func timed(p *apptest.Pipeline, flags ...string) float64 {
-	started := time.Now()
-	p.Run("", flags...).Want(0)
-	return time.Since(started).Seconds()
-}

@@ -17,7 +17,7 @@ func BenchmarkPersistedQueue(b *testing.B) {
 	persisted := reading(b, path, "line", `queue { type = "persisted" }`+accessFilters+discard)
 	var inMemory, onDisk float64
 	for b.Loop() {
-		inMemory, onDisk = inMemory+timed(memory), onDisk+timed(persisted)
+		inMemory, onDisk = inMemory+measure(memory).seconds, onDisk+measure(persisted).seconds
 	}
 	b.ReportMetric(float64(lines*b.N)/onDisk, "events/s")
 	b.ReportMetric(100*inMemory/onDisk, "%-of-memory")

@@ -105,3 +105,13 @@ func TestSettingsChangeAllOrNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestProfilesAreOffUnlessAskedFor(t *testing.T) {
+	t.Parallel()
+	for want, flags := range map[int][]string{404: nil, 200: {"--pprof"}} {
+		process := app.Pipeline(t, apptest.Stdio("")).Start(flags...)
+		if status, _ := askAPI(t, process.API(), http.MethodGet, "/debug/pprof/heap", ""); status != want {
+			t.Errorf("with %v: %d", flags, status)
+		}
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/pprof"
 	"os"
 	"strconv"
 	"time"
@@ -51,11 +52,19 @@ func Listen(address string) (listener net.Listener, err error) {
 	return nil, fmt.Errorf("no port from %d to %d is free: %w", firstPort, lastPort, err)
 }
 
-// Serve answers on listener until Close. It asks for the token unless that is empty.
-func Serve(listener net.Listener, token string, node Node, onFailure func(error)) *Server {
-	s := &Server{node: node, address: listener.Addr().String(), id: rand.Text(), loopback: isLoopback(listener), token: token}
+// Options are an operator's choices for the API.
+type Options struct {
+	// Token is asked for unless it is empty.
+	Token string
+	// Profiling serves Go's profiles under /debug/pprof/.
+	Profiling bool
+}
+
+// Serve answers on listener until Close.
+func Serve(listener net.Listener, o Options, node Node, onFailure func(error)) *Server {
+	s := &Server{node: node, address: listener.Addr().String(), id: rand.Text(), loopback: isLoopback(listener), token: o.Token}
 	s.hostname, _ = os.Hostname()
-	s.http = &http.Server{Handler: s.guard(s.routes()), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
+	s.http = &http.Server{Handler: s.guard(s.routes(o)), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
 	go func() {
 		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			onFailure(err)
@@ -67,13 +76,19 @@ func Serve(listener net.Listener, token string, node Node, onFailure func(error)
 // Close stops the server.
 func (s *Server) Close() error { return s.http.Close() }
 
-func (s *Server) routes() http.Handler {
+func (s *Server) routes(o Options) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /_node/stats/pipelines", s.pipelineStats)
 	mux.HandleFunc("GET /_node/stats/pipelines/{$}", s.pipelineStats)
 	mux.HandleFunc("GET /_node/stats/pipelines/{id}", s.pipelineStats)
 	mux.HandleFunc("GET /_node/settings", s.getSettings)
 	mux.HandleFunc("PUT /_node/settings", s.putSettings)
+	if o.Profiling {
+		// Not the command line, which may hold credentials in variables.
+		mux.HandleFunc("GET /debug/pprof/", pprof.Index)
+		mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
+		mux.HandleFunc("GET /debug/pprof/trace", pprof.Trace)
+	}
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { refuse(w, r, http.StatusNotFound, "Not Found") })
 	return mux
 }

@@ -18,7 +18,7 @@ type runFlags struct {
 	filesFlags
 	api          apiFlags
 	drainTimeout time.Duration
-	watch        bool
+	watch, pprof bool
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -31,6 +31,7 @@ func (a *app) runCommand() *cobra.Command {
 	f.addTo(c)
 	f.addOverridesTo(c)
 	f.api.addTo(c)
+	c.Flags().BoolVar(&f.pprof, "pprof", false, "serve Go's profiles on the API, under /debug/pprof/")
 	c.Flags().BoolVar(&f.watch, "watch", false, "reload when a pipeline file or module changes, as SIGHUP does")
 	c.Flags().Func("drain-timeout", "longest `time` that a shutdown may take (default 25s)", func(text string) (err error) {
 		f.drainTimeout, err = parseDuration(text, "s")
@@ -68,7 +69,7 @@ func (a *app) run(f *runFlags, paths []string) (err error) {
 		return failure{err}
 	}
 	if listener != nil {
-		server := api.Serve(listener, token, n, func(err error) { a.log.Error().Err(err).Msg("The API has stopped") })
+		server := api.Serve(listener, api.Options{Token: token, Profiling: f.pprof}, n, func(err error) { a.log.Error().Err(err).Msg("The API has stopped") })
 		defer server.Close()
 		a.log.Info().Str("address", listener.Addr().String()).Msg("API listening")
 	}
