@@ -9,6 +9,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/plugins/filter/json"
 	"github.com/wasmpipe/wasmpipe/plugins/filter/mutate"
 	"github.com/wasmpipe/wasmpipe/plugins/filter/sleep"
+	"github.com/wasmpipe/wasmpipe/plugins/output/elasticsearch"
 	"github.com/wasmpipe/wasmpipe/plugins/output/file"
 	"github.com/wasmpipe/wasmpipe/plugins/output/http"
 	"github.com/wasmpipe/wasmpipe/plugins/output/null"
@@ -26,6 +27,7 @@ func init() {
 	mutate.Register()
 	sleep.Register()
 
+	elasticsearch.Register()
 	file.Register()
 	http.Register()
 	null.Register()

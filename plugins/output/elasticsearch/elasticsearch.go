@@ -1,0 +1,149 @@
+// Package elasticsearch is the output that writes to Elasticsearch or OpenSearch through the bulk API.
+package elasticsearch
+
+import (
+	"errors"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	sdk "github.com/wasmpipe/wasmpipe/sdk/go"
+)
+
+type options struct {
+	Hosts        []string     `option:"hosts,required" grant:"http" help:"URLs of the cluster's nodes, such as \"https://search:9200\". One is used until it fails, and then the next."`
+	Index        sdk.Template `option:"index" help:"The index or alias to write to; by default logstash-%{+yyyy.MM.dd}. An event that lacks a field of it is rejected."`
+	Action       sdk.Template `option:"action" help:"index (the default), create (the default for a data stream), update or delete, or sprintf that gives one of them. A create that finds the id taken counts as delivered."`
+	DocumentID   sdk.Template `option:"document_id" help:"The document's id, which update and delete need. With one, an event that is sent twice is stored once."`
+	DocAsUpsert  bool         `option:"doc_as_upsert" default:"false" help:"Whether update creates a document that does not exist. If not, the event is rejected."`
+	Routing      sdk.Template `option:"routing" help:"The value that picks the shard."`
+	Pipeline     sdk.Template `option:"pipeline" help:"The ingest pipeline to run; none if it is empty."`
+	DataStream   string       `option:"data_stream" default:"auto" choices:"true,false,auto" help:"Whether to write to the data stream TYPE-DATASET-NAMESPACE. With auto, it does if another data_stream option is set."`
+	Type         *string      `option:"data_stream_type" help:"The data stream's type; by default logs."`
+	Dataset      *string      `option:"data_stream_dataset" help:"The data stream's dataset; by default generic."`
+	Namespace    *string      `option:"data_stream_namespace" help:"The data stream's namespace; by default default."`
+	AutoRouting  *bool        `option:"data_stream_auto_routing" help:"Whether an event's [data_stream][type], [dataset] and [namespace] override those options; by default they do."`
+	Compression  bool         `option:"http_compression" default:"false" help:"Whether to gzip requests."`
+	MaxBulkBytes sdk.Size     `option:"max_bulk_bytes" default:"20MiB" help:"The most to send in one request, before compression. A larger event goes alone."`
+}
+
+// Register adds the output to the module.
+func Register() {
+	sdk.RegisterOutput(sdk.Info{
+		Name: "elasticsearch", Version: "1.0.0", Threadsafe: true,
+		Summary:     "Writes events to Elasticsearch or OpenSearch.",
+		Features:    []string{abi.ServiceHTTPRequest},
+		Unsupported: unsupported(),
+	}, configure)
+}
+
+type output struct {
+	addresser *addresser
+	cluster   *cluster
+	sender    sdk.Sender
+	// updateEnd follows the event in an update.
+	updateEnd string
+
+	// The rest is reused from call to call.
+	operations map[sdk.Outgoing]operation
+	lines      []byte
+	body       sdk.Body
+}
+
+const updateStart = `{"doc":`
+
+func configure(s *sdk.Setup, o *options) (_ sdk.Output, err error) {
+	if o.MaxBulkBytes <= 0 {
+		return nil, errors.New("max_bulk_bytes must be above 0")
+	}
+	out := &output{updateEnd: "}\n", operations: map[sdk.Outgoing]operation{}}
+	if o.DocAsUpsert {
+		out.updateEnd = `,"doc_as_upsert":true}` + "\n"
+	}
+	if out.cluster, err = newCluster(o.Hosts, o.Compression); err != nil {
+		return nil, err
+	}
+	if out.addresser, err = newAddresser(s, o); err != nil {
+		return nil, err
+	}
+	out.sender = sdk.Sender{Send: out.send, Accepted: out.settle, MaxBytes: int(o.MaxBulkBytes), Size: out.size}
+	return out.deliver, nil
+}
+
+func (out *output) deliver(events sdk.Events) {
+	clear(out.operations)
+	out.lines = out.lines[:0]
+	addressed := make(sdk.Events, 0, len(events))
+	for i, e := range events {
+		start := len(out.lines)
+		lines, action, err := out.addresser.appendLine(out.lines, e)
+		if err != nil {
+			events[i : i+1].Reject(err.Error())
+			continue
+		}
+		out.lines, out.operations[e] = lines, operation{action, lines[start:]}
+		addressed = append(addressed, e)
+	}
+	out.sender.Deliver(addressed)
+}
+
+func (out *output) size(e sdk.Outgoing) int {
+	op := out.operations[e]
+	switch op.action {
+	case actionDelete:
+		return len(op.line)
+	case actionUpdate:
+		return len(op.line) + len(updateStart) + e.Size(sdk.AsJSON|sdk.NoNewline) + len(out.updateEnd)
+	}
+	return len(op.line) + e.Size(sdk.AsJSON)
+}
+
+func (out *output) send(events sdk.Events) (sdk.Response, error) {
+	out.body.Reset()
+	for i, e := range events {
+		op := out.operations[e]
+		out.body.Bytes(op.line)
+		switch op.action {
+		case actionIndex, actionCreate:
+			out.body.Events(events[i:i+1], sdk.AsJSON)
+		case actionUpdate:
+			out.body.Text(updateStart)
+			out.body.Events(events[i:i+1], sdk.AsJSON|sdk.NoNewline)
+			out.body.Text(out.updateEnd)
+		}
+	}
+	return out.cluster.bulk(&out.body, len(events))
+}
+
+// settle reports on each event of a request that got 2xx.
+func (out *output) settle(events sdk.Events, response sdk.Response) {
+	items := out.cluster.items
+	if len(items) == 0 {
+		events.Stall("the answer is not that of the bulk API to this request; check hosts and any proxy: " + response.Reason())
+		return
+	}
+	if len(items) < len(events) {
+		events[len(items):].Retry("the bulk answer was too long to read; lower batch_size")
+	}
+	unreported := 0
+	for i := range items {
+		if it := &items[i]; !it.succeeded() {
+			events[unreported:i].Delivered()
+			unreported = i + 1
+			out.settleFailure(events[i:i+1], it)
+		}
+	}
+	events[unreported:len(items)].Delivered()
+}
+
+func (out *output) settleFailure(event sdk.Events, it *item) {
+	verdict := it.judge(out.operations[event[0]].action, out.addresser.chosenByEvent)
+	switch {
+	case verdict == delivered:
+		event.Delivered()
+	case verdict == retryable || sdk.Retry.Retryable(it.status):
+		event.Retry(it.String())
+	case verdict == rejected:
+		event.Reject(it.String())
+	default:
+		event.Stall(it.String())
+	}
+}
