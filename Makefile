@@ -7,7 +7,7 @@ GUEST := GOOS=wasip1 GOARCH=wasm
 GUEST_PACKAGES := ./abi/... ./sdk/go/... ./plugins/bundle/guest
 GUEST_BUILD := $(GUEST) $(GO) build -buildmode=c-shared -trimpath -o
 
-.PHONY: build bundle run install examples test integration lint bench clean
+.PHONY: build bundle docs run install examples test integration lint bench clean
 
 build: bundle
 	CGO_ENABLED=0 $(GO) build -trimpath -o bin/wasmpipe ./runtime/cmd/wasmpipe
@@ -15,6 +15,9 @@ build: bundle
 # Does nothing unless the bundle's sources have changed.
 bundle:
 	@$(GO) run ./plugins/bundle/build
+
+docs: bundle
+	$(GO) run ./runtime/internal/reference/generate
 
 # Silent, so that standard output carries events only.
 run:
@@ -32,6 +35,10 @@ examples:
 # The end-to-end tests build the binary themselves, which Go's test cache cannot see.
 test:
 	$(GO) test $(RACE) -count=1 -timeout 30m ./...
+
+# Tests against real servers, which each test installs through .ci/install and starts when it needs them.
+integration: bundle
+	$(GO) test -tags integration -count=1 -timeout 60m -v ./runtime/integration/...
 
 lint: $(LINT)
 	$(GO) vet -tags integration ./...

@@ -1,0 +1,7 @@
+//go:build integration && unix && !linux
+
+package integration
+
+import "syscall"
+
+func dieWithTests(*syscall.SysProcAttr) {}
