@@ -22,6 +22,7 @@ const (
 	ServiceStdoutWrite     = "stdout.write"
 	ServiceHTTPRequest     = "http.request"
 	ServiceTCPWrite        = "tcp.write"
+	ServiceKafkaProduce    = "kafka.produce"
 	ServiceEventSizes      = "events.sizes"
 	ServiceRetryDelay      = "retry.delay"
 	ServiceRetryRetryable  = "retry.retryable"

@@ -12,6 +12,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/plugins/output/elasticsearch"
 	"github.com/wasmpipe/wasmpipe/plugins/output/file"
 	"github.com/wasmpipe/wasmpipe/plugins/output/http"
+	"github.com/wasmpipe/wasmpipe/plugins/output/kafka"
 	"github.com/wasmpipe/wasmpipe/plugins/output/null"
 	"github.com/wasmpipe/wasmpipe/plugins/output/stdout"
 	"github.com/wasmpipe/wasmpipe/plugins/output/tcp"
@@ -30,6 +31,7 @@ func init() {
 	elasticsearch.Register()
 	file.Register()
 	http.Register()
+	kafka.Register()
 	null.Register()
 	stdout.Register()
 	tcp.Register()

@@ -140,6 +140,7 @@ func (i *instance) Close() {
 	}
 	i.life = 0
 	i.plugin.services.Network.Release()
+	i.plugin.services.Kafka.Release()
 	if g.tenants--; g.tenants == 0 {
 		g.stop()
 	}

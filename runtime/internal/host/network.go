@@ -16,10 +16,16 @@ import (
 // credentials out of the URLs that its guest will see.
 func (p *Plugin) connect() (err error) {
 	spec, grants := &p.spec, p.services.Grants
+	hasKafka := grants.Has(abi.GrantKafka)
+	if hasKafka {
+		if err := p.connectKafka(); err != nil {
+			return err
+		}
+	}
 	switch hasHTTP, hasTCP := grants.Has(abi.GrantHTTP), grants.Has(abi.GrantTCP); {
-	case spec.Auth != nil && !hasHTTP:
-		return errors.New("the auth block would have no effect, because no option grants this plugin HTTP")
-	case spec.TLS != nil && !hasHTTP && !hasTCP:
+	case spec.Auth != nil && !hasHTTP && !hasKafka:
+		return errors.New("the auth block would have no effect, because no option grants this plugin HTTP or Kafka")
+	case spec.TLS != nil && !hasHTTP && !hasTCP && !hasKafka:
 		return errors.New("the tls block would have no effect, because no option grants this plugin the network")
 	case !hasHTTP && !hasTCP:
 		return nil

@@ -186,6 +186,7 @@ func (p *Plugin) open(worker int) (*instance, error) {
 	i := &instance{plugin: p, guest: p.guestFor(worker)}
 	i.guest.tenants++
 	p.services.Network.Retain()
+	p.services.Kafka.Retain()
 	if err := i.configure(); err != nil {
 		i.Close()
 		return nil, err

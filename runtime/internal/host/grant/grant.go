@@ -32,6 +32,8 @@ func (g Grant) String() string {
 		return "send HTTP requests to " + g.Target
 	case g.Kind == abi.GrantTCP:
 		return "write over TCP to " + g.Target
+	case g.Kind == abi.GrantKafka:
+		return "produce to Kafka at " + g.Target + " and the brokers that it advertises"
 	case g.Kind == abi.GrantFileRead:
 		return "read " + g.Target
 	case g.Within:
@@ -59,6 +61,8 @@ func (s *Set) Add(kind abi.Grant, value string) error {
 	switch kind {
 	case abi.GrantHTTP, abi.GrantTCP:
 		return s.addPeer(kind, value)
+	case abi.GrantKafka:
+		return s.addServers(value)
 	case abi.GrantFileRead:
 		s.Grants = append(s.Grants, Grant{kind, s.absolute(fixed), true})
 	case abi.GrantFileWrite:

@@ -58,6 +58,8 @@ func find(name string) (func(*Session, request) error, access) {
 		return httpRequest, anyone
 	case abi.ServiceTCPWrite:
 		return writeTCP, outputs
+	case abi.ServiceKafkaProduce:
+		return produceKafka, outputs
 	case abi.ServiceEventSizes:
 		return eventSizes, outputs
 	case abi.ServiceRetryDelay:

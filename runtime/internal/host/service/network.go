@@ -26,11 +26,17 @@ var errNoNetwork = fmt.Errorf("the network: %w", grant.ErrDenied)
 // traffic counts a call's requests since its last retry wait.
 type traffic struct{ requests, failed int }
 
-// admit counts a request, if it may be made now.
+// admit is countRequest for a service that needs the network client.
 func (s *Session) admit() error {
-	switch {
-	case s.plugin.Network == nil:
+	if s.plugin.Network == nil {
 		return failure{errNoNetwork, abi.FailureRefused}
+	}
+	return s.countRequest()
+}
+
+// countRequest counts a request, if it may be made now.
+func (s *Session) countRequest() error {
+	switch {
 	case s.isIdle():
 		return errNotNow
 	case s.traffic.failed >= maxFailedRequests:

@@ -19,6 +19,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/files"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/grant"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/network"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/kafka"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/regex"
 )
@@ -45,6 +46,8 @@ type Plugin struct {
 	Stdout *files.Stream
 	// Network is nil without a network grant.
 	Network *network.Client
+	// Kafka is nil without a Kafka grant.
+	Kafka *kafka.Producer
 	// Codec is nil for JSON lines.
 	Codec codec.Encoder
 

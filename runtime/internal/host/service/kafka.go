@@ -1,0 +1,162 @@
+package service
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host/grant"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/kafka"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/sprintf"
+)
+
+// messageOverhead and headerOverhead are rough sizes of what the client keeps for each.
+const messageOverhead, headerOverhead = 256, 96
+
+// envelope says how an event becomes a Kafka message.
+type envelope struct {
+	form       abi.Form
+	topic, key operand
+	hasKey     bool
+	headers    []headerOperand
+}
+
+type headerOperand struct {
+	name  string
+	value operand
+}
+
+func produceKafka(s *Session, r request) error {
+	if s.plugin.Kafka == nil {
+		return refused(fmt.Errorf("producing to Kafka: %w", grant.ErrDenied))
+	}
+	if err := s.countRequest(); err != nil {
+		return err
+	}
+	route, err := s.routeOf(&r)
+	if err != nil {
+		return refused(err)
+	}
+	events := s.selection(r.next())
+	messages, unfit := s.messagesOf(events, s.envelopeOf(&r))
+
+	var results []kafka.Result
+	if err := s.wait(func() (err error) {
+		results, err = s.plugin.Kafka.Produce(s.ctx, route, messages)
+		return refused(err)
+	}); err != nil {
+		return err
+	}
+
+	ops := [...]abi.Op{kafka.Delivered: abi.OpDelivered, kafka.Retryable: abi.OpRetryable, kafka.Rejected: abi.OpRejected, kafka.Stalled: abi.OpStalled}
+	var reasons []string
+	failed := false
+	mark := s.reply.Begin(abi.Bytes)
+	for n := range events.count {
+		result := kafka.Result{Outcome: kafka.Rejected, Reason: unfit[n]}
+		if result.Reason == "" {
+			result, results = results[0], results[1:]
+		}
+		if s.reply = append(s.reply, byte(ops[result.Outcome])); result.Outcome != kafka.Delivered {
+			reasons, failed = append(reasons, result.Reason), failed || result.Outcome != kafka.Rejected
+		}
+	}
+	s.reply.End(mark)
+	for _, reason := range reasons {
+		s.reply.String(brief(reason))
+	}
+	if failed {
+		s.traffic.failed++
+	}
+	return nil
+}
+
+func (s *Session) routeOf(r *request) (kafka.Route, error) {
+	servers, err := grant.Servers(r.text())
+	for _, server := range servers {
+		if err == nil {
+			err = s.plugin.Grants.CheckPeer(abi.GrantKafka, server)
+		}
+	}
+	return kafka.Route{
+		Cluster:     kafka.Cluster{Servers: servers, ClientID: r.text(), Mechanism: r.text()},
+		Compression: r.text(), MaxBytes: int(r.int()), Timeout: s.policy().RequestTimeout,
+	}, err
+}
+
+func (s *Session) envelopeOf(r *request) *envelope {
+	operandOf := func(v abi.Value) operand { return s.operandOf(v, s.scratch, new(event.Path)) }
+	e := &envelope{form: abi.Form(r.int()) | abi.FormBare, topic: operandOf(r.next())}
+	if key := r.next(); key.Kind != abi.Null {
+		e.key, e.hasKey = operandOf(key), true
+	}
+	for headers := r.array(); headers.more(); {
+		e.headers = append(e.headers, headerOperand{headers.text(), operandOf(headers.next())})
+		s.affordable(len(e.headers) * handleOverhead)
+	}
+	return e
+}
+
+// messagesOf returns a message for each event but those that have a reason in
+// unfit. The messages own their bytes, which the client may hold past the call.
+func (s *Session) messagesOf(events selection, wrapping *envelope) (messages []kafka.Message, unfit map[int]string) {
+	encoded, size := s.encode(wrapping.form), 0
+	for n := range events.count {
+		size = s.affordable(size + len(encoded.between(events.at(n), events.at(n)+1, wrapping.form)) + messageOverhead)
+	}
+	s.spend(size)
+	values := make([]byte, 0, size-events.count*messageOverhead)
+	messages, unfit = make([]kafka.Message, 0, events.count), map[int]string{}
+	for n := range events.count {
+		i := events.at(n)
+		m, err := s.address(wrapping, s.call.Events[i], &size)
+		if err != nil {
+			unfit[n] = err.Error()
+			continue
+		}
+		start := len(values)
+		values = append(values, encoded.between(i, i+1, wrapping.form)...)
+		m.Value = values[start:len(values):len(values)]
+		messages = append(messages, m)
+	}
+	return messages, unfit
+}
+
+// address returns an event's message less its value, and adds what that takes to size.
+func (s *Session) address(wrapping *envelope, e *event.Event, size *int) (m kafka.Message, err error) {
+	textOf := func(o *operand) []byte {
+		v := s.evaluate(o, e)
+		if !v.Exists() {
+			return nil
+		}
+		text := sprintf.AppendValue([]byte{}, v)
+		*size = s.affordable(*size + len(text))
+		s.spend(len(text))
+		return text
+	}
+	topic := textOf(&wrapping.topic)
+	if m.Topic = string(topic); topic == nil {
+		return m, lacking("topic", &wrapping.topic)
+	}
+	if wrapping.hasKey {
+		if m.Key = textOf(&wrapping.key); m.Key == nil {
+			return m, lacking("key", &wrapping.key)
+		}
+	}
+	for i := range wrapping.headers {
+		h := &wrapping.headers[i]
+		*size = s.affordable(*size + len(h.name) + headerOverhead)
+		if value := textOf(&h.value); value != nil {
+			m.Headers = append(m.Headers, kafka.Header{Name: h.name, Value: value})
+		}
+	}
+	return m, nil
+}
+
+func lacking(part string, o *operand) error {
+	if o.template != nil {
+		return fmt.Errorf("the event lacks a field of the %s %s", part, o.template.String())
+	}
+	return errors.New("the event lacks its " + part)
+}

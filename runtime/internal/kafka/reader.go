@@ -1,0 +1,99 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
+)
+
+// A chunk is small enough for a rebalance or a shutdown not to wait long behind it.
+const chunkEvents, chunkBytes = 256, 128 << 10
+
+// Framing turns messages into records. Only the goroutine of Run calls it.
+type Framing interface {
+	// Source describes a partition.
+	Source(topic string, partition int32) *record.Source
+	// Frame emits the records of one whole message.
+	Frame(source *record.Source, message []byte, emit func(*record.Chunk) error) error
+}
+
+var errLeaving = errors.New("the partition is no longer read")
+
+// reader gathers the records of consecutive messages into chunks.
+type reader struct {
+	consumer *Consumer
+	framing  Framing
+
+	tenure *tenure
+	chunk  record.Chunk
+	// next is the first message that has not been framed in full.
+	next kgo.EpochOffset
+	// messages counts those that end in chunk.
+	messages int
+}
+
+// read pushes a run. What it leaves, because ctx has ended or the partition is leaving, is never committed.
+func (r *reader) read(ctx context.Context, polled run) error {
+	first := polled.messages[0]
+	r.chunk.Reset()
+	r.chunk.Source = r.framing.Source(first.Topic, first.Partition)
+	r.tenure, r.next, r.messages = polled.tenure, kgo.EpochOffset{Epoch: -1, Offset: first.Offset}, 0
+	if err := r.frame(ctx, polled.messages); !errors.Is(err, errLeaving) {
+		return err
+	}
+	return nil
+}
+
+func (r *reader) frame(ctx context.Context, messages []*kgo.Record) error {
+	var offset int64
+	gather := func(c *record.Chunk) error {
+		for _, each := range c.Records {
+			if len(r.chunk.Records) >= chunkEvents || len(r.chunk.Data) >= chunkBytes {
+				if err := r.push(ctx); err != nil {
+					return err
+				}
+			}
+			r.chunk.Append(each.Format, c.Data[each.Start:each.End], offset)
+		}
+		return nil
+	}
+	for _, m := range messages {
+		if offset = m.Offset; !m.Attrs.IsControl() {
+			if err := r.framing.Frame(r.chunk.Source, m.Value, gather); err != nil {
+				return fmt.Errorf("topic %s, partition %d, offset %d: %w", m.Topic, m.Partition, offset, err)
+			}
+		}
+		r.next = kgo.EpochOffset{Epoch: m.LeaderEpoch, Offset: offset + 1}
+		r.messages++
+	}
+	return r.push(ctx)
+}
+
+func (r *reader) push(ctx context.Context) error {
+	if ctx.Err() != nil {
+		return errLeaving
+	}
+	c, t := r.consumer, r.tenure
+	s := c.ledger.begin(t, r.next, r.messages)
+	if s == nil {
+		return errLeaving
+	}
+	if r.messages = 0; len(r.chunk.Records) == 0 {
+		c.ledger.finish(t, s)
+		return nil
+	}
+	r.chunk.Done = func(err error) {
+		if err == nil {
+			c.ledger.finish(t, s)
+		} else {
+			// The offset can never pass this chunk, and only a new start reads it again.
+			c.fail(fmt.Errorf("topic %s, partition %d: %w", t.id.topic, t.id.number, err))
+		}
+	}
+	defer r.chunk.Reset()
+	return c.sink.Push(&r.chunk)
+}
