@@ -2,17 +2,23 @@ package codec
 
 import (
 	"bytes"
-	"fmt"
+	"slices"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/transform"
 
-	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
 )
 
 // keptBytes bounds each buffer that a Decoder holds on to after an unusually long line.
 const keptBytes = 1 << 20
+
+// sliceBytes bounds the records that DecodeAll gathers at a time.
+const sliceBytes = 64 << 10
+
+// cutLine is the format, between a Decoder and its chain, of a line that was cut.
+const cutLine = record.Stored
 
 // Decoder frames one stream. It belongs to one goroutine at a time, and is of
 // no further use after an error.
@@ -24,7 +30,9 @@ type Decoder struct {
 	// charset is nil, and head has the stream's first bytes, until they show whether it has a mark.
 	charset *charset
 	head    []byte
-	toUTF8  transform.Transformer
+	// toUTF8 reads encoding, and outlasts a Reset.
+	toUTF8   transform.Transformer
+	encoding encoding.Encoding
 
 	consumed int64
 	partial  partialLine
@@ -32,18 +40,47 @@ type Decoder struct {
 	chunk record.Chunk
 	view  record.Chunk
 	text  []byte
+
+	// chain is nil if each line is an event. First is its first codec.
+	chain *chain
+	first func(*item)
 }
 
 // NewDecoder starts a stream. Emit gets its records in order, in chunks that
 // are never empty and are valid only during the call; it may set their Done,
 // Urgent and Patience.
 func (d *Decoding) NewDecoder(source *record.Source, emit func(*record.Chunk) error) *Decoder {
-	return &Decoder{decoding: d, source: source, emit: emit}
+	decoder := &Decoder{decoding: d, emit: emit}
+	decoder.Reset(source)
+	return decoder
 }
 
-// Consumed returns the offset before which every byte has been emitted or
-// skipped. During emit, it covers that chunk.
-func (d *Decoder) Consumed() int64 { return d.consumed }
+// Reset starts another stream.
+func (d *Decoder) Reset(source *record.Source) {
+	d.source, d.charset, d.head, d.consumed = source, nil, nil, 0
+	if d.partial.reset(); d.decoding.isChain() {
+		d.chain = newChain(d)
+	}
+}
+
+// DecodeAll reads a whole stream, such as a datagram.
+func (d *Decoder) DecodeAll(source *record.Source, data []byte) error {
+	d.Reset(source)
+	for part := range slices.Chunk(data, sliceBytes) {
+		if err := d.Decode(part); err != nil {
+			return err
+		}
+	}
+	return d.Finish()
+}
+
+// Consumed returns the offset before which every byte has been emitted or skipped.
+func (d *Decoder) Consumed() int64 {
+	if d.chain != nil {
+		return d.chain.consumed(d.consumed)
+	}
+	return d.consumed
+}
 
 // Resume, before the first Decode, says that the bytes to come start at an offset
 // that Consumed once returned. Head is the stream's first three bytes, or all it has.
@@ -66,6 +103,11 @@ func (d *Decoder) Decode(data []byte) error {
 			return nil
 		}
 		data = data[d.consumed:]
+	}
+	if d.charset.isUTF8 && d.decoding.isOnlyJSON() {
+		d.chain.json.takeBytes(data, d.consumed)
+		d.consumed += int64(len(data))
+		return d.chain.send()
 	}
 	if d.partial.size > 0 {
 		end := d.partial.end(d.charset, data)
@@ -94,10 +136,18 @@ func (d *Decoder) Finish() error {
 			return err
 		}
 	}
-	if d.partial.size == 0 {
-		return nil
+	if d.partial.size > 0 {
+		if bytes.Count(d.partial.start, []byte("\r")) > 1 && d.decoding.stripCR && d.consumed <= int64(len(d.charset.mark)) {
+			d.notice().Msg(`The text has carriage returns and no line feed, so it is one line: write delimiter = "\r" in the codec to split it`)
+		}
+		if err := d.emitPartial(0); err != nil {
+			return err
+		}
 	}
-	return d.emitPartial(0)
+	if d.chain != nil {
+		return d.chain.finish()
+	}
+	return nil
 }
 
 // chooseCharset consumes any byte order mark. It reports false if more bytes could still make one.
@@ -110,7 +160,9 @@ func (d *Decoder) chooseCharset(head []byte, final bool) bool {
 			return false
 		}
 	}
-	d.charset, d.toUTF8 = chosen, chosen.encoding.NewDecoder()
+	if d.charset = chosen; d.encoding != chosen.encoding {
+		d.encoding, d.toUTF8 = chosen.encoding, chosen.encoding.NewDecoder()
+	}
 	return true
 }
 
@@ -154,66 +206,34 @@ func (d *Decoder) emitCopies(data []byte) error {
 			d.hold(data)
 			return d.sendCopies()
 		}
-		if err := d.copyLine(data[:min(size, d.needed())], int64(size), len(d.charset.delimiter)); err != nil {
-			return err
-		}
+		d.copyLine(data[:min(size, d.Needed())], int64(size), len(d.charset.delimiter))
 		data = data[size+len(d.charset.delimiter):]
 	}
 }
 
-// needed is how much of a line it takes to cut it at a whole character.
-func (d *Decoder) needed() int { return (d.decoding.limit + utf8.UTFMax) * d.charset.unit }
-
-func (d *Decoder) hold(data []byte) { d.partial.add(data, d.needed(), len(d.charset.delimiter)-1) }
+func (d *Decoder) hold(data []byte) { d.partial.add(data, d.Needed(), len(d.charset.delimiter)-1) }
 
 // emitPartial emits the held line, which ends in a delimiter of that size.
 func (d *Decoder) emitPartial(delimiterSize int) error {
 	size := d.partial.size - int64(delimiterSize)
-	if err := d.copyLine(d.partial.start[:min(size, int64(len(d.partial.start)))], size, delimiterSize); err != nil {
-		return err
-	}
+	d.copyLine(d.partial.start[:min(size, int64(len(d.partial.start)))], size, delimiterSize)
 	d.partial.reset()
 	return d.sendCopies()
 }
 
 // copyLine adds the next line, given its first bytes and its whole size, to the chunk.
-func (d *Decoder) copyLine(start []byte, size int64, delimiterSize int) (err error) {
-	offset, text := d.consumed, start
-	if !d.charset.isUTF8 || !utf8.Valid(start) {
-		if d.text, _, err = transform.Append(d.toUTF8, d.text[:0], start); err != nil {
-			return fmt.Errorf("decoding the text at byte %d: %w", offset, err)
-		}
-		text = d.text
-	}
+func (d *Decoder) copyLine(start []byte, size int64, delimiterSize int) {
+	offset, text := d.consumed, d.toText(start)
 	d.consumed += size + int64(delimiterSize)
-	switch line, ok := d.decoding.trim(text); {
-	case size > int64(len(start)), ok && len(line) > d.decoding.limit:
-		d.copyTruncated(text, offset, size)
+	line, ok := d.decoding.trim(text)
+	switch isLong := size > int64(len(start)) || ok && len(line) > d.decoding.limit; {
+	case isLong && d.chain != nil:
+		d.chunk.Append(cutLine, d.cut(text, offset), offset)
+	case isLong:
+		AppendCut(&d.chunk, d.cut(text, offset), offset)
 	case ok:
 		d.chunk.Append(d.decoding.format, line, offset)
 	}
-	return nil
-}
-
-func (d *Decoder) copyTruncated(text []byte, offset, size int64) {
-	end := min(len(text), d.decoding.limit)
-	for end < len(text) && !utf8.RuneStart(text[end]) {
-		end--
-	}
-	start := len(d.chunk.Data)
-	data := event.AppendQuoted(append(d.chunk.Data, `{"`+event.KeyMessage+`":`...), event.View(text[:end]))
-	d.chunk.Data = append(data, `,"`+event.KeyTags+`":["`+event.TagTruncated+`"]}`...)
-	d.chunk.Records = append(d.chunk.Records, record.Record{
-		Start: uint32(start), End: uint32(len(d.chunk.Data)), Offset: offset, Format: record.JSON,
-	})
-
-	total := d.decoding.truncated.Add(1)
-	entry := d.decoding.truncationLog.Warn()
-	if path := d.source.Origin.Path; path != "" {
-		entry = entry.Str("path", path)
-	}
-	entry.Int64("offset", offset).Int64("line_bytes", size).Int("max_event_bytes", d.decoding.limit).Int64("truncated", total).
-		Msg("A line is longer than max_event_bytes, so it was cut and tagged " + event.TagTruncated)
 }
 
 func (d *Decoder) sendCopies() error {
@@ -222,7 +242,14 @@ func (d *Decoder) sendCopies() error {
 	return err
 }
 
-func (d *Decoder) send(data []byte, records []record.Record) error {
+func (d *Decoder) send(data []byte, lines []record.Record) error {
+	if d.chain != nil && len(lines) > 0 {
+		return d.chain.takeLines(data, lines)
+	}
+	return d.emitRecords(data, lines)
+}
+
+func (d *Decoder) emitRecords(data []byte, records []record.Record) error {
 	if len(records) == 0 {
 		return nil
 	}

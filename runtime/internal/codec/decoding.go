@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"sync/atomic"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
 )
 
@@ -17,49 +19,100 @@ const highestLimitMiB = 128
 // Decoding is an input's codecs, checked. It is safe for concurrent use, and
 // makes a Decoder for each of the input's streams.
 type Decoding struct {
-	format  record.Format
-	limit   int
-	stripCR bool
+	// format is that of framed lines, and final that of events.
+	format, final record.Format
+	limit         int
+	stripCR       bool
 	// unmarked is the charset of a stream that starts with the mark of none of marked.
 	unmarked *charset
 	marked   []*charset
 
-	truncationLog zerolog.Logger
-	truncated     *atomic.Int64
+	cri, splitsJSON bool
+	multiline       *multilineOptions
+	csv             *csvOptions
+
+	notices   zerolog.Logger
+	truncated *atomic.Int64
 }
+
+// chainOrder ranks the codecs. Each in a chain must rank above the one before.
+var chainOrder = map[string]int{"line": 1, "cri": 2, "multiline": 3, "json": 4, "json_lines": 4, "csv": 4}
 
 // NewDecoding checks a chain of input codecs; an empty one means line. Lines
 // that are cut are logged, and counted in truncated unless that is nil.
 func NewDecoding(chain []Spec, log zerolog.Logger, truncated *atomic.Int64) (*Decoding, error) {
-	spec := Spec{Name: "line"}
-	if len(chain) > 0 {
-		spec = chain[0]
+	if len(chain) == 0 {
+		chain = []Spec{{Name: "line"}}
 	}
 	if truncated == nil {
 		truncated = new(atomic.Int64)
 	}
-	d := &Decoding{truncated: truncated, truncationLog: log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second})}
-	switch spec.Name {
-	case "line":
-		d.format = record.Text
-	case "json_lines":
-		d.format = record.JSON
-	default:
-		return nil, unknownCodec(spec.Name, InputSchemas())
+	d := &Decoding{truncated: truncated, notices: log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second})}
+	for i, spec := range chain {
+		if chainOrder[spec.Name] == 0 {
+			return nil, unknownCodec(spec.Name, InputSchemas())
+		}
+		if i > 0 && chainOrder[spec.Name] <= chainOrder[chain[i-1].Name] {
+			return nil, fmt.Errorf("codec %q cannot follow %q: the order is line, cri, multiline, and then one of json, json_lines and csv", spec.Name, chain[i-1].Name)
+		}
+		err := d.add(spec)
+		if err == nil && i == 0 {
+			err = d.frameBy(spec)
+		} else if err == nil {
+			err = refuseFraming(spec)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("codec %q: %w", spec.Name, err)
+		}
 	}
-	if len(chain) > 1 {
-		return nil, fmt.Errorf("codec %q cannot follow %q: keep one of them", chain[1].Name, spec.Name)
-	}
-	if err := d.configure(spec); err != nil {
-		return nil, fmt.Errorf("codec %q: %w", spec.Name, err)
+	if !d.isChain() {
+		d.format = d.final
 	}
 	return d, nil
 }
 
-func (d *Decoding) configure(spec Spec) (err error) {
-	d.limit, err = strconv.Atoi(textOption(spec.Options, "max_event_bytes", strconv.Itoa(defaultLimitMiB<<20)))
-	if err != nil || d.limit < 1 || d.limit > highestLimitMiB<<20 {
-		return fmt.Errorf("max_event_bytes must be from 1 byte to %dMiB", highestLimitMiB)
+func (d *Decoding) add(spec Spec) (err error) {
+	switch spec.Name {
+	case "cri":
+		d.cri = true
+	case "multiline":
+		d.multiline, err = newMultilineOptions(spec)
+	case "csv":
+		d.csv, err = newCSVOptions(spec.Options)
+	case "json":
+		d.splitsJSON, d.final = true, record.JSON
+	case "json_lines":
+		d.final = record.JSON
+	}
+	return err
+}
+
+func (d *Decoding) isChain() bool { return d.cri || d.splitsJSON || d.multiline != nil || d.csv != nil }
+
+func (d *Decoding) isOnlyJSON() bool {
+	return d.splitsJSON && !d.cri && d.multiline == nil && d.stripCR
+}
+
+func refuseFraming(spec Spec) error {
+	limit, _ := sizeOption(spec.Options, "max_event_bytes")
+	if textOption(spec.Options, "charset", defaultCharset) != defaultCharset ||
+		textOption(spec.Options, "delimiter", defaultDelimiter) != defaultDelimiter || limit != defaultLimitMiB<<20 {
+		return errors.New("charset, delimiter and max_event_bytes belong on the first codec")
+	}
+	return nil
+}
+
+func sizeOption(options event.Value, name string) (int, error) {
+	size, err := strconv.Atoi(textOption(options, name, strconv.Itoa(defaultLimitMiB<<20)))
+	if err != nil || size < 1 || size > highestLimitMiB<<20 {
+		return 0, fmt.Errorf("%s must be from 1 byte to %dMiB", name, highestLimitMiB)
+	}
+	return size, nil
+}
+
+func (d *Decoding) frameBy(spec Spec) (err error) {
+	if d.limit, err = sizeOption(spec.Options, "max_event_bytes"); err != nil {
+		return err
 	}
 	delimiter := textOption(spec.Options, "delimiter", defaultDelimiter)
 	d.stripCR = delimiter == "\n"
@@ -84,13 +137,5 @@ func (d *Decoding) trim(line []byte) ([]byte, bool) {
 	if last := len(line) - 1; last >= 0 && line[last] == '\r' && d.stripCR {
 		line = line[:last]
 	}
-	if d.format == record.Text {
-		return line, true
-	}
-	for _, c := range line {
-		if c != ' ' && c != '\t' && c != '\r' && c != '\n' {
-			return line, true
-		}
-	}
-	return line, false
+	return line, d.format == record.Text || !isBlank(line)
 }

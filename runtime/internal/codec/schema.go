@@ -15,6 +15,10 @@ const (
 	defaultDelimiter = "\n"
 	defaultFormat    = "%{message}"
 	defaultLimitMiB  = 10
+
+	defaultMultilineTag  = "multiline"
+	defaultMaxLines      = 500
+	defaultFlushInterval = "1s"
 )
 
 // InputSchemas describes the codecs that inputs take.
@@ -30,6 +34,36 @@ func InputSchemas() []abi.Plugin {
 	return []abi.Plugin{
 		{Name: "line", Kind: kind, Threadsafe: true, Summary: "Makes each line the message of an event.", Options: options},
 		{Name: "json_lines", Kind: kind, Threadsafe: true, Summary: "Reads each line that is not blank as a JSON object.", Options: options},
+		{Name: "json", Kind: kind, Threadsafe: true, Summary: "Reads JSON objects, or arrays of them, on any number of lines.", Options: options},
+		{Name: "cri", Kind: kind, Threadsafe: true, Summary: "Reads Kubernetes container logs, and joins their partial lines.", Options: options},
+		{Name: "multiline", Kind: kind, Threadsafe: true, Summary: "Joins lines that belong together, such as a stack trace.", Options: append(multilineSchema(), options...)},
+		{Name: "csv", Kind: kind, Threadsafe: true, Summary: "Makes each row of CSV an event.", Options: append(csvSchema(), options...)},
+	}
+}
+
+func multilineSchema() []abi.Option {
+	return []abi.Option{
+		{Name: "pattern", Type: abi.TypeString, Required: true, Description: "A grok pattern for the lines that join another."},
+		{Name: "what", Type: abi.TypeString, Required: true, Choices: []string{"previous", "next"}, Description: "Which line they join."},
+		{Name: "negate", Type: abi.TypeBool, Default: false, Description: "Whether it is the lines that do not match that join."},
+		{Name: "patterns_dir", Type: abi.ListOf(abi.TypeString), Description: "Folders of grok pattern files."},
+		{Name: "multiline_tag", Type: abi.TypeString, Default: defaultMultilineTag, Description: "The tag of an event of several lines, or empty for none."},
+		{Name: "max_lines", Type: abi.TypeInt, Default: defaultMaxLines, Description: "An event that passes this ends, tagged " + tagMaxLines + "."},
+		{Name: "max_bytes", Type: abi.TypeSize, Default: fmt.Sprintf("%dMiB", defaultLimitMiB), Description: "An event that reaches this ends, tagged " + tagMaxBytes + "."},
+		{Name: "auto_flush_interval", Type: abi.TypeString, Default: defaultFlushInterval, Description: "How long an event waits for more lines: seconds, or a duration."},
+	}
+}
+
+func csvSchema() []abi.Option {
+	return []abi.Option{
+		{Name: "columns", Type: abi.ListOf(abi.TypeString), Description: "The names of the columns. A row that repeats them is skipped."},
+		{Name: "autodetect_column_names", Type: abi.TypeBool, Default: false, Description: "Whether each stream's header row names the columns."},
+		{Name: "autogenerate_column_names", Type: abi.TypeBool, Default: true, Description: "Whether cells without a name are kept, as column1, column2 and so on."},
+		{Name: "separator", Type: abi.TypeString, Description: "The text between cells. By default the first row shows it: comma, semicolon, tab or bar."},
+		{Name: "quote_char", Type: abi.TypeString, Default: `"`, Description: "The character that quotes a cell, or empty for none."},
+		{Name: "skip_empty_columns", Type: abi.TypeBool, Default: false, Description: "Whether to leave out empty cells."},
+		{Name: "convert", Type: abi.MapOf(abi.TypeString), Choices: []string{"integer", "float", "boolean"}, Description: "Types by column. A cell of another type stays text."},
+		{Name: "target", Type: abi.TypeField, Description: "The field to put the cells under."},
 	}
 }
 

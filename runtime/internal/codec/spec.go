@@ -6,6 +6,8 @@ import "github.com/wasmpipe/wasmpipe/runtime/internal/event"
 // Spec is one codec as configured.
 type Spec struct {
 	Name string
+	// Dir is where relative paths start.
+	Dir string
 	// Options is an object that fits the codec's schema, with defaults filled in.
 	Options event.Value
 }

@@ -72,7 +72,7 @@ func (l *loader) codec(schema *abi.Plugin, syntax *hclsyntax.Body, at hcl.Range)
 	b := l.open(syntax, fmt.Sprintf("codec %q", schema.Name))
 	b.options(schema, &block)
 	b.close()
-	return codec.Spec{Name: schema.Name, Options: block.Options}
+	return codec.Spec{Name: schema.Name, Dir: block.Dir, Options: block.Options}
 }
 
 func (l *loader) defaultCodec(name string, schemas []abi.Plugin, at hcl.Range) codec.Spec {

@@ -7,24 +7,28 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
+	"slices"
 	"sync/atomic"
 
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/input/tail"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
 )
 
 func fileSchema() abi.Plugin {
-	return abi.Plugin{Name: "file", Summary: "Reads files, plain or .gz, and named pipes.", Options: []abi.Option{
+	return abi.Plugin{Name: "file", Summary: "Follows or reads files, plain or .gz, and reads named pipes.", Options: []abi.Option{
 		{Name: "path", Type: abi.ListOf(abi.TypeString), Required: true,
 			Description: "Files or globs; ** matches any depth of folders."},
 		{Name: "exclude", Type: abi.ListOf(abi.TypeString),
 			Description: "Globs of files to leave out. One without a slash is matched against the file's name alone."},
-		{Name: "mode", Type: abi.TypeString, Required: true, Choices: []string{"read"},
-			Description: `"read" reads each file once, in sorted order, and then ends.`},
+		{Name: "mode", Type: abi.TypeString, Default: "tail", Choices: []string{"tail", "read"},
+			Description: `"tail" follows files as they grow and rotate; "read" reads each once, in sorted order, and then ends.`},
+		{Name: "start_position", Type: abi.TypeString, Default: "beginning", Choices: []string{"beginning", "end"},
+			Description: `In tail mode, "end" skips what files hold at the very first start.`},
+		{Name: "resume", Type: abi.TypeBool,
+			Description: "In read mode, whether to save offsets, so that the next run reads only what is new."},
 	}}
 }
 
@@ -33,18 +37,29 @@ func newFile(b base) (record.Input, error) {
 	if err != nil {
 		return nil, err
 	}
-	if b.Options.Get("mode").Text() != "read" {
-		return nil, errors.New(`mode must be "read"`)
+	switch mode, resume := b.Options.Get("mode").Text(), b.Options.Get("resume").Kind(); {
+	case mode == "tail" && resume == abi.False:
+		return nil, errors.New(`tail mode always saves its offsets: remove resume, or write mode = "read"`)
+	case mode == "tail":
+		return newFileTailer(b, selection), nil
+	case mode != "read":
+		return nil, errors.New(`mode must be "tail" or "read"`)
+	case b.Options.Get("start_position").Text() == "end":
+		return nil, errors.New(`start_position = "end" would leave read mode nothing to read: remove it, or write mode = "tail"`)
+	default:
+		return &fileReader{base: b, selection: selection, resume: resume == abi.True}, nil
 	}
-	return &fileReader{base: b, selection: selection}, nil
 }
 
 // fileReader is the file input in read mode.
 type fileReader struct {
 	base
 	selection *selection
+	resume    bool
 
-	files []match
+	// resumer, if resume is set, reads the regular files, and files has only the others.
+	resumer *tail.Tailer
+	files   []match
 	// failures wait until everything that can be read has been.
 	failures []error
 	total    int64
@@ -60,12 +75,30 @@ func (f *fileReader) Open() error {
 	if len(f.files)+len(f.failures) == 0 {
 		f.Log.Warn().Msg("Every file that path matches is left out by exclude")
 	}
+	if f.resume {
+		f.files, f.resumer = slices.DeleteFunc(f.files, func(file match) bool { return file.regular }), f.newResumer()
+		if err := f.resumer.Open(); err != nil {
+			return err
+		}
+	}
 	return f.base.Open()
+}
+
+func (f *fileReader) Close() error {
+	if f.resumer == nil {
+		return nil
+	}
+	return f.resumer.Close()
 }
 
 func (f *fileReader) Progress() (done, total int64) { return f.done.Load(), f.total }
 
 func (f *fileReader) Run(ctx context.Context, sink record.Sink) error {
+	if f.resumer != nil {
+		if err := f.resumer.Run(ctx, sink); err != nil {
+			return errors.Join(append(f.failures, err)...)
+		}
+	}
 	buffer := make([]byte, readSize)
 	for _, file := range f.files {
 		if ctx.Err() != nil {
@@ -110,10 +143,8 @@ func openFile(ctx context.Context, file match) (*os.File, error) {
 	return await(ctx, func() (*os.File, error) { return os.Open(file.path) }, func(late *os.File) { late.Close() })
 }
 
-func isGzip(path string) bool { return strings.EqualFold(filepath.Ext(path), ".gz") }
-
 func decompressed(path string, r io.Reader) (io.Reader, error) {
-	if !isGzip(path) {
+	if !tail.IsGzip(path) {
 		return r, nil
 	}
 	return gzip.NewReader(r)
@@ -123,7 +154,7 @@ func readFailure(path string, err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return fmt.Errorf("reading %s: %w", path, pathErr.Err)
 	}
-	if isGzip(path) {
+	if tail.IsGzip(path) {
 		return fmt.Errorf("reading %s: it is damaged, cut short or not gzip: %w", path, err)
 	}
 	return fmt.Errorf("reading %s: %w", path, err)

@@ -114,7 +114,9 @@ func TestBadSettings(t *testing.T) {
 		{"file", `{"path":[],"mode":"read"}`, "at least one"},
 		{"file", `{"path":["a["],"mode":"read"}`, `"a[" is not a valid glob`},
 		{"file", `{"path":["a"],"exclude":[""],"mode":"read"}`, "not a valid glob"},
-		{"file", `{"path":["a"],"mode":"tail"}`, "mode must"},
+		{"file", `{"path":["a"],"mode":"head"}`, "mode must"},
+		{"file", `{"path":["a"],"mode":"tail","resume":false}`, "always saves"},
+		{"file", `{"path":["a"],"mode":"read","start_position":"end"}`, "nothing to read"},
 	} {
 		_, err := New(settings(test[0], test[1]))
 		expectError(t, err, test[2])

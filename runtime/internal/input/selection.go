@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -22,7 +23,10 @@ type match struct {
 	path    string
 	size    int64
 	regular bool
+	info    fs.FileInfo
 }
+
+var errNoMatch = errors.New("matches no file")
 
 func newSelection(dir string, paths, excludes []string) (*selection, error) {
 	if len(paths) == 0 {
@@ -39,10 +43,16 @@ func newSelection(dir string, paths, excludes []string) (*selection, error) {
 // find returns the files sorted by path, each once however many names lead to
 // it, and an error for each path or file that is of no use.
 func (s *selection) find() (files []match, failures []error) {
+	files, failures = s.search(&survey{folders: map[string]bool{}})
+	return distinct(files), failures
+}
+
+// search is find, with every name of a file.
+func (s *selection) search(looked *survey) (files []match, failures []error) {
 	excluded := s.exclusion()
 	for _, pattern := range s.paths {
 		g := s.anchor(pattern)
-		paths, err := g.expand()
+		paths, err := g.expand(looked)
 		if err != nil {
 			failures = append(failures, fmt.Errorf("path %q: %w", pattern, err))
 		}
@@ -56,7 +66,7 @@ func (s *selection) find() (files []match, failures []error) {
 			case err != nil:
 				failures = append(failures, readFailure(path, err))
 			case info.Mode().IsRegular():
-				files = append(files, match{path, info.Size(), true})
+				files = append(files, match{path, info.Size(), true, info})
 			case info.IsDir() && g.rest == "":
 				failures = append(failures, fmt.Errorf("path %q is a folder: write %q for the files in it", pattern, filepath.Join(pattern, "*")))
 			case info.Mode()&fs.ModeNamedPipe != 0 || g.rest == "":
@@ -67,11 +77,25 @@ func (s *selection) find() (files []match, failures []error) {
 			matched = true
 		}
 		if !matched {
-			failures = append(failures, fmt.Errorf("path %q matches no file: looked for %s", pattern, filepath.Join(g.base, g.rest)))
+			failures = append(failures, fmt.Errorf("path %q %w: looked for %s", pattern, errNoMatch, filepath.Join(g.base, g.rest)))
 		}
 	}
 	slices.SortFunc(files, func(a, b match) int { return strings.Compare(a.path, b.path) })
-	return distinct(files), failures
+	return files, failures
+}
+
+// selector returns a test of whether a file of some name would be found. It looks at the disk when first used.
+func (s *selection) selector() func(path string) bool {
+	excluded := sync.OnceValue(s.exclusion)
+	globs := sync.OnceValue(func() (globs []glob) {
+		for _, pattern := range s.paths {
+			globs = append(globs, s.anchor(pattern))
+		}
+		return globs
+	})
+	return func(path string) bool {
+		return slices.ContainsFunc(globs(), func(g glob) bool { return g.matches(path) }) && !excluded()(path)
+	}
 }
 
 func distinct(files []match) (kept []match) {
@@ -139,23 +163,20 @@ func (g glob) matches(path string) bool {
 }
 
 // expand returns what it can find even along with an error.
-func (g glob) expand() ([]string, error) {
+func (g glob) expand(looked *survey) ([]string, error) {
 	if g.rest == "" {
+		looked.folders[filepath.Dir(g.base)] = true
 		return []string{g.base}, nil
 	}
-	var options []doublestar.GlobOption
-	if strings.Contains(g.rest, "**") {
-		// Links to folders can form cycles.
-		options = append(options, doublestar.WithNoFollow())
-	}
-	folder := os.DirFS(g.base)
-	paths, err := doublestar.Glob(folder, g.rest, append(options, doublestar.WithFailOnIOErrors())...)
+	looked.folders[g.base] = true
+	tree := &walk{g.base, looked, strings.Contains(g.rest, "**"), map[string]string{}, map[string]bool{}}
+	paths, err := doublestar.Glob(tree, g.rest, doublestar.WithFailOnIOErrors())
 	if err != nil {
 		err = fmt.Errorf("searching %s: %w", g.base, err)
-		paths, _ = doublestar.Glob(folder, g.rest, options...)
+		paths, _ = doublestar.Glob(tree, g.rest)
 	}
 	for i := range paths {
-		paths[i] = filepath.Join(g.base, filepath.FromSlash(paths[i]))
+		paths[i] = tree.path(paths[i])
 	}
 	return paths, err
 }

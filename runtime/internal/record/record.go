@@ -67,6 +67,13 @@ func (c *Chunk) Append(format Format, text []byte, offset int64) {
 	c.Records = append(c.Records, Record{Start: uint32(start), End: uint32(len(c.Data)), Offset: offset, Format: format})
 }
 
+// AppendBuilt adds the JSON object that build appends to the chunk's data.
+func (c *Chunk) AppendBuilt(offset int64, build func(data []byte) []byte) {
+	start := len(c.Data)
+	c.Data = build(c.Data)
+	c.Records = append(c.Records, Record{Start: uint32(start), End: uint32(len(c.Data)), Offset: offset, Format: JSON})
+}
+
 // Reset empties the chunk and keeps its buffers and settings.
 func (c *Chunk) Reset() { c.Data, c.Records = c.Data[:0], c.Records[:0] }
 

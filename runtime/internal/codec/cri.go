@@ -1,0 +1,71 @@
+package codec
+
+import (
+	"bytes"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/timefmt"
+)
+
+const tagCRIFailure = "_criparsefailure"
+
+// criJoiner reads the lines that container runtimes write, "TIME STREAM FLAGS TEXT",
+// and joins those flagged P to the next of their stream.
+type criJoiner struct {
+	chain    *chain
+	next     func(*item)
+	partials [streamCount]held
+}
+
+func (c *criJoiner) take(line *item) {
+	isPartial, ok := parseCRI(line)
+	switch p := &c.partials[line.stream]; {
+	case line.offset < c.chain.floors[line.stream]:
+	case !ok:
+		if !isBlank(line.text) {
+			c.chain.writeMessage(line, tagCRIFailure)
+		}
+	case !isPartial && !p.isOpen:
+		c.next(line)
+	default:
+		if !p.isOpen {
+			p.open(line)
+		}
+		p.isCut = p.isCut || line.isCut
+		if c.chain.decoder.grow(&p.item, line.text); !isPartial {
+			c.release(p)
+		}
+	}
+}
+
+// parseCRI moves a line's header into its fields. If it has none, the line is left alone.
+func parseCRI(line *item) (isPartial, ok bool) {
+	stamp, rest, _ := bytes.Cut(line.text, []byte(" "))
+	name, rest, _ := bytes.Cut(rest, []byte(" "))
+	flags, text, _ := bytes.Cut(rest, []byte(" "))
+	flag, _, _ := bytes.Cut(flags, []byte(":"))
+	from := stdout
+	if string(name) == streamNames[stderr] {
+		from = stderr
+	}
+	if string(name) != streamNames[from] || string(flag) != "P" && string(flag) != "F" {
+		return false, false
+	}
+	if _, ok := timefmt.ParseISO8601(event.View(stamp), nil); !ok {
+		return false, false
+	}
+	line.text, line.stream, line.time = text, from, stamp
+	return string(flag) == "P", true
+}
+
+func (c *criJoiner) release(p *held) {
+	if p.isOpen {
+		p.isOpen = false
+		c.next(&p.item)
+	}
+}
+
+func (c *criJoiner) flush() {
+	c.release(&c.partials[stdout])
+	c.release(&c.partials[stderr])
+}

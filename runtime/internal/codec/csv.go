@@ -1,0 +1,245 @@
+package codec
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+)
+
+const tagCSVFailure = "_csvparsefailure"
+
+type csvOptions struct {
+	columns []string
+	// separator is empty if each stream's first row is to show it.
+	separator                             string
+	quote                                 []byte
+	hasHeader, generatesNames, skipsEmpty bool
+	convert                               map[string]string
+	target                                event.Path
+}
+
+func newCSVOptions(options event.Value) (o *csvOptions, err error) {
+	o = &csvOptions{
+		separator:      strings.ReplaceAll(options.Get("separator").Text(), `\t`, "\t"),
+		quote:          []byte(textOption(options, "quote_char", `"`)),
+		hasHeader:      options.Get("autodetect_column_names").Kind() == abi.True,
+		generatesNames: options.Get("autogenerate_column_names").Kind() != abi.False,
+		skipsEmpty:     options.Get("skip_empty_columns").Kind() == abi.True,
+		convert:        map[string]string{},
+	}
+	for _, name := range options.Get("columns").All() {
+		o.columns = append(o.columns, name.Text())
+	}
+	for name, to := range options.Get("convert").All() {
+		o.convert[name] = to.Text()
+	}
+	switch {
+	case o.hasHeader && len(o.columns) > 0:
+		return nil, errors.New("give columns or autodetect_column_names, not both")
+	case utf8.RuneCount(o.quote) > 1 || len(o.quote) > 0 && strings.Contains(o.separator, string(o.quote)):
+		return nil, errors.New("quote_char must be one character that is not in separator, or empty for none")
+	case options.Get("target").Exists():
+		if o.target, err = event.ParsePath(options.Get("target").Text()); err != nil {
+			return nil, fmt.Errorf("target: %w", err)
+		}
+	}
+	return o, nil
+}
+
+// csvLayout is what a stream's first rows have shown.
+type csvLayout struct {
+	Separator string   `json:"separator"`
+	Header    []string `json:"header,omitempty"`
+	// IsSettled is false while later rows may still show that those so far were a title.
+	IsSettled bool `json:"settled,omitempty"`
+	IsStated  bool `json:"stated,omitempty"`
+}
+
+// csvReader makes an event of each row.
+type csvReader struct {
+	*csvOptions
+	chain  *chain
+	layout csvLayout
+	row    csvRow
+	// raw is the row as it came, in case it cannot be read.
+	raw held
+}
+
+func (c *csvReader) restore(saved csvLayout) {
+	if c.layout = saved; c.separator != "" {
+		c.layout.Separator = c.separator
+	}
+	if !c.hasHeader {
+		c.layout.Header = nil
+	}
+}
+
+func (c *csvReader) take(line *item) {
+	if c.raw.isOpen {
+		c.chain.decoder.grow(&c.raw.item, []byte("\n"))
+	} else if isBlank(line.text) || !c.layout.IsSettled && c.learnSeparator(line.text) {
+		return
+	} else {
+		c.raw.open(line)
+		c.row.reset()
+	}
+	c.chain.decoder.grow(&c.raw.item, line.text)
+	if c.raw.isCut = c.raw.isCut || line.isCut; c.raw.isCut {
+		c.raw.isOpen = false
+		c.chain.write(&c.raw.item)
+		return
+	}
+	if c.row.add(line.text, []byte(c.layout.Separator), c.quote); !c.row.inQuotes {
+		c.raw.isOpen = false
+		c.takeRow()
+	} else if line.stream != plain {
+		c.finish() // its next line may be of another stream
+	}
+}
+
+func (c *csvReader) finish() {
+	if c.raw.isOpen {
+		c.raw.isOpen = false
+		c.chain.writeMessage(&c.raw.item, tagCSVFailure)
+	}
+}
+
+// learnSeparator reports whether the line only states it, as Excel's "sep=;" does.
+func (c *csvReader) learnSeparator(line []byte) bool {
+	if stated, ok := bytes.CutPrefix(line, []byte("sep=")); ok && len(stated) == 1 {
+		c.layout.Separator, c.layout.IsStated = cmp.Or(c.separator, string(stated)), true
+		return true
+	}
+	if !c.layout.IsStated {
+		c.layout.Separator = cmp.Or(c.separator, c.likelySeparator(line))
+	}
+	return false
+}
+
+// likelySeparator prefers the comma, unless another makes more of a header, or the number of cells that columns names.
+func (c *csvReader) likelySeparator(line []byte) string {
+	best, bestScore := ",", 1
+	for _, candidate := range [...]string{",", ";", "\t", "|"} {
+		c.row.reset()
+		c.row.add(line, []byte(candidate), c.quote)
+		score := len(c.row.ends)
+		if c.row.inQuotes {
+			score++
+		}
+		if score == len(c.columns) {
+			return candidate
+		}
+		if !c.hasHeader {
+			score = min(score, 2)
+		}
+		if score > bestScore {
+			best, bestScore = candidate, score
+		}
+	}
+	return best
+}
+
+func (c *csvReader) takeRow() {
+	filled := c.row.filled()
+	switch {
+	case filled == 0:
+	case c.hasHeader && (c.layout.Header == nil || !c.layout.IsSettled && filled > 1):
+		if c.layout.Header != nil {
+			c.chain.decoder.notice().Str("title", c.layout.Header[0]).Msg("A CSV file has a title above its header, which was skipped")
+		}
+		c.layout.Header, c.layout.IsSettled = c.header(), filled > 1
+	default:
+		if !c.repeatsNames() {
+			c.chain.out.AppendBuilt(c.raw.offset, c.appendEvent)
+			c.chain.sendIfLarge()
+		}
+		c.layout.IsSettled = c.layout.IsSettled || c.hasHeader || len(c.row.ends) > 1
+	}
+}
+
+// header names the columns after the row. Blank and repeated names would lose cells, so those get numbers.
+func (c *csvReader) header() []string {
+	names, seen := make([]string, len(c.row.ends)), map[string]bool{}
+	for i := range names {
+		name := string(bytes.TrimSpace(c.row.cell(i)))
+		if seen[name] && name != "" {
+			name += "_" + strconv.Itoa(i+1)
+		}
+		names[i], seen[name] = name, true
+	}
+	return names
+}
+
+func (c *csvReader) names() []string {
+	if c.hasHeader {
+		return c.layout.Header
+	}
+	return c.columns
+}
+
+func (c *csvReader) repeatsNames() bool {
+	names := c.names()
+	if len(names) != len(c.row.ends) || len(names) == 1 && c.layout.IsSettled {
+		return false
+	}
+	for i, name := range names {
+		if !strings.EqualFold(name, event.View(bytes.TrimSpace(c.row.cell(i)))) {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *csvReader) appendEvent(data []byte) []byte {
+	data = appendExtras(append(data, '{'), &c.raw.item, "")
+	for _, key := range c.target {
+		data = append(event.AppendQuoted(data, key), ":{"...)
+	}
+	names := c.names()
+	for i := range c.row.ends {
+		name, cell := "", event.View(c.row.cell(i))
+		if i < len(names) {
+			name = names[i]
+		}
+		if name == "" && c.generatesNames && (cell != "" || len(names) == 0) {
+			name = "column" + strconv.Itoa(i+1)
+		}
+		if name != "" && (cell != "" || !c.skipsEmpty) {
+			data = append(appendCell(append(event.AppendQuoted(data, name), ':'), cell, c.convert[name]), ',')
+		}
+	}
+	for range len(c.target) + 1 {
+		data = closeObject(data)
+	}
+	return data
+}
+
+// appendCell converts a cell if it is of that type, and otherwise leaves it text.
+func appendCell(data []byte, cell, to string) []byte {
+	switch trimmed := strings.TrimSpace(cell); to {
+	case "integer":
+		if n, err := strconv.ParseInt(trimmed, 10, 64); err == nil {
+			return strconv.AppendInt(data, n, 10)
+		} else if event.IsNumber(trimmed) && !strings.ContainsAny(trimmed, ".eE") {
+			return append(data, trimmed...)
+		}
+	case "float":
+		if f, err := strconv.ParseFloat(trimmed, 64); err == nil && !math.IsInf(f, 0) && !math.IsNaN(f) {
+			return abi.AppendFloat(data, f)
+		}
+	case "boolean":
+		if lower := strings.ToLower(trimmed); slices.Contains([]string{"true", "false"}, lower) {
+			return append(data, lower...)
+		}
+	}
+	return event.AppendQuoted(data, cell)
+}

@@ -1,0 +1,166 @@
+package codec
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/grok"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/regex"
+)
+
+const (
+	tagMaxLines = "multiline_codec_max_lines_reached"
+	tagMaxBytes = "multiline_codec_max_bytes_reached"
+)
+
+type multilineOptions struct {
+	pattern            *regex.Regexp
+	negate, joinsNext  bool
+	maxLines, maxBytes int
+	tag                string
+	idle               time.Duration
+}
+
+func newMultilineOptions(spec Spec) (*multilineOptions, error) {
+	o := &multilineOptions{
+		negate:    spec.Options.Get("negate").Kind() == abi.True,
+		joinsNext: spec.Options.Get("what").Text() == "next",
+		tag:       textOption(spec.Options, "multiline_tag", defaultMultilineTag),
+	}
+	var err error
+	if o.maxLines, err = strconv.Atoi(textOption(spec.Options, "max_lines", strconv.Itoa(defaultMaxLines))); err != nil || o.maxLines < 1 {
+		return nil, errors.New("max_lines must be 1 or more")
+	}
+	if o.maxBytes, err = sizeOption(spec.Options, "max_bytes"); err != nil {
+		return nil, err
+	}
+	interval := textOption(spec.Options, "auto_flush_interval", defaultFlushInterval)
+	if event.IsNumber(interval) {
+		interval += "s"
+	}
+	if o.idle, err = time.ParseDuration(interval); err != nil || o.idle <= 0 {
+		return nil, errors.New(`auto_flush_interval must be a number of seconds above 0, or a duration such as "500ms"`)
+	}
+	library := grok.NewLibrary()
+	for _, dir := range spec.Options.Get("patterns_dir").All() {
+		if err := loadPatterns(library, spec.Dir, dir.Text()); err != nil {
+			return nil, fmt.Errorf("patterns_dir: %w", err)
+		}
+	}
+	compiled, err := library.Compile(spec.Options.Get("pattern").Text(), grok.Options{})
+	if err != nil {
+		return nil, fmt.Errorf("pattern: %w", err)
+	}
+	o.pattern = compiled.Regexp
+	return o, nil
+}
+
+func loadPatterns(library *grok.Library, base, dir string) error {
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(base, dir)
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if entry.IsDir() || strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		text, err := os.ReadFile(filepath.Join(dir, entry.Name()))
+		if err == nil {
+			err = library.LoadFile(string(text))
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", entry.Name(), err)
+		}
+	}
+	return nil
+}
+
+// multiliner joins lines that belong together, such as those of a stack trace.
+type multiliner struct {
+	*multilineOptions
+	next    func(*item)
+	matcher regex.Matcher
+	groups  [streamCount]group
+}
+
+type group struct {
+	held
+	lines int
+	// grown is when the last line came. It is zero until stamp has been called.
+	grown time.Time
+}
+
+func (m *multiliner) take(line *item) {
+	g, text := &m.groups[line.stream], event.View(line.text)
+	joins := (m.matcher.Find(m.pattern, text, 0, regex.DefaultBudget(len(text))) == regex.Match) != m.negate
+	if !joins && !m.joinsNext {
+		m.release(g)
+	}
+	if g.isOpen {
+		g.text = append(g.text, '\n')
+	} else {
+		g.open(line)
+		g.lines = 0
+	}
+	g.text, g.isCut, g.grown = append(g.text, line.text...), g.isCut || line.isCut, time.Time{}
+	switch g.lines++; {
+	case !joins && m.joinsNext:
+		m.release(g)
+	case g.lines > m.maxLines:
+		m.release(g, tagMaxLines)
+	case len(g.text) >= m.maxBytes:
+		m.release(g, tagMaxBytes)
+	}
+}
+
+func (m *multiliner) release(g *group, tags ...string) {
+	if !g.isOpen {
+		return
+	}
+	if g.lines > 1 && m.tag != "" {
+		g.tags = append(g.tags, m.tag)
+	}
+	g.tags, g.isOpen = append(g.tags, tags...), false
+	m.next(&g.item)
+}
+
+func (m *multiliner) stamp(now time.Time) {
+	for i := range m.groups {
+		if g := &m.groups[i]; g.isOpen && g.grown.IsZero() {
+			g.grown = now
+		}
+	}
+}
+
+func (m *multiliner) flushAt() (at time.Time, ok bool) {
+	for i := range m.groups {
+		if g := &m.groups[i]; g.isOpen && (!ok || g.grown.Before(at)) {
+			at, ok = g.grown, true
+		}
+	}
+	return at.Add(m.idle), ok
+}
+
+func (m *multiliner) flushIdle(now time.Time) {
+	for i := range m.groups {
+		if g := &m.groups[i]; !g.grown.IsZero() && now.Sub(g.grown) >= m.idle {
+			m.release(g)
+		}
+	}
+}
+
+func (m *multiliner) flushAll() {
+	for i := range m.groups {
+		m.release(&m.groups[i])
+	}
+}

@@ -1,0 +1,37 @@
+//go:build unix
+
+package tail
+
+import (
+	"io/fs"
+	"os"
+	"syscall"
+)
+
+func idOf(_ string, info fs.FileInfo) fileID {
+	stat := info.Sys().(*syscall.Stat_t)
+	return fileID{uint64(stat.Dev), stat.Ino} //nolint:unconvert // its type depends on the system
+}
+
+// openShared does not wait, should a named pipe have taken the name.
+func openShared(path string) (*os.File, error) {
+	return os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+}
+
+func syncFolder(path string) error {
+	folder, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	return folder.Sync()
+}
+
+// descriptorShare is how many files one input keeps open.
+func descriptorShare() int {
+	var limit syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
+		return maxOpenFiles
+	}
+	return int(min(maxOpenFiles, max(2*maxOpenGzips, limit.Cur/4)))
+}
