@@ -39,6 +39,7 @@ test:
 # Tests against real servers, which each test installs through .ci/install and starts when it needs them.
 integration: bundle
 	$(GO) test -tags integration -count=1 -timeout 60m -v ./runtime/integration/...
+	$(GO) test -tags integration -count=1 -timeout 60m -v -run TestCrash ./runtime/e2e
 
 lint: $(LINT)
 	$(GO) vet -tags integration ./...

@@ -1,9 +1,6 @@
 package bench
 
 import (
-	"fmt"
-	"os"
-	"regexp"
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/apptest"
@@ -16,8 +13,6 @@ func (u *usage) add(run usage) {
 	u.seconds, u.cpuSeconds, u.peakMB = u.seconds+run.seconds, u.cpuSeconds+run.cpuSeconds, max(u.peakMB, run.peakMB)
 }
 
-var highWaterMark = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
-
 // measure runs a pipeline to its end. It polls for the peak of memory, on Linux
 // only, since the figure that comes with the exit status can be this process's own.
 func measure(p *apptest.Pipeline, flags ...string) (u usage) {
@@ -25,10 +20,7 @@ func measure(p *apptest.Pipeline, flags ...string) (u usage) {
 	exited, peak := make(chan struct{}), make(chan float64)
 	go func() {
 		for megabytes := 0.0; ; {
-			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.PID()))
-			if found := highWaterMark.FindSubmatch(status); found != nil {
-				megabytes = number(string(found[1])) / 1024
-			}
+			megabytes = max(megabytes, float64(process.PeakMemory())/(1<<20))
 			select {
 			case <-exited:
 				peak <- megabytes

@@ -3,7 +3,6 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -45,18 +44,6 @@ func wantFaultEvents(t *testing.T, events []apptest.Event, want string) {
 	}
 }
 
-// peakMiB asks the kernel while the process runs, since its exit status would count the test's memory too.
-func peakMiB(t *testing.T, process *apptest.Process) int {
-	t.Helper()
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.PID()))
-	_, line, _ := strings.Cut(string(status), "VmHWM:")
-	var kib int
-	if _, scanErr := fmt.Sscan(line, &kib); scanErr != nil {
-		t.Fatal(err, scanErr)
-	}
-	return kib >> 10
-}
-
 // fault is how a plugin fails on one event, and what must come of it.
 type fault struct {
 	plugin, guilty      string
@@ -70,7 +57,7 @@ func (f fault) check(t *testing.T, p *apptest.Pipeline) {
 	process.Send(aroundGuilty(f.guilty))
 	process.WaitForEvents(4)
 	if runtime.GOOS == "linux" {
-		peak := peakMiB(t, process)
+		peak := int(process.PeakMemory() >> 20)
 		if t.Logf("peak memory: %d MiB", peak); peak > guestMemoryMiB+spareMiB {
 			t.Errorf("the process took %d MiB for a guest of %d MiB", peak, guestMemoryMiB)
 		}

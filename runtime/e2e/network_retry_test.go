@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -152,15 +151,6 @@ func inflowOf(t *testing.T, process *apptest.Process) inflow {
 	return stats.Pipelines["main"].Events
 }
 
-// residentKiB returns a process's memory, or 0 where it cannot be read.
-func residentKiB(process *apptest.Process) (size int) {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.PID()))
-	if match := regexp.MustCompile(`VmRSS:\s*(\d+)`).FindSubmatch(status); match != nil {
-		size, _ = strconv.Atoi(string(match[1]))
-	}
-	return size
-}
-
 func TestNetworkOutagePushesBack(t *testing.T) {
 	t.Parallel()
 	address := vacantAddress(t)
@@ -180,9 +170,9 @@ func TestNetworkOutagePushesBack(t *testing.T) {
 	p.WriteFile("in.log", strings.ReplaceAll(in, "}", `,"pad":"`+strings.Repeat("x", 200)+`"}`))
 	process := p.Start()
 	process.WaitForLog("Output cannot deliver")
-	before, memory := inflowOf(t, process), residentKiB(process)
+	before, memory := inflowOf(t, process), process.PeakMemory()
 	process.WaitUntil("a second more of pushing", func() bool { return inflowOf(t, process).Pushing > before.Pushing+1000 })
-	if taken, grown := inflowOf(t, process).In, residentKiB(process)-memory; taken > 2000 || grown > 32<<10 {
+	if taken, grown := inflowOf(t, process).In, (process.PeakMemory()-memory)>>10; taken > 2000 || grown > 32<<10 {
 		t.Errorf("during the outage %d events were taken in, and memory grew by %d KiB", taken, grown)
 	}
 

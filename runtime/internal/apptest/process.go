@@ -2,10 +2,12 @@ package apptest
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
@@ -162,4 +164,20 @@ func (p *Process) Wait() Result {
 		p.t.Fatalf("wasmpipe did not end\n%s", p.Stderr())
 	}
 	return Result{Stdout: p.Stdout(), Stderr: p.Stderr(), Status: p.cmd.ProcessState.ExitCode(), State: p.cmd.ProcessState, t: p.t}
+}
+
+// Listening waits for the first input that listens, and returns its host:port.
+func (p *Process) Listening() string {
+	p.t.Helper()
+	pattern := regexp.MustCompile(`"address":"([^"]+)".*Input listening`)
+	p.WaitUntil("an input to listen", func() bool { return pattern.MatchString(p.Stderr()) })
+	return pattern.FindStringSubmatch(p.Stderr())[1]
+}
+
+// PeakMemory returns the most bytes that the process has had resident, or 0 on systems other than Linux.
+func (p *Process) PeakMemory() (bytes int64) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
+	_, line, _ := strings.Cut(string(status), "VmHWM:")
+	_, _ = fmt.Sscan(line, &bytes)
+	return bytes << 10
 }

@@ -26,13 +26,14 @@ func (b *builder) input(c *config.Input) *pipeline.Input {
 
 func (b *builder) source(c *config.Input, stats *pipeline.InputStats) (record.Input, error) {
 	if c.Name == bus.Name {
-		if len(c.Codecs) > 0 {
-			b.fail(c.Range, "A pipeline input receives whole events, and takes no codec")
+		if len(c.Codecs) > 0 || c.Auth != nil || c.TLS != nil {
+			b.fail(c.Range, "A pipeline input receives whole events, and takes no codec, auth or tls")
 		}
 		return b.Bus.Input(c.Options.Get("address").Text(), c.Decorations), nil
 	}
 	return input.New(input.Settings{
 		ID: c.ID, Name: c.Name, Dir: c.Dir, Options: c.Options, Codecs: c.Codecs, Decorations: c.Decorations,
+		Auth: c.Auth, TLS: c.TLS,
 		StateDir:  b.State.Input(b.pipeline.Config.Name, c.ID),
 		Stdin:     b.Stdin,
 		Log:       b.pipeline.Log.With().Str("plugin", c.ID).Logger(),
@@ -42,7 +43,7 @@ func (b *builder) source(c *config.Input, stats *pipeline.InputStats) (record.In
 
 // fingerprint covers all that an input is made from. It is a digest because that includes credentials.
 func fingerprint(pipelineName string, c *config.Input) string {
-	parts := []any{pipelineName, c.ID, c.Name, c.Dir, c.Decorations, sortedJSON(c.Options.AppendJSON(nil))}
+	parts := []any{pipelineName, c.ID, c.Name, c.Dir, c.Decorations, c.Auth, c.TLS, sortedJSON(c.Options.AppendJSON(nil))}
 	for _, codec := range c.Codecs {
 		parts = append(parts, codec.Name, sortedJSON(codec.Options.AppendJSON(nil)))
 	}

@@ -187,7 +187,8 @@ func TestBadSettings(t *testing.T) {
 	line := func(options string) []Spec { return []Spec{spec(t, "line", options)} }
 	for want, chain := range map[string][]Spec{
 		`no codec "pretty"`:          {{Name: "pretty"}},
-		`cannot follow "line"`:       {{Name: "line"}, {Name: "json_lines"}},
+		`cannot follow "json"`:       {{Name: "json"}, {Name: "cri"}},
+		"belong on the first":        {{Name: "cri"}, spec(t, "json", `{"charset":"latin1"}`)},
 		`charset "klingon"`:          line(`{"charset":"klingon"}`),
 		`charset "iso-2022-kr"`:      line(`{"charset":"iso-2022-kr"}`),
 		"must not be empty":          line(`{"delimiter":""}`),

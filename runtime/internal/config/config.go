@@ -98,6 +98,9 @@ type Input struct {
 	Block
 	// Codecs is empty if none was written.
 	Codecs []codec.Spec
+	// Auth and TLS are nil unless their blocks are written.
+	Auth *security.Auth
+	TLS  *security.TLS
 }
 
 // Step is a plugin or, if that is nil, a switch.

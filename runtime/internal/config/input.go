@@ -31,6 +31,7 @@ func (r *pipelineReader) input(block *hclsyntax.Block) *Input {
 	b.options(schema, &input.Block)
 	b.decorations(&input.Block, "tags", false)
 	input.Codecs = b.codecs("input", r.schemas.InputCodecs)
+	input.Auth, input.TLS = b.security()
 	b.close()
 	return input
 }

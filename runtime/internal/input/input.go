@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strconv"
 	"strings"
 	"sync/atomic"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/decorate"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/security"
 )
 
 // Settings is one input as configured, and what the process lends to it.
@@ -28,6 +30,9 @@ type Settings struct {
 	// Codecs is empty for the input's default.
 	Codecs      []codec.Spec
 	Decorations *decorate.Decorations
+	// Auth and TLS are nil unless their blocks are written.
+	Auth *security.Auth
+	TLS  *security.TLS
 	// StateDir is the folder for what the input remembers between runs.
 	StateDir string
 	Stdin    io.Reader
@@ -45,13 +50,29 @@ type Progress interface {
 type definition struct {
 	schema abi.Plugin
 	build  func(base) (record.Input, error)
+	takes  blocks
 }
+
+// blocks is a set of the blocks that apply to only some inputs.
+type blocks uint8
+
+const (
+	takesCodec blocks = 1 << iota
+	takesTLS
+	takesAuth
+)
 
 func definitions() []definition {
 	return []definition{
-		{fileSchema(), newFile},
-		{generatorSchema(), newGenerator},
-		{stdinSchema(), newStdin},
+		{beatsSchema(), newBeats, takesTLS},
+		{fileSchema(), newFile, takesCodec},
+		{generatorSchema(), newGenerator, takesCodec},
+		{httpSchema(), newHTTP, takesCodec | takesTLS | takesAuth},
+		{kafkaSchema(), newKafka, takesCodec | takesTLS | takesAuth},
+		{stdinSchema(), newStdin, takesCodec},
+		{syslogSchema(), newSyslog, takesTLS},
+		{tcpSchema(), newTCP, takesCodec | takesTLS},
+		{udpSchema(), newUDP, takesCodec},
 	}
 }
 
@@ -72,7 +93,20 @@ func New(s Settings) (record.Input, error) {
 		if d.schema.Name != s.Name {
 			continue
 		}
-		decoding, err := codec.NewDecoding(s.Codecs, s.Log, s.Truncated)
+		chain := s.Codecs
+		switch {
+		case s.TLS != nil && d.takes&takesTLS == 0:
+			return nil, fmt.Errorf("the %s input takes no tls block", s.Name)
+		case s.Auth != nil && d.takes&takesAuth == 0 && d.takes&takesTLS != 0:
+			return nil, fmt.Errorf("the %s input takes no auth block: a tls block with a ca checks its clients", s.Name)
+		case s.Auth != nil && d.takes&takesAuth == 0:
+			return nil, fmt.Errorf("the %s input takes no auth block", s.Name)
+		case len(chain) > 0 && d.takes&takesCodec == 0:
+			return nil, fmt.Errorf("the %s input frames its own events, and takes no codec", s.Name)
+		case d.takes&takesCodec == 0:
+			chain = []codec.Spec{{Name: "line", Options: s.Options}} // for its charset and max_event_bytes
+		}
+		decoding, err := codec.NewDecoding(chain, s.Log, s.Truncated)
 		if err != nil {
 			return nil, err
 		}
@@ -102,6 +136,12 @@ func (b *base) source(path string, replayable bool) *record.Source {
 		Decorations: b.Decorations,
 		Replayable:  replayable,
 	}
+}
+
+// number returns an option that is a whole number, a duration or a size.
+func (b *base) number(option string) int64 {
+	n, _ := strconv.ParseInt(b.Options.Get(option).Text(), 10, 64) // its type has been checked
+	return n
 }
 
 // texts returns a list option, or a single string as a list of one.

@@ -20,9 +20,15 @@ const (
 // stream, and one of sink costs all, so they are returned apart.
 func (b *base) pump(ctx context.Context, r io.Reader, buffer []byte, source *record.Source, sink record.Sink) (readErr, pushErr error) {
 	decoder := b.decoding.NewDecoder(source, sink.Push)
+	flusher := idleFlusher{decoder: decoder}
+	var n int
+	read := func() { n, readErr = r.Read(buffer) }
 	for readErr == nil {
-		var n int
-		n, readErr = r.Read(buffer)
+		if source.Replayable {
+			read() // a slow disk is no end of an event
+		} else if err := flusher.during(read); err != nil {
+			return nil, err
+		}
 		if err := decoder.Decode(buffer[:n]); err != nil {
 			return nil, err
 		}
@@ -38,7 +44,7 @@ func (b *base) pump(ctx context.Context, r io.Reader, buffer []byte, source *rec
 		return readErr, decoder.Finish()
 	case source.Replayable:
 		// Half a line is no event while the source still has the whole of it.
-		return nil, nil
+		return nil, decoder.Flush()
 	}
 	return nil, decoder.Finish()
 }

@@ -5,6 +5,7 @@ package kafka
 import (
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"time"
 
@@ -45,6 +46,15 @@ func NewAccess(auth *security.Auth, secure *security.TLS, log zerolog.Logger) (*
 		a.common = append(a.common, kgo.DialTLSConfig(config))
 	}
 	return a, nil
+}
+
+// explain returns an error's text, without credentials.
+func (a *Access) explain(err error) string {
+	text := a.redactor.Text(err.Error())
+	if errors.Is(err, io.EOF) {
+		text += " (the broker hung up, as some do at a wrong login or where they expect auth or tls)"
+	}
+	return text
 }
 
 // Cluster names a cluster and this client in it.

@@ -143,7 +143,7 @@ func (c *Consumer) poll(ctx context.Context, limit int) (runs []run) {
 		if topic != "" {
 			entry = entry.Str("topic", topic).Int32("partition", partition)
 		}
-		entry.Str(zerolog.ErrorFieldName, c.access.redactor.Text(err.Error())).Msg("Cannot read from Kafka")
+		entry.Str(zerolog.ErrorFieldName, c.access.explain(err)).Msg("Cannot read from Kafka")
 		if errors.Is(err, kerr.UnknownTopicID) {
 			c.forget(topic)
 		}

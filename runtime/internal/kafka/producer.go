@@ -160,7 +160,7 @@ func (p *Producer) settle(ctx context.Context, c *connection, messages []Message
 		case outcome == Rejected && len(chosen) > 1:
 			suspects = append(suspects, chosen[n])
 		case outcome != Delivered:
-			results[chosen[n]] = Result{outcome, p.access.redactor.Text("topic " + messages[chosen[n]].Topic + ": " + err.Error())}
+			results[chosen[n]] = Result{outcome, "topic " + messages[chosen[n]].Topic + ": " + p.access.explain(err)}
 		}
 	}
 	p.settle(ctx, c, messages, suspects[:len(suspects)/2], results)

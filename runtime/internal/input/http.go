@@ -1,0 +1,198 @@
+package input
+
+import (
+	"context"
+	"crypto/subtle"
+	"crypto/tls"
+	"errors"
+	"log"
+	"mime"
+	"net"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
+)
+
+const maxHeaderBytes = 64 << 10
+
+func httpSchema() abi.Plugin {
+	advice := listenerAdvice()
+	advice["user"], advice["password"] = "Add an auth block.", "Add an auth block."
+	advice["max_content_length"] = "Set max_body_bytes."
+	return abi.Plugin{Name: "http", Summary: "Receives JSON, JSON lines or text in HTTP requests.", Unsupported: advice,
+		Options: listenerOptions(8080, "60s",
+			abi.Option{Name: "max_body_bytes", Type: abi.TypeSize, Default: "32MiB", Description: "A larger body, before or after decompression, gets 413."},
+			abi.Option{Name: "queue_timeout", Type: abi.TypeDuration, Default: "2s", Description: "A request that finds the queue full for this long gets 429."},
+		)}
+}
+
+type httpInput struct {
+	*listener
+	bodies      bodyLimits
+	patience    time.Duration
+	credentials http.Header
+	// byType has the Decoding for each codec and charset that Content-Type has asked for.
+	byType sync.Map
+
+	// serving is held for reading by each request, so that a shutdown can wait for them.
+	serving sync.RWMutex
+	failure atomic.Pointer[error]
+}
+
+func newHTTP(b base) (record.Input, error) {
+	l, err := newListener(&b)
+	if err != nil {
+		return nil, err
+	}
+	h := &httpInput{listener: l, patience: time.Duration(b.number("queue_timeout"))}
+	h.bodies.maxBytes, h.bodies.idle = b.number("max_body_bytes"), l.idle
+	if h.bodies.maxBytes < 1 || h.patience <= 0 {
+		return nil, errors.New("max_body_bytes and queue_timeout must be above 0")
+	}
+	if b.Auth != nil {
+		h.credentials = b.Auth.Headers()
+	}
+	return h, nil
+}
+
+func (h *httpInput) Run(ctx context.Context, sink record.Sink) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	server := &http.Server{
+		ReadHeaderTimeout: min(h.idle, handshakeTimeout), IdleTimeout: h.idle, MaxHeaderBytes: maxHeaderBytes,
+		ErrorLog: log.New(logWriter{h.listener}, "", 0),
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if !h.serving.TryRLock() {
+				refusalStopping.write(w, h.idle)
+				return
+			}
+			defer h.serving.RUnlock()
+			if h.answer(ctx, w, r, sink).write(w, h.idle); h.failure.Load() != nil {
+				stop()
+			}
+		}),
+	}
+	var socket net.Listener = h.listener
+	if h.tls != nil {
+		socket = tls.NewListener(socket, h.tls)
+	}
+	context.AfterFunc(ctx, func() { h.Close() })
+	_ = server.Serve(socket) // it ends only when the socket is closed
+	server.SetKeepAlivesEnabled(false)
+	h.serving.Lock() // for good: no request may push after this
+	if server.Close(); h.failure.Load() != nil {
+		return *h.failure.Load()
+	}
+	return nil
+}
+
+func (h *httpInput) answer(ctx context.Context, w http.ResponseWriter, r *http.Request, sink record.Sink) *reply {
+	for name, want := range h.credentials {
+		if subtle.ConstantTimeCompare([]byte(r.Header.Get(name)), []byte(want[0])) != 1 {
+			h.troubles.Warn().Str("peer", r.RemoteAddr).Msg("Refused a request without the credentials of the auth block")
+			w.Header().Set("WWW-Authenticate", `Basic realm="wasmpipe"`)
+			return &reply{http.StatusUnauthorized, "the credentials are missing or wrong"}
+		}
+	}
+	if r.Method != http.MethodPost && r.Method != http.MethodPut {
+		w.Header().Set("Allow", "POST, PUT")
+		return &reply{http.StatusMethodNotAllowed, "send events with POST or PUT"}
+	}
+	decoding, err := h.decodingOf(r)
+	if err != nil {
+		return &reply{http.StatusUnsupportedMediaType, err.Error()}
+	}
+	body, refusal := h.bodies.read(ctx, w, r)
+	defer h.bodies.release(body)
+	if refusal != nil {
+		h.troubles.Warn().Str("peer", r.RemoteAddr).Int("status", refusal.status).Msg("Refused a request: " + refusal.text)
+		return refusal
+	}
+	return h.admit(decoding, h.peerSource(r.RemoteAddr, true), body, &receipt{Sink: sink})
+}
+
+// admit gives up on a full queue only before the first event, so that a sender's retry repeats nothing.
+func (h *httpInput) admit(decoding *codec.Decoding, source *record.Source, body []byte, r *receipt) *reply {
+	patience := h.patience
+	err := decoding.NewDecoder(source, func(c *record.Chunk) error {
+		c.Patience, patience = patience, 0
+		return r.Push(c)
+	}).DecodeAll(source, body)
+	switch {
+	case errors.Is(err, record.ErrFull):
+		return &reply{http.StatusTooManyRequests, "the queue is full; none of the request was taken"}
+	case err != nil:
+		h.failure.CompareAndSwap(nil, &err)
+		return refusalStopping
+	case r.wait() != nil:
+		return refusalStopping
+	}
+	return &reply{http.StatusOK, "ok"}
+}
+
+// decodingOf goes by Content-Type, unless the input names its codec.
+func (h *httpInput) decodingOf(r *http.Request) (*codec.Decoding, error) {
+	if len(h.Codecs) > 0 {
+		return h.decoding, nil
+	}
+	mediaType, parameters, _ := mime.ParseMediaType(r.Header.Get("Content-Type")) // anything else is text
+	name, charset := "line", strings.ToLower(strings.TrimSpace(parameters["charset"]))
+	if strings.Contains(mediaType, "json") {
+		name = "json" // it reads JSON lines too
+	}
+	if known, ok := h.byType.Load([2]string{name, charset}); ok {
+		return known.(*codec.Decoding), nil
+	}
+	arena := event.NewArena()
+	options := arena.Object()
+	if charset != "" {
+		options = arena.Put(options, "charset", event.String(charset))
+	}
+	decoding, err := codec.NewDecoding([]codec.Spec{{Name: name, Options: options}}, h.Log, h.Truncated)
+	if err == nil {
+		h.byType.Store([2]string{name, charset}, decoding)
+	}
+	return decoding, err
+}
+
+type reply struct {
+	status int
+	text   string
+}
+
+var refusalStopping = &reply{http.StatusServiceUnavailable, "the pipeline is stopping; send the request again"}
+
+// write flushes, since the server may be closed right after.
+func (r *reply) write(w http.ResponseWriter, timeout time.Duration) {
+	header, control := w.Header(), http.NewResponseController(w)
+	if r.status == http.StatusTooManyRequests || r.status == http.StatusServiceUnavailable {
+		header.Set("Retry-After", "1")
+	}
+	if r.status != http.StatusOK {
+		header.Set("Connection", "close") // or the server would wait for the rest of the body
+	}
+	header.Set("Content-Type", "text/plain; charset=utf-8")
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Content-Length", strconv.Itoa(len(r.text)+1))
+	// A sender that has gone needs no answer.
+	_ = control.SetWriteDeadline(time.Now().Add(min(timeout, handshakeTimeout)))
+	w.WriteHeader(r.status)
+	_, _ = w.Write([]byte(r.text + "\n"))
+	_ = control.Flush()
+}
+
+// logWriter takes what net/http has to say, such as a failed handshake.
+type logWriter struct{ *listener }
+
+func (l logWriter) Write(line []byte) (int, error) {
+	l.troubles.Warn().Msg(strings.TrimSpace(string(line)))
+	return len(line), nil
+}

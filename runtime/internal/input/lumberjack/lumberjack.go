@@ -1,0 +1,151 @@
+// Package lumberjack is the server's side of version 2 of the protocol that Beats speak.
+//
+// A frame is '2', a type, and big-endian 32-bit numbers. W (count) opens a window
+// of events, J (sequence, size, JSON) is an event, C (size, zlib) holds J frames,
+// and A (sequence) acknowledges the window up to that event.
+package lumberjack
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/zlib"
+)
+
+const version = '2'
+
+// Reader reads the windows of one connection.
+type Reader struct {
+	r *bufio.Reader
+	// keep is how much of an event is kept, and maxWindow bounds a window after decompression.
+	keep      int
+	maxWindow int64
+
+	missing  uint32
+	room     int64
+	sequence uint32
+	start    bytes.Buffer
+	inflater io.ReadCloser
+	inflated *bufio.Reader
+}
+
+// Take is given the start of an event, valid during the call, and its whole size.
+type Take func(start []byte, size int64) error
+
+// NewReader returns a Reader with those limits.
+func NewReader(r *bufio.Reader, keep int, maxWindow int64) *Reader {
+	return &Reader{r: r, keep: keep, maxWindow: maxWindow}
+}
+
+// Begin waits for the next window. It returns io.EOF if the connection ends instead.
+func (r *Reader) Begin() error {
+	kind, count, err := readHeader(r.r)
+	if err == nil && kind != 'W' {
+		err = fmt.Errorf("expected a window, and got a frame of type %q", kind)
+	}
+	r.missing, r.room, r.sequence = count, r.maxWindow, 0
+	return err
+}
+
+// Events reads the rest of the window, and returns the sequence number that acknowledges it.
+func (r *Reader) Events(take Take) (sequence uint32, err error) {
+	for r.missing > 0 && err == nil {
+		err = r.frame(r.r, take)
+	}
+	if r.start.Cap() > r.r.Size() {
+		r.start = bytes.Buffer{}
+	}
+	return r.sequence, unexpected(err)
+}
+
+func (r *Reader) frame(from *bufio.Reader, take Take) error {
+	kind, number, err := readHeader(from)
+	switch {
+	case err != nil:
+		return err
+	case kind == 'J' && r.missing > 0:
+		r.missing, r.sequence = r.missing-1, number
+		return unexpected(r.event(from, take))
+	case kind == 'J':
+		return errors.New("a window holds more events than it announced")
+	case kind == 'C' && from == r.r:
+		return unexpected(r.inflate(int64(number), take))
+	}
+	return fmt.Errorf("a window holds a frame of type %q", kind)
+}
+
+func (r *Reader) event(from *bufio.Reader, take Take) error {
+	const frameOverhead = 10
+	field, err := from.Peek(4)
+	if err != nil {
+		return err
+	}
+	size := int64(binary.BigEndian.Uint32(field))
+	if r.room -= size + frameOverhead; r.room < 0 {
+		return fmt.Errorf("a window is larger than max_window_bytes (%d): raise that, or lower the sender's bulk_max_size", r.maxWindow)
+	}
+	_, _ = from.Discard(len(field)) // they are buffered
+	r.start.Reset()
+	if _, err := io.CopyN(&r.start, from, min(size, int64(r.keep))); err != nil {
+		return err
+	}
+	if _, err := io.CopyN(io.Discard, from, size-int64(r.start.Len())); err != nil {
+		return err
+	}
+	return take(r.start.Bytes(), size)
+}
+
+func (r *Reader) inflate(size int64, take Take) (err error) {
+	compressed := io.LimitReader(r.r, size)
+	if r.inflater == nil {
+		r.inflater, err = zlib.NewReader(compressed)
+		r.inflated = bufio.NewReader(nil)
+	} else {
+		err = r.inflater.(zlib.Resetter).Reset(compressed, nil)
+	}
+	if err != nil {
+		return unexpected(err)
+	}
+	for r.inflated.Reset(r.inflater); err == nil; {
+		err = r.frame(r.inflated, take)
+	}
+	if errors.Is(err, io.EOF) {
+		_, err = io.Copy(io.Discard, compressed)
+	}
+	return err
+}
+
+// readHeader reads a frame's type and first number.
+func readHeader(r *bufio.Reader) (kind byte, number uint32, err error) {
+	const tlsHandshake = 0x16
+	header, err := r.Peek(6)
+	switch {
+	case len(header) == 0:
+		return 0, 0, err
+	case header[0] == tlsHandshake:
+		return 0, 0, errors.New("the sender uses TLS, and this input has no tls block")
+	case header[0] != version:
+		return 0, 0, fmt.Errorf("this is not version 2 of the Beats protocol: it starts with %q", header)
+	case err != nil:
+		return 0, 0, unexpected(err)
+	}
+	kind, number = header[1], binary.BigEndian.Uint32(header[2:])
+	_, _ = r.Discard(len(header))
+	return kind, number, nil
+}
+
+func unexpected(err error) error {
+	if errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF
+	}
+	return err
+}
+
+// Ack returns the frame that acknowledges a window. Sequence 0 only says that the server is alive.
+func Ack(sequence uint32) []byte {
+	return binary.BigEndian.AppendUint32([]byte{version, 'A'}, sequence)
+}

@@ -1,0 +1,26 @@
+package input
+
+import (
+	"context"
+	"net"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
+)
+
+func tcpSchema() abi.Plugin {
+	return abi.Plugin{Name: "tcp", Summary: "Reads each TCP connection as a stream.", Options: listenerOptions(5170, "1h"), Unsupported: listenerAdvice()}
+}
+
+type tcp struct{ *listener }
+
+func newTCP(b base) (record.Input, error) {
+	l, err := newListener(&b)
+	return tcp{l}, err
+}
+
+func (t tcp) Run(ctx context.Context, sink record.Sink) error {
+	return t.serve(ctx, func(ctx context.Context, c net.Conn) (readErr, pushErr error) {
+		return t.pump(ctx, c, make([]byte, readSize), t.peerSource(c.RemoteAddr().String(), false), sink)
+	})
+}
