@@ -32,7 +32,7 @@ func checksum(data []byte) uint32 { return crc32.Checksum(data, crc32.MakeTable(
 // readAt returns the bytes at an offset: fewer than fit in buffer if the content ends first.
 func readAt(content io.ReaderAt, buffer []byte, offset int64) ([]byte, error) {
 	n, err := content.ReadAt(buffer, offset)
-	if err == io.EOF { //nolint:errorlint // readers return it unwrapped
+	if err == io.EOF {
 		err = nil
 	}
 	return buffer[:n], err
