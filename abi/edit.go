@@ -19,6 +19,7 @@ const (
 	OpUnmatched               // none
 	OpFail                    // reason
 	OpHolding                 // Int: how many events' worth of state the plugin holds
+	OpDecorate                // none: apply add_field and the like now, and leave the event unmatched
 )
 
 // What an output may answer.

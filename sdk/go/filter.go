@@ -140,6 +140,9 @@ func (e Event) Unmatched() { e.edit(abi.OpUnmatched) }
 // Matched undoes Unmatched.
 func (e Event) Matched() { e.edit(abi.OpMatched) }
 
+// Decorate applies the filter's add_field, add_tag and the like now, instead of after the call.
+func (e Event) Decorate() { e.edit(abi.OpDecorate) }
+
 // Fail says that the filter could not do its work. See Setup.TagFailures.
 func (e Event) Fail(reason string) {
 	e.edit(abi.OpFail)

@@ -13,6 +13,24 @@ func ParseJSON(jobs *Jobs, target Field) []Status {
 	return reply.statuses()
 }
 
+// DecodeText returns bytes in a charset, such as "windows-1252", as UTF-8. A byte order mark overrides the charset.
+func DecodeText(charset string, data []byte) ([]byte, error) {
+	r := newRequest()
+	r.String(charset)
+	r.Value(Value{Kind: abi.Bytes, Data: data})
+	reply, err := call(abi.ServiceTextDecode)
+	return reply.next().Data, err
+}
+
+// ParseDocument parses "json", "yaml" or "csv", which gives an array of rows.
+func ParseDocument(format string, text []byte) (Value, error) {
+	r := newRequest()
+	r.String(format)
+	r.Value(Text(text))
+	reply, err := call(abi.ServiceDocumentParse)
+	return reply.next(), err
+}
+
 // TimeParser reads times in any of a list of formats.
 type TimeParser struct{ handle uint32 }
 

@@ -32,6 +32,8 @@ type Grok struct {
 	Definitions Map[string]
 	// CaptureUnnamed captures %{NAME} too, under NAME.
 	CaptureUnnamed bool
+	// ECS makes the bundled patterns give Elastic Common Schema's field names.
+	ECS bool
 }
 
 // Compile compiles the pattern. Call it while configuring.
@@ -49,6 +51,8 @@ func (g Grok) Compile() (*Pattern, error) {
 	r.End(definitions)
 	r.String("capture_unnamed")
 	r.Bool(g.CaptureUnnamed)
+	r.String("ecs")
+	r.Bool(g.ECS)
 	r.End(options)
 	return compilePattern(abi.ServiceGrokCompile)
 }
@@ -106,6 +110,26 @@ func (m *Matches) Spans(job int) []int32 {
 func (p *Pattern) Find(jobs *Jobs, limit int) Matches {
 	r := newRequest()
 	jobs.appendTo(r)
+	return p.find(r, limit)
+}
+
+// FindIn is Find for texts that belong to no event, with a job for each.
+func (p *Pattern) FindIn(texts [][]byte, limit int) Matches {
+	r := newRequest()
+	r.Value(Value{})
+	appendTexts(r, texts)
+	return p.find(r, limit)
+}
+
+func appendTexts(b *abi.Buffer, texts [][]byte) {
+	mark := b.Begin(abi.Array)
+	for _, text := range texts {
+		b.Value(Text(text))
+	}
+	b.End(mark)
+}
+
+func (p *Pattern) find(r *abi.Buffer, limit int) Matches {
 	if p.handle != 0 {
 		r.Handle(p.handle)
 	} else {

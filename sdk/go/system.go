@@ -44,6 +44,16 @@ func ReadFile(path string) ([]byte, error) {
 	return reply.next().Data, err
 }
 
+// FileStamp changes when its file does.
+type FileStamp struct{ Size, ModifiedNanos int64 }
+
+// StatFile returns the stamp of a file that an option grants.
+func StatFile(path string) (FileStamp, error) {
+	newRequest().String(path)
+	reply, err := call(abi.ServiceFileStat)
+	return FileStamp{reply.int(), reply.int()}, err
+}
+
 // ListFiles returns, in order, the paths of the files in a granted folder whose
 // names match glob. Given a granted file, it returns that.
 func ListFiles(path, glob string) ([]string, error) {

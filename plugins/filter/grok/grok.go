@@ -24,6 +24,7 @@ type options struct {
 	Target        sdk.Field         `option:"target" help:"The field to put all captures under."`
 	TagOnFailure  []string          `option:"tag_on_failure" default:"[\"_grokparsefailure\"]" help:"Tags for an event that no pattern matches."`
 	TagOnTimeout  string            `option:"tag_on_timeout" default:"_groktimeout" help:"The tag for an event on which a pattern used up its step budget."`
+	ECS           string            `option:"ecs_compatibility" default:"disabled" choices:"disabled,v1,v8" help:"With v1 or v8, the httpd and syslog patterns give Elastic Common Schema's field names."`
 	TimeoutMillis float64           `option:"timeout_millis" default:"30000" help:"Accepted for Logstash's sake. The matcher's step budget, not a clock, stops a runaway pattern, whatever the value."`
 	TimeoutScope  string            `option:"timeout_scope" default:"pattern" choices:"pattern,event" help:"Accepted for Logstash's sake. The step budget serves both scopes."`
 }
@@ -34,7 +35,7 @@ func Register() {
 		Name: "grok", Version: "1.0.0", Threadsafe: true,
 		Summary:     "Takes fields out of text with named patterns.",
 		Features:    []string{abi.ServiceGrokCompile, abi.ServicePatternBind, abi.ServicePatternExtract},
-		Unsupported: logstash.FilterAdvice(),
+		Unsupported: logstash.Except(logstash.FilterAdvice(), "ecs_compatibility"),
 	}, configure)
 }
 
@@ -85,7 +86,7 @@ func (o *options) readPatternFiles() ([]string, error) {
 }
 
 func (o *options) compile(text string, files []string) (sdk.Extractor, error) {
-	pattern, err := sdk.Grok{Pattern: text, Files: files, Definitions: o.Definitions, CaptureUnnamed: !o.NamedOnly}.Compile()
+	pattern, err := sdk.Grok{Pattern: text, Files: files, Definitions: o.Definitions, CaptureUnnamed: !o.NamedOnly, ECS: o.ECS != "disabled"}.Compile()
 	if err != nil {
 		return sdk.Extractor{}, err
 	}

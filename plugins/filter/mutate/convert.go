@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/plugins/internal/letters"
 	"github.com/wasmpipe/wasmpipe/plugins/internal/number"
 	sdk "github.com/wasmpipe/wasmpipe/sdk/go"
 )
@@ -116,7 +117,7 @@ func (c *converter) toString(v sdk.Value) (sdk.Value, bool) {
 // toBoolean leaves a value that it does not know as it is.
 func (c *converter) toBoolean(v sdk.Value) (sdk.Value, bool) {
 	c.cleaned = appendText(c.cleaned[:0], v)
-	c.result = appendLower(c.result[:0], c.cleaned)
+	c.result = letters.AppendLower(c.result[:0], c.cleaned)
 	switch string(c.result) {
 	case "true", "t", "yes", "y", "1", "1.0":
 		return sdk.Value{Kind: sdk.True}, true

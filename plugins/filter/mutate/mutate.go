@@ -3,6 +3,7 @@ package mutate
 
 import (
 	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/plugins/internal/letters"
 	"github.com/wasmpipe/wasmpipe/plugins/internal/logstash"
 	sdk "github.com/wasmpipe/wasmpipe/sdk/go"
 )
@@ -44,9 +45,9 @@ func configure(s *sdk.Setup, o *options) (sdk.Filter, error) {
 	addEach(p, "replace", o.Replace, p.replace)
 	addEach(p, "convert", o.Convert, p.convert)
 	p.gsub(o.Gsub)
-	p.editText(o.Uppercase, appendUpper, "")
-	p.editText(o.Capitalize, appendCapitalized, "")
-	p.editText(o.Lowercase, appendLower, "")
+	p.editText(o.Uppercase, letters.AppendUpper, "")
+	p.editText(o.Capitalize, letters.AppendCapitalized, "")
+	p.editText(o.Lowercase, letters.AppendLower, "")
 	p.editText(o.Strip, appendStripped, "strip")
 	addEach(p, "split", o.Split, p.split)
 	addEach(p, "join", o.Join, p.join)

@@ -2,6 +2,7 @@
 package number
 
 import (
+	"bytes"
 	"strconv"
 	"unsafe"
 )
@@ -90,3 +91,16 @@ func (d *Decimal) Float() (float64, bool) {
 }
 
 func view(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
+
+// Leading returns the whole number that text starts with, or 0, as Ruby's to_i does. One that is too large is cut to 18 digits.
+func Leading(text []byte) (n int64) {
+	negative, rest := CutSign(bytes.TrimLeft(text, " \t\r\n"))
+	digits, _ := cutDigits(rest)
+	for _, c := range digits[:min(len(digits), 18)] {
+		n = n*10 + int64(c-'0')
+	}
+	if negative {
+		return -n
+	}
+	return n
+}

@@ -3,6 +3,7 @@ package reference
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -50,4 +51,45 @@ func keys(reference string) []string { return strings.Split(strings.Trim(referen
 func isIndex(key string) bool {
 	_, err := strconv.Atoi(key)
 	return err == nil
+}
+
+// Beneath returns what a name that is no template leads to from base: a path if it
+// starts with a bracket, and otherwise one key. An unset base is the whole event.
+func Beneath(base sdk.Field, name []byte) sdk.Field {
+	if len(name) > 0 && name[0] == '[' {
+		return base.Ref(name)
+	}
+	return base.Key(name)
+}
+
+// CompileBeneath is Beneath while configuring, when it can give a field that is faster to use.
+func CompileBeneath(base sdk.Field, name string) sdk.Field {
+	reference := Bracketed(name)
+	if base.IsSet() {
+		reference = Bracketed(base.String()) + reference
+	}
+	if isPlain := !strings.Contains(name, "%{") && (reference == name || !strings.ContainsAny(name, "[]")); isPlain {
+		if field, err := sdk.NewField(reference); err == nil {
+			return field
+		}
+	}
+	return Beneath(base, []byte(name))
+}
+
+// Follow returns what a reference leads to in an object.
+func Follow(v sdk.Value, reference string) sdk.Value {
+	for _, key := range keys(reference) {
+		if index, err := strconv.Atoi(key); err == nil && v.Kind == sdk.Array {
+			items := slices.Collect(v.Items())
+			if index < 0 {
+				index += len(items)
+			}
+			if v = (sdk.Value{}); index >= 0 && index < len(items) {
+				v = items[index]
+			}
+		} else {
+			v = v.Get(key)
+		}
+	}
+	return v
 }

@@ -79,7 +79,7 @@ func (a *app) rootCommand() *cobra.Command {
 	flags := root.PersistentFlags()
 	flags.Var(choice(&a.logLevel, "info", "debug", "warn", "error"), "log-level", "least severe log lines to write")
 	flags.Var(choice(&a.logFormat, "text", "json"), "log-format", "form of the log on standard error")
-	root.AddCommand(a.runCommand(), a.checkCommand(), a.pluginCommand(), a.dlqCommand(), a.versionCommand())
+	root.AddCommand(a.runCommand(), a.checkCommand(), a.pluginCommand(), a.dlqCommand(), a.grokCommand(), a.versionCommand())
 	completeChoices(root)
 	return root
 }
@@ -110,11 +110,11 @@ func (a *app) hostWritingTo(stdout io.Writer) *host.Host {
 // cacheDir returns "" if there is no folder for it.
 func cacheDir() string {
 	if dir, _, _ := strings.Cut(os.Getenv("CACHE_DIRECTORY"), string(os.PathListSeparator)); dir != "" {
-		return filepath.Join(dir, "modules")
+		return dir
 	}
 	dir, err := os.UserCacheDir()
 	if err != nil {
 		return ""
 	}
-	return filepath.Join(dir, "wasmpipe", "modules")
+	return filepath.Join(dir, "wasmpipe")
 }

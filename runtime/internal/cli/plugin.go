@@ -124,7 +124,7 @@ func (a *app) showPlugin(p abi.Plugin) {
 	}
 }
 
-// printable keeps a manifest's text from steering the terminal.
+// printable keeps text from a manifest or a log from steering the terminal.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {

@@ -128,6 +128,9 @@ func (d *Decoder) Decode(data []byte) error {
 	return d.emitCopies(data)
 }
 
+// Write is Decode for io.Copy.
+func (d *Decoder) Write(data []byte) (int, error) { return len(data), d.Decode(data) }
+
 // Finish ends the stream, and emits a last line that has no delimiter.
 func (d *Decoder) Finish() error {
 	if d.charset == nil {

@@ -3,10 +3,8 @@ package codec
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/abi"
@@ -50,7 +48,11 @@ func newMultilineOptions(spec Spec) (*multilineOptions, error) {
 	}
 	library := grok.NewLibrary()
 	for _, dir := range spec.Options.Get("patterns_dir").All() {
-		if err := loadPatterns(library, spec.Dir, dir.Text()); err != nil {
+		path := dir.Text()
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(spec.Dir, path)
+		}
+		if err := library.LoadPath(path); err != nil {
 			return nil, fmt.Errorf("patterns_dir: %w", err)
 		}
 	}
@@ -60,29 +62,6 @@ func newMultilineOptions(spec Spec) (*multilineOptions, error) {
 	}
 	o.pattern = compiled.Regexp
 	return o, nil
-}
-
-func loadPatterns(library *grok.Library, base, dir string) error {
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(base, dir)
-	}
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		if entry.IsDir() || strings.HasPrefix(entry.Name(), ".") {
-			continue
-		}
-		text, err := os.ReadFile(filepath.Join(dir, entry.Name()))
-		if err == nil {
-			err = library.LoadFile(string(text))
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", entry.Name(), err)
-		}
-	}
-	return nil
 }
 
 // multiliner joins lines that belong together, such as those of a stack trace.

@@ -62,6 +62,9 @@ func splitType(name string) (string, Type) {
 	if field, ok := strings.CutSuffix(name, ":int"); ok {
 		return field, Int
 	}
+	if field, ok := strings.CutSuffix(name, ":long"); ok {
+		return field, Int
+	}
 	if field, ok := strings.CutSuffix(name, ":float"); ok {
 		return field, Float
 	}

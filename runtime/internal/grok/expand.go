@@ -2,7 +2,6 @@ package grok
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -70,7 +69,8 @@ func (e *expansion) insert(ref reference) error {
 		e.out.WriteString("(?:")
 	}
 	e.open = append(e.open, ref.name)
-	err := e.expand(e.library.definitions[ref.name])
+	definition, _ := e.library.lookUp(ref.name)
+	err := e.expand(definition)
 	e.open = e.open[:len(e.open)-1]
 	e.out.WriteByte(')')
 	return err
@@ -80,7 +80,7 @@ func (e *expansion) check(ref reference, text string) error {
 	if !strings.HasSuffix(text, "}") {
 		return fmt.Errorf("%.60s lacks its closing }", text)
 	}
-	if _, ok := e.library.definitions[ref.name]; !ok {
+	if _, ok := e.library.lookUp(ref.name); !ok {
 		return fmt.Errorf("unknown pattern %%{%s}%s", ref.name, e.library.suggestion(ref.name))
 	}
 	if i := slices.Index(e.open, ref.name); i >= 0 {
@@ -100,7 +100,7 @@ func (e *expansion) check(ref reference, text string) error {
 		return fmt.Errorf("%s has an empty field name", text)
 	case strings.Contains(ref.capture, ">") || ref.capture[0] == '=' || ref.capture[0] == '!':
 		return fmt.Errorf("%s: a field name cannot hold > or start with = or an exclamation mark", text)
-	case typed && typ != "int" && typ != "float" && typ != "string":
+	case typed && typ != "int" && typ != "long" && typ != "float" && typ != "string":
 		return fmt.Errorf("%s: unknown type %q; the types are int and float", text, typ)
 	}
 	return nil
@@ -141,7 +141,7 @@ func (l *Library) suggestion(name string) string {
 		return ""
 	}
 	best, limit := "", 2+len(name)/4
-	for _, known := range slices.Sorted(maps.Keys(l.definitions)) {
+	for _, known := range l.names() {
 		if d := levenshtein.Distance(strings.ToUpper(name), strings.ToUpper(known), nil); d < limit {
 			best, limit = known, d
 		}

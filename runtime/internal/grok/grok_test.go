@@ -84,7 +84,7 @@ func TestRefusals(t *testing.T) {
 		`%{A}`:                "A -> B -> A",
 		`%{D60}`:              "expands to more than",
 		`%{D99}`:              "deep",
-		`%{INT:n:long}`:       `unknown type "long"`,
+		`%{INT:n:bool}`:       `unknown type "bool"`,
 		`%{INT:}`:             "empty field name",
 		`%{INT:a>b}`:          "cannot hold >",
 		`%{INT:n %{WORD}`:     "closing }",

@@ -5,7 +5,12 @@ package grok
 import (
 	_ "embed"
 	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 )
 
 var (
@@ -17,21 +22,74 @@ var (
 	syslogPatterns string
 )
 
-// Library is a set of named patterns. Goroutines may call Compile at the same
-// time, but not while another calls Define or LoadFile.
-type Library struct {
-	definitions map[string]string
-}
+var ownDefinitions = sync.OnceValue(func() map[string]string { return parsed(basePatterns, httpdPatterns, syslogPatterns) })
 
-// NewLibrary returns the bundled patterns. It compiles nothing.
-func NewLibrary() *Library {
-	l := &Library{definitions: make(map[string]string, 128)}
-	for _, text := range []string{basePatterns, httpdPatterns, syslogPatterns} {
+func parsed(files ...string) map[string]string {
+	l := Library{definitions: map[string]string{}}
+	for _, text := range files {
 		if err := l.LoadFile(text); err != nil {
 			panic("bundled grok patterns: " + err.Error())
 		}
 	}
-	return l
+	return l.definitions
+}
+
+// Library is a set of named patterns. Goroutines may call Compile at the same
+// time, but not while another changes the library.
+type Library struct {
+	// definitions are the user's, which come before those of bundled, in order.
+	definitions map[string]string
+	bundled     []func() map[string]string
+}
+
+// NewLibrary returns the bundled patterns. It compiles nothing.
+func NewLibrary() *Library {
+	return &Library{map[string]string{}, []func() map[string]string{ownDefinitions, vendorDefinitions}}
+}
+
+// UseECS makes the bundled patterns give ECS field names.
+func (l *Library) UseECS() { l.bundled = slices.Insert(l.bundled, 0, ecsDefinitions) }
+
+func (l *Library) lookUp(name string) (pattern string, ok bool) {
+	pattern, ok = l.definitions[name]
+	for i := 0; !ok && i < len(l.bundled); i++ {
+		pattern, ok = l.bundled[i]()[name]
+	}
+	return pattern, ok
+}
+
+func (l *Library) names() []string {
+	names := slices.Collect(maps.Keys(l.definitions))
+	for _, set := range l.bundled {
+		names = slices.AppendSeq(names, maps.Keys(set()))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// LoadPath loads a pattern file, or all in a folder but the hidden ones.
+func (l *Library) LoadPath(path string) error {
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return l.loadFileAt(path)
+	}
+	for _, entry := range entries {
+		if err == nil && !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
+			err = l.loadFileAt(filepath.Join(path, entry.Name()))
+		}
+	}
+	return err
+}
+
+func (l *Library) loadFileAt(path string) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if err := l.LoadFile(string(text)); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
 }
 
 // Define adds a pattern or replaces one, also where other patterns refer to it.

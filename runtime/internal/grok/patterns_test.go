@@ -1,12 +1,15 @@
 package grok
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"net/netip"
 	"os"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 )
 
 func TestBundledPatternsCompileAndAreDocumented(t *testing.T) {
@@ -15,10 +18,42 @@ func TestBundledPatternsCompileAndAreDocumented(t *testing.T) {
 		t.Fatal(err)
 	}
 	l := NewLibrary()
-	for name := range l.definitions {
+	for name := range ownDefinitions() {
 		mustCompile(t, l, "%{"+name+"}")
 		if !regexp.MustCompile(`\b` + name + `\b`).Match(doc) {
 			t.Errorf("docs/patterns.md lacks %s", name)
+		}
+	}
+}
+
+func TestVendorAndECSPatternsCompileWithNestedFields(t *testing.T) {
+	l := NewLibrary()
+	l.UseECS()
+	for _, name := range l.names() {
+		p, err := l.Compile("%{"+name+"}", Options{})
+		if err != nil {
+			t.Errorf("%s: %v", name, err)
+			continue
+		}
+		for _, c := range p.Captures {
+			if _, err := event.ParsePath(c.Field); err != nil || strings.ContainsAny(c.Field, ".:") || strings.Contains(c.Field, "___") {
+				t.Errorf("%s captures %q", name, c.Field)
+			}
+		}
+	}
+}
+
+func TestDiagnose(t *testing.T) {
+	d := Diagnoser{Library: NewLibrary()}
+	for _, c := range [][3]string{
+		{`%{WORD:a} took %{INT:n}ms`, "job took long", "9 %{INT:n} []"},
+		{`^\[(?<a>[^]]+)\] done`, "[a(] dune", "6 one []"},
+		{`x{2}y|%{INT} (?:a|b)+ c$`, "12 ab c!", "7 $ []"},
+		{`%{INT}`, "none", "0 %{INT} []"},
+		{`%{COMMONAPACHELOG}`, `::1 - - [09/Foo/2025:01:02:03 +0000] "GET /" 200 1`, "12 %{MONTH} [COMMONAPACHELOG HTTPD_COMMONLOG HTTPDATE]"},
+	} {
+		if f := d.Diagnose(c[0], c[1]); fmt.Sprint(f.End, " ", f.Part, " ", f.Within) != c[2] {
+			t.Errorf("%s on %q: got %+v, want %s", c[0], c[1], f, c[2])
 		}
 	}
 }

@@ -74,6 +74,7 @@ func (l *lane) try(ctx context.Context, purpose Purpose, events []*event.Event) 
 	}
 	mark := w.arena.Mark()
 	w.call.Begin(purpose, events, Matched)
+	w.call.Decorate = l.decorate
 	err := l.call(ctx)
 	if err != nil {
 		l.undo()
@@ -134,7 +135,7 @@ func (l *lane) isolate(ctx context.Context, events []*event.Event) (emitted []em
 // accept acts on the verdicts of a call that succeeded. It adds what was
 // emitted to emitted, and returns how many events met OnError.
 func (l *lane) accept(emitted []emission) (_ []emission, errors int) {
-	c, now := &l.worker.call, l.worker.crew.pipeline.env.Now
+	c := &l.worker.call
 	var dropped, failed int64
 	for i, e := range c.Events {
 		switch verdict := c.Verdicts[i]; {
@@ -149,9 +150,7 @@ func (l *lane) accept(emitted []emission) (_ []emission, errors int) {
 			failed, errors = failed+1, errors+1
 			l.failUnedited(i)
 		case verdict == Matched && l.Decorations != nil:
-			if err := l.Decorations.Apply(e, now); err != nil {
-				l.sampled.Warn().Err(err).Msg("add_field could not add a field")
-			}
+			l.decorate(e)
 		}
 	}
 	if dropped+failed > 0 {
@@ -159,6 +158,15 @@ func (l *lane) accept(emitted []emission) (_ []emission, errors int) {
 		l.Stats.Failed.Add(failed)
 	}
 	return l.appendEmitted(emitted), errors
+}
+
+func (l *lane) decorate(e *event.Event) {
+	if l.Decorations == nil {
+		return
+	}
+	if err := l.Decorations.Apply(e, l.worker.crew.pipeline.env.Now); err != nil {
+		l.sampled.Warn().Err(err).Msg("add_field could not add a field")
+	}
 }
 
 // failUnedited applies OnError to an event as it came, so that a replay does not edit it twice.

@@ -76,6 +76,8 @@ type Call struct {
 	Verdicts []Verdict
 	// Attempts counts an output's retries.
 	Attempts *Attempts
+	// Decorate applies a filter's add_field and the like to an event. It may be nil.
+	Decorate func(*event.Event)
 	// Holding is how many events' worth of state the plugin says it keeps, or -1.
 	Holding int
 

@@ -69,3 +69,13 @@ func List(place grant.Place, glob string) ([]string, error) {
 	}
 	return paths, err
 }
+
+// Stat describes a file, following links as Read does.
+func Stat(place grant.Place) (fs.FileInfo, error) {
+	file, err := open(place, os.O_RDONLY)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return file.Stat()
+}

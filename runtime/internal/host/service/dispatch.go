@@ -50,6 +50,14 @@ func find(name string) (func(*Session, request) error, access) {
 		return readFile, anyone
 	case abi.ServiceFileList:
 		return listFiles, anyone
+	case abi.ServiceFileStat:
+		return statFile, anyone
+	case abi.ServiceDigest:
+		return digest, anyone
+	case abi.ServiceTextDecode:
+		return decodeText, anyone
+	case abi.ServiceDocumentParse:
+		return parseDocument, anyone
 	case abi.ServiceFileAppend:
 		return appendFile, outputs
 	case abi.ServiceStdoutWrite:

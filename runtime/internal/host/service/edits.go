@@ -93,6 +93,8 @@ func (s *Session) edit(op abi.Op, events span, r request) request {
 		s.judge(op, events, r.reason())
 	case abi.OpClone, abi.OpEmit:
 		s.emit(op, events)
+	case abi.OpDecorate:
+		s.decorate(events)
 	case abi.OpHolding:
 		s.call.Holding = int(min(max(r.int(), 0), math.MaxInt32))
 	default:
@@ -190,6 +192,16 @@ func (s *Session) judge(op abi.Op, events span, reason string) {
 			s.call.Verdicts[i] = pipeline.Unmatched
 		default:
 			s.call.Judge(i, pipeline.Failed, reason)
+		}
+	}
+}
+
+func (s *Session) decorate(events span) {
+	for i := events.from; i < events.to; i++ {
+		if e := s.live(i); e != nil && s.call.Decorate != nil {
+			s.spend(nestedWork)
+			s.call.Decorate(e)
+			s.call.Verdicts[i] = pipeline.Unmatched
 		}
 	}
 }

@@ -3,6 +3,7 @@ package service
 import (
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/grok"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/regex"
 )
 
@@ -32,9 +33,9 @@ func bindPattern(s *Session, r request) error {
 		switch conversion := r.view(); conversion {
 		case "":
 		case "int":
-			c.convert = leadingInt
+			c.convert = grok.Int.Convert
 		case "float":
-			c.convert = leadingFloat
+			c.convert = grok.Float.Convert
 		default:
 			violate("a capture cannot become %q", conversion)
 		}

@@ -19,6 +19,21 @@ func readFile(s *Session, r request) error {
 	})
 }
 
+func statFile(s *Session, r request) error {
+	place, err := s.plugin.Grants.Locate(abi.GrantFileRead, r.view())
+	if err != nil {
+		return refused(err)
+	}
+	return s.wait(func() error {
+		info, err := files.Stat(place)
+		if err == nil {
+			s.reply.Int(info.Size())
+			s.reply.Int(info.ModTime().UnixNano())
+		}
+		return err
+	})
+}
+
 func listFiles(s *Session, r request) error {
 	place, err := s.plugin.Grants.Locate(abi.GrantFileRead, r.view())
 	if err != nil {

@@ -49,6 +49,9 @@ func newPattern(expression string) (*pattern, error) {
 func newGrokPattern(r request) (*pattern, error) {
 	expression, options := r.text(), r.nextOf(abi.Object, "an object")
 	library := grok.NewLibrary()
+	if options.Get("ecs").Kind == abi.True {
+		library.UseECS()
+	}
 	for file := range options.Get("files").Items() {
 		if err := library.LoadFile(textOf(file)); err != nil {
 			return nil, err

@@ -1,4 +1,4 @@
-package service
+package grok
 
 import (
 	"strconv"
@@ -7,8 +7,17 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 )
 
-// Captures become numbers as in Ruby, which grok users expect: leading space is
-// skipped, what follows the number is ignored, and text with no number is 0.
+// Convert returns a capture's value, which may alias text. Numbers are read as in Ruby, which grok
+// users expect: leading space is skipped, what follows is ignored, and text with no number is 0.
+func (t Type) Convert(a *event.Arena, text string) event.Value {
+	switch t {
+	case Int:
+		return leadingInt(a, text)
+	case Float:
+		return leadingFloat(a, text)
+	}
+	return event.String(text)
+}
 
 func leadingInt(a *event.Arena, text string) event.Value {
 	sign, rest := cutSign(text)

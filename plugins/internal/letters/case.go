@@ -1,11 +1,13 @@
-package mutate
+// Package letters changes case as Ruby does.
+package letters
 
 import (
 	"unicode"
 	"unicode/utf8"
 )
 
-func appendUpper(dst, text []byte) []byte {
+// AppendUpper appends text in upper case.
+func AppendUpper(dst, text []byte) []byte {
 	for i := 0; i < len(text); {
 		if c := text[i]; c < utf8.RuneSelf {
 			if c-'a' < 26 {
@@ -24,7 +26,8 @@ func appendUpper(dst, text []byte) []byte {
 	return dst
 }
 
-func appendLower(dst, text []byte) []byte {
+// AppendLower appends text in lower case.
+func AppendLower(dst, text []byte) []byte {
 	for i := 0; i < len(text); {
 		if c := text[i]; c < utf8.RuneSelf {
 			if c-'A' < 26 {
@@ -43,7 +46,8 @@ func appendLower(dst, text []byte) []byte {
 	return dst
 }
 
-func appendCapitalized(dst, text []byte) []byte {
+// AppendCapitalized appends text with only its first letter raised.
+func AppendCapitalized(dst, text []byte) []byte {
 	if len(text) == 0 {
 		return dst
 	}
@@ -52,12 +56,12 @@ func appendCapitalized(dst, text []byte) []byte {
 	case r == 'ŉ': // its capital comes second
 		dst = append(dst, long...)
 	case long != "":
-		first, rest := cutCharacter([]byte(long))
-		dst = appendLower(append(dst, first...), rest)
+		_, first := utf8.DecodeRuneInString(long)
+		dst = AppendLower(append(dst, long[:first]...), []byte(long[first:]))
 	default:
 		dst = utf8.AppendRune(dst, unicode.ToTitle(r))
 	}
-	return appendLower(dst, text[size:])
+	return AppendLower(dst, text[size:])
 }
 
 // longUpper covers the Latin and modern Greek and Armenian letters whose upper

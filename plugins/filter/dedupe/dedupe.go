@@ -1,0 +1,56 @@
+// Package dedupe is the filter that drops repeated events.
+package dedupe
+
+import (
+	"errors"
+	"time"
+
+	"github.com/wasmpipe/wasmpipe/plugins/internal/logstash"
+	"github.com/wasmpipe/wasmpipe/plugins/internal/recent"
+	"github.com/wasmpipe/wasmpipe/plugins/internal/values"
+	sdk "github.com/wasmpipe/wasmpipe/sdk/go"
+)
+
+type options struct {
+	Fields  []sdk.Field   `option:"fields" default:"[\"message\"]" help:"Events that are equal in all of these are repeats. One that has none of them always passes."`
+	Window  time.Duration `option:"window" default:"1m" help:"For how long after an event has passed its repeats are dropped, by the clock."`
+	MaxKeys int           `option:"max_keys" default:"100000" help:"The most events to remember; those unseen for longest go first."`
+}
+
+// Register adds the filter to the module.
+func Register() {
+	sdk.RegisterFilter(sdk.Info{
+		Name: "dedupe", Version: "1.0.0",
+		Summary:     "Drops events that repeat a recent one.",
+		Unsupported: logstash.FilterAdvice(),
+	}, configure)
+}
+
+func configure(s *sdk.Setup, o *options) (sdk.Filter, error) {
+	if len(o.Fields) == 0 || o.Window <= 0 || o.MaxKeys < 1 {
+		return nil, errors.New("fields must not be empty, and window and max_keys must be above 0")
+	}
+	columns, passedAt := values.ReadOrAll(s, o.Fields).Columns, recent.New[int64](o.MaxKeys)
+	var identity sdk.Builder
+	return func(b *sdk.Batch) {
+		now := sdk.Now().UnixNano()
+		for i := range b.Len() {
+			e, hasAny := b.Event(i), false
+			identity = identity[:0]
+			for _, column := range columns {
+				v := e.Get(column)
+				identity.Value(v)
+				hasAny = hasAny || v.Kind != sdk.Missing
+			}
+			if !hasAny {
+				continue
+			}
+			if at, isKnown := passedAt.Use(recent.KeyOf(identity)); isKnown && now-*at < int64(o.Window) {
+				e.Drop()
+			} else {
+				*at = now
+			}
+		}
+		b.Holding(passedAt.Len())
+	}, nil
+}

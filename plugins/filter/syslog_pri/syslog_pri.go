@@ -1,0 +1,60 @@
+// Package syslogpri is the filter that takes a syslog priority apart.
+package syslogpri
+
+import (
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/plugins/internal/logstash"
+	"github.com/wasmpipe/wasmpipe/plugins/internal/number"
+	"github.com/wasmpipe/wasmpipe/plugins/internal/reference"
+	"github.com/wasmpipe/wasmpipe/plugins/internal/values"
+	sdk "github.com/wasmpipe/wasmpipe/sdk/go"
+)
+
+type options struct {
+	Field      sdk.Field `option:"syslog_pri_field_name" default:"syslog_pri" help:"The field that holds the priority. Without it, 13 is used."`
+	UseLabels  bool      `option:"use_labels" default:"true" help:"Whether to add names beside the codes."`
+	Facilities []string  `option:"facility_labels" default:"[\"kernel\",\"user-level\",\"mail\",\"daemon\",\"security/authorization\",\"syslogd\",\"line printer\",\"network news\",\"uucp\",\"clock\",\"security/authorization\",\"ftp\",\"ntp\",\"log audit\",\"log alert\",\"clock\",\"local0\",\"local1\",\"local2\",\"local3\",\"local4\",\"local5\",\"local6\",\"local7\"]" help:"The names of the facilities, from 0."`
+	Severities []string  `option:"severity_labels" default:"[\"emergency\",\"alert\",\"critical\",\"error\",\"warning\",\"notice\",\"informational\",\"debug\"]" help:"The names of the severities, from 0."`
+}
+
+// Register adds the filter to the module.
+func Register() {
+	sdk.RegisterFilter(sdk.Info{
+		Name: "syslog_pri", Version: "1.0.0", Threadsafe: true,
+		Summary:     "Takes a syslog priority apart, into facility and severity.",
+		Unsupported: logstash.FilterAdvice(),
+	}, configure)
+}
+
+func configure(s *sdk.Setup, o *options) (sdk.Filter, error) {
+	source := s.Read(o.Field)
+	field := func(name string) sdk.Field { return reference.CompileBeneath(sdk.Field{}, name) }
+	severityCode, facilityCode := field("syslog_severity_code"), field("syslog_facility_code")
+	severityLabel, facilityLabel := field("syslog_severity"), field("syslog_facility")
+	return sdk.EachEvent(func(e sdk.Event) {
+		priority := priorityOf(e.Get(source))
+		facility, severity := priority>>3, priority&7
+		e.SetInt(severityCode, severity)
+		e.SetInt(facilityCode, facility)
+		switch {
+		case !o.UseLabels:
+		case facility < 0 || facility >= int64(len(o.Facilities)):
+			e.Tag("_syslogpriparsefailure")
+		default:
+			if e.SetString(facilityLabel, o.Facilities[facility]); severity < int64(len(o.Severities)) {
+				e.SetString(severityLabel, o.Severities[severity])
+			}
+		}
+	}), nil
+}
+
+func priorityOf(v sdk.Value) int64 {
+	const userNotice = 13
+	if v.Kind <= sdk.False {
+		return userNotice
+	}
+	if v.Kind == sdk.Array {
+		v, _, _ = abi.Next(v.Data)
+	}
+	return number.Leading(values.Text(v))
+}

@@ -1,0 +1,47 @@
+package grok
+
+import (
+	_ "embed"
+	"maps"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/elastic/go-grok/patterns"
+)
+
+//go:embed patterns/ecs
+var ecsPatterns string
+
+// vendorDefinitions are go-grok's patterns for particular products, which have ECS field names only.
+var vendorDefinitions = sync.OnceValue(func() map[string]string {
+	return imported(patterns.Default, patterns.AWS, patterns.Bind9, patterns.Bro, patterns.Exim, patterns.Firewalls, patterns.HAProxy,
+		patterns.Java, patterns.Junos, patterns.Maven, patterns.MCollective, patterns.MongoDB, patterns.PostgreSQL,
+		patterns.Rails, patterns.Redis, patterns.Ruby, patterns.Squid)
+})
+
+// ecsDefinitions replace those of our own patterns that capture fields.
+var ecsDefinitions = sync.OnceValue(func() map[string]string {
+	l := Library{definitions: imported(patterns.Httpd, patterns.Syslog)}
+	maps.Copy(l.definitions, parsed(ecsPatterns))
+	return l.definitions
+})
+
+// imported restates go-grok's captures, %{NAME:a.b} and (?P<a___b>...), as nested fields.
+func imported(sets ...map[string]string) map[string]string {
+	dotted, underscored := regexp.MustCompile(`%\{\w+:[\w.@-]+`), regexp.MustCompile(`\(\?P<\w+`)
+	nested := func(name, separator string) string { return "[" + strings.ReplaceAll(name, separator, "][") + "]" }
+	definitions := map[string]string{}
+	for _, set := range sets {
+		for name, pattern := range set {
+			pattern = dotted.ReplaceAllStringFunc(pattern, func(capture string) string {
+				start, field, _ := strings.Cut(capture, ":")
+				return start + ":" + nested(field, ".")
+			})
+			definitions[name] = underscored.ReplaceAllStringFunc(pattern, func(capture string) string {
+				return "(?<" + nested(strings.TrimPrefix(capture, "(?P<"), "___")
+			})
+		}
+	}
+	return definitions
+}
