@@ -48,6 +48,22 @@ func TestBeatsWithGoLumber(t *testing.T) {
 	}
 }
 
+func TestBeatsAcknowledgesTheGoodPartOfAWindowThatIsTooLarge(t *testing.T) {
+	t.Parallel()
+	process, address := listening(t, "beats", "max_window_bytes = 100", toStdout)
+	client, err := lumber.NewWithConn(dial(t, "tcp", address))
+	if err != nil || client.Send(beatsWindow(0, 10)) != nil {
+		t.Fatal("cannot send", err)
+	}
+	var n uint32
+	for n == 0 && err == nil {
+		n, err = client.ReceiveACK()
+	}
+	if events := terminate(process).Events(); n != 5 || len(events) != 5 {
+		t.Errorf("%d were acknowledged (%v), and %d delivered", n, err, len(events))
+	}
+}
+
 func TestBeatsKeepsABlockedSenderAlive(t *testing.T) {
 	t.Parallel()
 	const timeout = 4 * time.Second

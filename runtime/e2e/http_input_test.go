@@ -52,6 +52,16 @@ func TestHTTPInputFormatsAndRefusals(t *testing.T) {
 	wantField(t, terminate(process).Events(), "message", "a", "b", "c", "d", "e", "not json", "café")
 }
 
+func TestHTTPInputHangsUpOnARefusedSenderThatGoesSilent(t *testing.T) {
+	t.Parallel()
+	_, address := listening(t, "http", "idle_timeout = \"0s\"\nauth { bearer = \"x\" }", toStdout)
+	c := dial(t, "tcp", address)
+	write(t, c, "POST / HTTP/1.1\r\nHost: h\r\nContent-Length: 100\r\n\r\nhalf")
+	if answer, err := io.ReadAll(c); err != nil || !strings.HasPrefix(string(answer), "HTTP/1.1 401") {
+		t.Errorf("got %q and %v", answer, err)
+	}
+}
+
 func TestHTTPInputWithTLSAndAuth(t *testing.T) {
 	t.Parallel()
 	settings, _, trust := serverTLS(t)

@@ -18,6 +18,7 @@ func TestTCPKeepsConnectionsApartAndDrainsThemAtShutdown(t *testing.T) {
 	write(t, a, "\xafve\nhalf")
 	events := terminate(process).Events()
 	wantField(t, events, "message", "red", "naïve", "half")
+	wantField(t, events, "tags", nil, nil, []any{"_truncated"})
 	wantField(t, events, "peer", b.LocalAddr().String(), a.LocalAddr().String(), a.LocalAddr().String())
 }
 
@@ -89,19 +90,25 @@ func TestSyslogOverTCPAndUDP(t *testing.T) {
 	wantField(t, events, "message", "café\nbar", "a", strings.Repeat("b", 30), "plain")
 	wantField(t, events, "program", "db", "web", "cron", nil)
 	wantField(t, events, "tags", nil, nil, []any{"_truncated"}, []any{"_grokparsefailure_sysloginput"})
+
+	c := dial(t, "tcp", address)
+	write(t, c, "30 <14>short")
+	c.Close()
+	wantField(t, process.WaitForEvents(5)[4:], "tags", []any{"_truncated"})
 }
 
 func TestListenerSettingsAreChecked(t *testing.T) {
 	t.Parallel()
 	for block, want := range map[string]string{
-		`"tcp" { port = 5000 }`:                    `Write address = "host:port"`,
-		`"tcp" { address = "localhost" }`:          "address must be host:port",
-		"\"tcp\" {\ntls {}\n}":                     "needs cert and key",
-		"\"tcp\" {\nauth { bearer = \"x\" }\n}":    "takes no auth block",
-		"\"udp\" {\ntls {}\n}":                     "takes no tls block",
-		`"beats" { codec = "json" }`:               "takes no codec",
-		`"syslog" { timezone = "Mars/Base" }`:      "timezone",
-		`"kafka" { bootstrap_servers = "a:9092" }`: "either topics or topics_pattern",
+		`"tcp" { port = 5000 }`:                                          `Write address = "host:port"`,
+		`"tcp" { address = "localhost" }`:                                "address must be host:port",
+		"\"tcp\" {\ntls {}\n}":                                           "needs cert and key",
+		"\"tcp\" {\nauth { bearer = \"x\" }\n}":                          "takes no auth block",
+		"\"udp\" {\ntls {}\n}":                                           "takes no tls block",
+		"\"udp\" {\ncodec \"csv\" { autodetect_column_names = true }\n}": "give columns",
+		`"beats" { codec = "json" }`:                                     "takes no codec",
+		`"syslog" { timezone = "Mars/Base" }`:                            "timezone",
+		`"kafka" { bootstrap_servers = "a:9092" }`:                       "either topics or topics_pattern",
 	} {
 		app.Command(t, "check", app.Pipeline(t, "pipeline \"main\" {\ninput "+block+"\n"+toStdout+"\n}").File).Want(2, want)
 	}

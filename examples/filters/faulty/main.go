@@ -21,7 +21,7 @@ func configure(s *sdk.Setup, _ *struct{}) (sdk.Filter, error) {
 
 var (
 	hoard [][]byte
-	turns int
+	turns int //nolint:unused // counting keeps the loop and the recursion from being optimised away
 )
 
 func misbehave(how string) {

@@ -117,9 +117,10 @@ func (f *filter) run(b *sdk.Batch) {
 func (f *filter) search(d *detector) {
 	matches := d.pattern.FindIn(f.texts, 0)
 	for i, status := range matches.Statuses {
-		if status == sdk.StatusTimeout {
+		switch status {
+		case sdk.StatusTimeout:
 			f.owners[i].Fail("a pattern used up its step budget, so the event may still hold what it looks for")
-		} else if status == sdk.StatusOK {
+		case sdk.StatusOK:
 			d.each(f.texts[i], matches.Spans(i), func(start, end int) { f.finds = append(f.finds, find{i, start, end}) })
 		}
 	}

@@ -253,7 +253,7 @@ func (d *Decoder) State() []byte {
 			saved.Floors = &floors
 		}
 	}
-	if c.csv != nil && c.csv.layout.Separator != "" {
+	if c.csv != nil && (c.csv.layout.Separator != "" || c.csv.layout.Skipped > 0) {
 		saved.CSV = &c.csv.layout
 	}
 	if saved.InArray = c.json != nil && c.json.restart.inArray; saved == (savedState{}) {

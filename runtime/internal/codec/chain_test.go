@@ -72,11 +72,17 @@ var chainCases = []struct {
 	{"json", "{\n \"a\": \"}\\\"{\",\n \"b\": [{}]\n}{\"c\":1}\n", []string{"{\n \"a\": \"}\\\"{\",\n \"b\": [{}]\n}", `{"c":1}`}},
 	{"json", "\ufeff[\r\n {\"a\":1},\r\n 5, \"x,]\", [1,2], {\"b\":\"\xff\"}\r\n]\r\n[]", []string{`{"a":1}`, "5", `"x,]"`, "[1,2]", `{"b":"�"}`}},
 	{"json", "[INFO] it's {up\n{\"a\":1\n{\"b\":\"cut\n{\"c\":2}\n{\"d\"", []string{"[INFO] it's {up", `{"a":1`, `{"b":"cut`, `{"c":2}`, `{"d"`}},
+	{"json", "{\"a\":1,\n{\"b\":[1,{}]}\n", []string{`{"a":1,`, `{"b":[1,{}]}`}},
 	{`json{"max_event_bytes":8}`, `[{"a":1},{"long":"é"},{"b":2}]`, []string{`{"a":1}`, `{"message":"{\"long\":","tags":["_truncated"]}`, `{"b":2}`}},
 	{"json", inUTF16("[{\"a\":\n\"é\"},\n{\"b\":2}]\n"), []string{"{\"a\":\n\"é\"}", `{"b":2}`}},
 
 	{"csv", "7,\"up\ndown, \"\"x\"\"\",ok\n", []string{`{"column1":"7","column2":"up\ndown, \"x\"","column3":"ok"}`}},
-	{"csv", "5\" nail,a;b;c\n\"open,\nrest\n", []string{`{"column1":"5\" nail","column2":"a;b;c"}`, `{"message":"\"open,\nrest","tags":["_csvparsefailure"]}`}},
+	{"csv", "5\" nail,a;b;c\n\"open,\nrest\n", []string{`{"column1":"5\" nail","column2":"a;b;c"}`, `{"message":"\"open,","tags":["_csvparsefailure"]}`, `{"column1":"rest"}`}},
+	{headed, "# exported, at noon\n# by cron\nname, note\nZoë, \"a,b;c\"\nAl,\n", people},
+	{`csv{"autodetect_column_names":true,"skip_lines":3}`, "Staff,2026\n\nAs of;today\nname;note\nZoë;\"a,b;c\"\nAl;\n", people},
+	{`csv{"autodetect_column_names":true,"skip_lines":0}`, "text\nhello, world\n", []string{`{"text":"hello","column2":" world"}`}},
+	{headed, ",price\nnail,2\n", []string{`{"column1":"nail","price":"2"}`}},
+	{headed, "id,id_3,id\n1,2,3\n", []string{`{"id":"1","id_3":"2","id_3_3":"3"}`}},
 	{headed, "name,note\nZoë,\"a,b;c\"\nAl,\n", people},
 	{headed, "\ufeffname;note\r\n\r\nZoë;\"a,b;c\"\r\n;\r\nName;Note\r\nAl;", people},
 	{headed, "sep=|\nname|note\nZoë|a,b;c\nAl|\n", people},
@@ -130,6 +136,20 @@ func TestChainsResumeFromAnyByte(t *testing.T) {
 				break
 			}
 		}
+	}
+}
+
+func TestCSVLimits(t *testing.T) {
+	read := func(text string) []string {
+		return withoutOffsets(decode(t, chainOf(t, "csv"), text, func() int { return 4096 }))
+	}
+	got := read("\"stray\n" + strings.Repeat("a,b\n", maxRowLines) + "\"x\ny\"\n")
+	if len(got) != maxRowLines+2 || !strings.Contains(got[0], tagCSVFailure) || got[len(got)-1] != `{"column1":"x\ny"}` {
+		t.Errorf("a stray quote left %d events, from %.99s to %.99s", len(got), got[0], got[len(got)-1])
+	}
+	got = read(strings.Repeat(",", maxCells) + "x\nok\n")
+	if len(got) != 2 || !strings.Contains(got[0], tagCSVFailure) {
+		t.Errorf("a row past the limit gave %.99q", got)
 	}
 }
 

@@ -15,7 +15,11 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 )
 
-const tagCSVFailure = "_csvparsefailure"
+const (
+	tagCSVFailure = "_csvparsefailure"
+	// maxRowLines is where a quote that is still open counts as a stray one.
+	maxRowLines = 1000
+)
 
 type csvOptions struct {
 	columns []string
@@ -25,6 +29,8 @@ type csvOptions struct {
 	hasHeader, generatesNames, skipsEmpty bool
 	convert                               map[string]string
 	target                                event.Path
+	// titleLines is -1 if a title is to be recognised.
+	titleLines int
 }
 
 func newCSVOptions(options event.Value) (o *csvOptions, err error) {
@@ -35,6 +41,10 @@ func newCSVOptions(options event.Value) (o *csvOptions, err error) {
 		generatesNames: options.Get("autogenerate_column_names").Kind() != abi.False,
 		skipsEmpty:     options.Get("skip_empty_columns").Kind() == abi.True,
 		convert:        map[string]string{},
+	}
+	o.titleLines, err = strconv.Atoi(textOption(options, "skip_lines", "-1"))
+	if err != nil || o.titleLines < 0 && options.Get("skip_lines").Exists() {
+		return nil, errors.New("skip_lines must be 0 or more")
 	}
 	for _, name := range options.Get("columns").All() {
 		o.columns = append(o.columns, name.Text())
@@ -62,6 +72,7 @@ type csvLayout struct {
 	// IsSettled is false while later rows may still show that those so far were a title.
 	IsSettled bool `json:"settled,omitempty"`
 	IsStated  bool `json:"stated,omitempty"`
+	Skipped   int  `json:"skipped,omitempty"`
 }
 
 // csvReader makes an event of each row.
@@ -71,11 +82,20 @@ type csvReader struct {
 	layout csvLayout
 	row    csvRow
 	// raw is the row as it came, in case it cannot be read.
-	raw held
+	raw   held
+	lines []rawLine
+	// hasRows is true once the stream has given an event, as far as is known.
+	hasRows bool
+}
+
+// rawLine is where one line of a row ends in its text, and starts in the stream.
+type rawLine struct {
+	end    int
+	offset int64
 }
 
 func (c *csvReader) restore(saved csvLayout) {
-	if c.layout = saved; c.separator != "" {
+	if c.layout, c.hasRows = saved, true; c.separator != "" {
 		c.layout.Separator = c.separator
 	}
 	if !c.hasHeader {
@@ -86,10 +106,11 @@ func (c *csvReader) restore(saved csvLayout) {
 func (c *csvReader) take(line *item) {
 	if c.raw.isOpen {
 		c.chain.decoder.grow(&c.raw.item, []byte("\n"))
-	} else if isBlank(line.text) || !c.layout.IsSettled && c.learnSeparator(line.text) {
+	} else if c.isTitle(line.text) || isBlank(line.text) || !c.layout.IsSettled && c.learnSeparator(line.text) {
 		return
 	} else {
 		c.raw.open(line)
+		c.lines = c.lines[:0]
 		c.row.reset()
 	}
 	c.chain.decoder.grow(&c.raw.item, line.text)
@@ -98,19 +119,66 @@ func (c *csvReader) take(line *item) {
 		c.chain.write(&c.raw.item)
 		return
 	}
-	if c.row.add(line.text, []byte(c.layout.Separator), c.quote); !c.row.inQuotes {
+	c.lines = append(c.lines, rawLine{len(c.raw.text), line.offset})
+	switch c.row.add(line.text, []byte(c.layout.Separator), c.quote); {
+	case len(c.row.ends) > maxCells:
+		c.fail()
+	case !c.row.inQuotes:
 		c.raw.isOpen = false
 		c.takeRow()
-	} else if line.stream != plain {
-		c.finish() // its next line may be of another stream
+	case line.stream != plain || len(c.lines) == maxRowLines: // the next line may be of another stream
+		c.takeApart()
+	}
+}
+
+func (c *csvReader) fail() {
+	c.raw.isOpen = false
+	c.chain.writeMessage(&c.raw.item, tagCSVFailure)
+}
+
+// takeApart gives up on a quote, and reads each line since then as a row of its own.
+func (c *csvReader) takeApart() {
+	whole, lines := c.raw.item, c.lines
+	if len(lines) == 1 {
+		c.fail()
+		return
+	}
+	c.raw, c.lines = held{}, nil
+	start := 0
+	for _, line := range lines {
+		if c.take(&item{text: whole.text[start:line.end], offset: line.offset, tags: whole.tags}); c.raw.isOpen {
+			c.fail()
+		}
+		start = line.end + 1
 	}
 }
 
 func (c *csvReader) finish() {
 	if c.raw.isOpen {
-		c.raw.isOpen = false
-		c.chain.writeMessage(&c.raw.item, tagCSVFailure)
+		c.takeApart()
 	}
+	if c.layout.Header != nil && !c.hasRows {
+		c.chain.decoder.notice().Strs("header", c.layout.Header[:min(len(c.layout.Header), 10)]).
+			Msg("A CSV stream gave no event, since its only row was taken for the header: give columns if it has none")
+	}
+}
+
+// isTitle reports whether a line is one of skip_lines, or else a comment above the header.
+func (c *csvReader) isTitle(line []byte) bool {
+	if c.layout.Skipped < c.titleLines {
+		c.layout.Skipped++
+		return true
+	}
+	isComment := c.titleLines < 0 && c.hasHeader && c.layout.Header == nil && bytes.HasPrefix(line, []byte("# "))
+	if isComment {
+		c.noticeTitle(string(line))
+	}
+	return isComment
+}
+
+func (c *csvReader) noticeTitle(title string) {
+	c.chain.decoder.notice().Str("title", title[:min(len(title), 200)]).
+		Msg("Skipped a title above the header of a CSV stream: write skip_lines = 0 if that line is the header")
 }
 
 // learnSeparator reports whether the line only states it, as Excel's "sep=;" does.
@@ -154,11 +222,15 @@ func (c *csvReader) takeRow() {
 	case filled == 0:
 	case c.hasHeader && (c.layout.Header == nil || !c.layout.IsSettled && filled > 1):
 		if c.layout.Header != nil {
-			c.chain.decoder.notice().Str("title", c.layout.Header[0]).Msg("A CSV file has a title above its header, which was skipped")
+			c.noticeTitle(c.layout.Header[0])
 		}
-		c.layout.Header, c.layout.IsSettled = c.header(), filled > 1
+		c.layout.Header, c.layout.IsSettled = c.header(), filled > 1 || isBlank(c.row.cell(0)) || c.titleLines >= 0
 	default:
+		if c.hasHeader && filled > len(c.layout.Header) {
+			c.chain.decoder.notice().Msg("A CSV row has more cells than its header: set skip_lines if there are lines above the header")
+		}
 		if !c.repeatsNames() {
+			c.hasRows = true
 			c.chain.out.AppendBuilt(c.raw.offset, c.appendEvent)
 			c.chain.sendIfLarge()
 		}
@@ -171,7 +243,7 @@ func (c *csvReader) header() []string {
 	names, seen := make([]string, len(c.row.ends)), map[string]bool{}
 	for i := range names {
 		name := string(bytes.TrimSpace(c.row.cell(i)))
-		if seen[name] && name != "" {
+		for seen[name] && name != "" {
 			name += "_" + strconv.Itoa(i+1)
 		}
 		names[i], seen[name] = name, true

@@ -2,6 +2,9 @@ package codec
 
 import "bytes"
 
+// maxCells bounds a row, whose event is far larger than a run of separators.
+const maxCells = 1 << 16
+
 // csvRow splits a row into cells, a line at a time.
 type csvRow struct {
 	text     []byte
@@ -28,14 +31,21 @@ func (r *csvRow) filled() (n int) {
 }
 
 // add reads a line, after which inQuotes says whether the row goes on. As in
-// spreadsheets, a quote is special only at the start of a cell.
+// spreadsheets, a quote is special only at the start of a cell, here also after spaces.
+// It stops past maxCells.
 func (r *csvRow) add(line, separator, quote []byte) {
 	if r.inQuotes {
 		r.text = append(r.text, '\n')
 	}
-	for more := true; more; {
+	for more := true; more && len(r.ends) <= maxCells; {
 		if !r.inQuotes && len(quote) > 0 {
-			line, r.inQuotes = bytes.CutPrefix(line, quote)
+			start := line
+			if !bytes.HasPrefix(separator, []byte(" ")) {
+				start = bytes.TrimLeft(line, " ")
+			}
+			if start, r.inQuotes = bytes.CutPrefix(start, quote); r.inQuotes {
+				line = start
+			}
 		}
 		for r.inQuotes {
 			part, rest, isClosed := bytes.Cut(line, quote)

@@ -153,6 +153,23 @@ func (d *Decoder) Finish() error {
 	return nil
 }
 
+// Interrupt is Finish for a stream that was broken off, whose last line is tagged as cut.
+func (d *Decoder) Interrupt() error {
+	if d.partial.size > 0 && d.partial.size == int64(len(d.partial.start)) {
+		text := d.toText(d.partial.start)
+		if d.chain != nil {
+			d.chunk.Append(cutLine, text, d.consumed)
+		} else {
+			AppendCut(&d.chunk, text, d.consumed)
+		}
+		d.partial.reset()
+		if err := d.sendCopies(); err != nil {
+			return err
+		}
+	}
+	return d.Finish()
+}
+
 // chooseCharset consumes any byte order mark. It reports false if more bytes could still make one.
 func (d *Decoder) chooseCharset(head []byte, final bool) bool {
 	chosen := d.decoding.unmarked

@@ -129,6 +129,9 @@ func (d *Decoding) frameBy(spec Spec) (err error) {
 	return nil
 }
 
+// NeedsHeader reports whether the first row of each stream names the columns, and so makes no event.
+func (d *Decoding) NeedsHeader() bool { return d.csv != nil && d.csv.hasHeader }
+
 // Delimiter returns the bytes that end a line. The caller must not change them.
 func (d *Decoding) Delimiter() []byte { return d.unmarked.delimiter }
 

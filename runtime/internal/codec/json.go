@@ -15,6 +15,8 @@ type jsonSplitter struct {
 	state    jsonState
 	inArray  bool
 	depth    int
+	// isObject says what is open at each of the first depths.
+	isObject [maxKnownDepth]bool
 	// last is the latest byte outside strings that is not white space.
 	last               byte
 	inString, isEscape bool
@@ -27,6 +29,8 @@ type jsonSplitter struct {
 	// isBehind says that restart is before the end of the text so far.
 	isBehind bool
 }
+
+const maxKnownDepth = 32
 
 type jsonState uint8
 
@@ -149,12 +153,15 @@ func (j *jsonSplitter) measure(data []byte) (size int, isComplete bool) {
 		case isSpace(c):
 		case j.state == inOther && j.depth == 0 && (c == ',' || c == ']'):
 			return i, true
-		case c == '{' && j.state == inObject && j.last != ',' && j.last != ':' && j.last != '[':
+		case c == '{' && j.state == inObject && !j.takesValue():
 			return i, true // the open object was cut short, and this is the next
 		default:
 			j.last, j.inString = c, c == '"'
 			switch c {
 			case '{', '[':
+				if j.depth < maxKnownDepth {
+					j.isObject[j.depth] = c == '{'
+				}
 				j.depth++
 			case '}', ']':
 				if j.depth = max(j.depth-1, 0); j.depth == 0 && j.state == inObject {
@@ -164,6 +171,14 @@ func (j *jsonSplitter) measure(data []byte) (size int, isComplete bool) {
 		}
 	}
 	return len(data), false
+}
+
+// takesValue reports whether JSON allows a value here.
+func (j *jsonSplitter) takesValue() bool {
+	if j.last == ',' {
+		return j.depth == 0 || j.depth > maxKnownDepth || !j.isObject[j.depth-1]
+	}
+	return j.last == ':' || j.last == '['
 }
 
 func (j *jsonSplitter) release() {

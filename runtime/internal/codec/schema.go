@@ -60,6 +60,7 @@ func csvSchema() []abi.Option {
 		{Name: "autodetect_column_names", Type: abi.TypeBool, Default: false, Description: "Whether each stream's header row names the columns."},
 		{Name: "autogenerate_column_names", Type: abi.TypeBool, Default: true, Description: "Whether cells without a name are kept, as column1, column2 and so on."},
 		{Name: "separator", Type: abi.TypeString, Description: "The text between cells. By default the first row shows it: comma, semicolon, tab or bar."},
+		{Name: "skip_lines", Type: abi.TypeInt, Description: "How many lines to skip at the start of each stream. By default a title above a header is recognised."},
 		{Name: "quote_char", Type: abi.TypeString, Default: `"`, Description: "The character that quotes a cell, or empty for none."},
 		{Name: "skip_empty_columns", Type: abi.TypeBool, Default: false, Description: "Whether to leave out empty cells."},
 		{Name: "convert", Type: abi.MapOf(abi.TypeString), Choices: []string{"integer", "float", "boolean"}, Description: "Types by column. A cell of another type stays text."},

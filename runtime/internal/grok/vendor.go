@@ -29,14 +29,14 @@ var ecsDefinitions = sync.OnceValue(func() map[string]string {
 
 // imported restates go-grok's captures, %{NAME:a.b} and (?P<a___b>...), as nested fields.
 func imported(sets ...map[string]string) map[string]string {
-	dotted, underscored := regexp.MustCompile(`%\{\w+:[\w.@-]+`), regexp.MustCompile(`\(\?P<\w+`)
+	dotted, underscored := regexp.MustCompile(`%\{\w+:[^:}]+`), regexp.MustCompile(`\(\?P<\w+`)
 	nested := func(name, separator string) string { return "[" + strings.ReplaceAll(name, separator, "][") + "]" }
 	definitions := map[string]string{}
 	for _, set := range sets {
 		for name, pattern := range set {
 			pattern = dotted.ReplaceAllStringFunc(pattern, func(capture string) string {
 				start, field, _ := strings.Cut(capture, ":")
-				return start + ":" + nested(field, ".")
+				return start + ":" + nested(strings.Trim(field, "[?"), ".") // two of its names have a stray character
 			})
 			definitions[name] = underscored.ReplaceAllStringFunc(pattern, func(capture string) string {
 				return "(?<" + nested(strings.TrimPrefix(capture, "(?P<"), "___")

@@ -2,8 +2,8 @@ package input
 
 import (
 	"bufio"
+	"cmp"
 	"context"
-	"errors"
 	"net"
 	"sync"
 	"time"
@@ -68,19 +68,18 @@ func (s *beatsSession) window(r *receipt) (readErr, pushErr error) {
 		}
 		return pushErr
 	})
-	if readErr == nil {
+	// The good part of a bad window is acknowledged too, or each retry would repeat it.
+	if pushErr == nil {
 		pushErr = s.out.push(r)
 	}
-	if readErr == nil && pushErr == nil {
-		readErr = r.wait()
-	}
-	if stop(); errors.Is(readErr, record.ErrAbandoned) || pushErr != nil {
+	isSafe := pushErr == nil && r.wait() == nil
+	if stop(); !isSafe {
 		return context.Canceled, pushErr // the sender still has the window
 	}
-	if readErr != nil {
+	if readErr != nil && sequence == 0 {
 		return readErr, nil
 	}
-	return s.acknowledge(sequence), nil
+	return cmp.Or(readErr, s.acknowledge(sequence)), nil
 }
 
 func (s *beatsSession) acknowledge(sequence uint32) error {

@@ -49,7 +49,7 @@ func TestSilentNamedPipeStops(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	got := &sink{pushed: func() { time.AfterFunc(20*time.Millisecond, cancel) }}
-	mustRun(ctx, t, openFiles(t, dir, `"path":["pipe"]`), got).expect(t, "a", "half")
+	mustRun(ctx, t, openFiles(t, dir, `"path":["pipe"]`), got).expect(t, "a", `{"message":"half","tags":["_truncated"]}`)
 }
 
 func TestLinks(t *testing.T) {

@@ -21,7 +21,10 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
 )
 
-const maxHeaderBytes = 64 << 10
+const (
+	maxHeaderBytes = 64 << 10
+	refusalGrace   = 500 * time.Millisecond
+)
 
 func httpSchema() abi.Plugin {
 	advice := listenerAdvice()
@@ -145,7 +148,10 @@ func (h *httpInput) decodingOf(r *http.Request) (*codec.Decoding, error) {
 	}
 	mediaType, parameters, _ := mime.ParseMediaType(r.Header.Get("Content-Type")) // anything else is text
 	name, charset := "line", strings.ToLower(strings.TrimSpace(parameters["charset"]))
-	if strings.Contains(mediaType, "json") {
+	switch {
+	case strings.Contains(mediaType, "ndjson") || strings.Contains(mediaType, "jsonl"):
+		name = "json_lines"
+	case strings.Contains(mediaType, "json"):
 		name = "json" // it reads JSON lines too
 	}
 	if known, ok := h.byType.Load([2]string{name, charset}); ok {
@@ -177,7 +183,9 @@ func (r *reply) write(w http.ResponseWriter, timeout time.Duration) {
 		header.Set("Retry-After", "1")
 	}
 	if r.status != http.StatusOK {
-		header.Set("Connection", "close") // or the server would wait for the rest of the body
+		// The server reads some of an unread body before it closes, which a silent sender must not prolong.
+		header.Set("Connection", "close")
+		_ = control.SetReadDeadline(time.Now().Add(refusalGrace))
 	}
 	header.Set("Content-Type", "text/plain; charset=utf-8")
 	header.Set("X-Content-Type-Options", "nosniff")

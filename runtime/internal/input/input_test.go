@@ -152,7 +152,7 @@ func TestBlockedStdinStopsAndPushesWhatItHolds(t *testing.T) {
 		_, _ = io.WriteString(w, "a\nhalf")
 		time.AfterFunc(20*time.Millisecond, cancel)
 	}()
-	mustRun(ctx, t, openStdin(t, r), &sink{}).expect(t, "a", "half")
+	mustRun(ctx, t, openStdin(t, r), &sink{}).expect(t, "a", `{"message":"half","tags":["_truncated"]}`)
 }
 
 func TestGenerator(t *testing.T) {

@@ -43,6 +43,9 @@ type kafkaInput struct {
 }
 
 func newKafka(b base) (record.Input, error) {
+	if b.decoding.NeedsHeader() {
+		return nil, errHeaderPerMessage
+	}
 	text := func(option string) string { return b.Options.Get(option).Text() }
 	servers, err := grant.Servers(b.texts("bootstrap_servers")...)
 	if err != nil {

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -22,6 +23,7 @@ import (
 
 const (
 	handshakeTimeout = 10 * time.Second
+	never            = 100 * 365 * 24 * time.Hour
 	// acceptGrace lets a shutdown take the connections that the kernel has already accepted.
 	acceptGrace = 20 * time.Millisecond
 )
@@ -35,7 +37,7 @@ func listenerOptions(port int, idle string, others ...abi.Option) []abi.Option {
 	return append([]abi.Option{
 		addressOption(port),
 		{Name: "max_connections", Type: abi.TypeInt, Default: 1024, Description: "Connections beyond this many are closed at once."},
-		{Name: "idle_timeout", Type: abi.TypeDuration, Default: idle, Description: "A connection that sends nothing for this long is closed."},
+		{Name: "idle_timeout", Type: abi.TypeDuration, Default: idle, Description: "A connection that sends nothing for this long is closed; 0 means never."},
 	}, others...)
 }
 
@@ -92,9 +94,10 @@ func newListener(b *base) (l *listener, err error) {
 		base: b, maxConnections: b.number("max_connections"), idle: time.Duration(b.number("idle_timeout")),
 		troubles: b.Log.Sample(&zerolog.BurstSampler{Burst: 5, Period: 10 * time.Second}),
 	}
-	if l.maxConnections < 1 || l.idle <= 0 {
-		return nil, errors.New("max_connections and idle_timeout must be above 0")
+	if l.maxConnections < 1 || l.idle < 0 {
+		return nil, errors.New("max_connections must be above 0, and idle_timeout 0 or more")
 	}
+	l.idle = cmp.Or(l.idle, never)
 	if b.TLS != nil {
 		if l.tls, err = b.TLS.Server(); err != nil {
 			return nil, fmt.Errorf("tls: %w", err)
@@ -197,7 +200,7 @@ func (l *listener) report(peer net.Addr, err error) {
 	switch {
 	case err == nil || errors.Is(err, io.EOF) || errors.Is(err, context.Canceled):
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		l.Log.Debug().Stringer("peer", peer).Msg("Closed a connection that was idle for idle_timeout")
+		l.troubles.Info().Stringer("peer", peer).Msg("Closed a connection that was idle for idle_timeout")
 	default:
 		l.troubles.Warn().Err(err).Stringer("peer", peer).Msg("Closed a connection")
 	}

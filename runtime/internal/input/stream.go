@@ -46,7 +46,7 @@ func (b *base) pump(ctx context.Context, r io.Reader, buffer []byte, source *rec
 		// Half a line is no event while the source still has the whole of it.
 		return nil, decoder.Flush()
 	}
-	return nil, decoder.Finish()
+	return nil, decoder.Interrupt()
 }
 
 // stoppableReader fails with its context's error once that has ended. If r may

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"time"
 
@@ -104,8 +105,8 @@ func (s *syslogInput) receive(ctx context.Context, sink record.Sink) error {
 	var out outbox
 	decoder := s.decoding.NewDecoder(s.source("", false), nil)
 	return s.packets.receive(ctx, func(source *record.Source, message []byte) error {
-		out.Chunk.Source = source
-		s.add(&out.Chunk, decoder, message, int64(len(message)))
+		out.Source = source
+		s.add(&out.Chunk, decoder, message, int64(len(message)), false)
 		return out.push(sink)
 	})
 }
@@ -124,7 +125,7 @@ func (s *syslogInput) read(c net.Conn, sink record.Sink) (readErr, pushErr error
 		var message []byte
 		var size int64
 		message, size, readErr = frames.Next()
-		s.add(&out.Chunk, decoder, message, size)
+		s.add(&out.Chunk, decoder, message, size, errors.Is(readErr, io.ErrUnexpectedEOF) || errors.Is(readErr, context.Canceled))
 	}
 	if pushErr != nil {
 		return nil, pushErr
@@ -132,10 +133,12 @@ func (s *syslogInput) read(c net.Conn, sink record.Sink) (readErr, pushErr error
 	return readErr, out.push(sink)
 }
 
-func (s *syslogInput) add(chunk *record.Chunk, decoder *codec.Decoder, start []byte, size int64) {
+func (s *syslogInput) add(chunk *record.Chunk, decoder *codec.Decoder, start []byte, size int64, isBrokenOff bool) {
 	text, isCut := decoder.Text(start, size)
 	if text = bytes.TrimRight(text, "\r\n\x00"); len(text) > 0 {
-		chunk.AppendBuilt(0, func(data []byte) []byte { return s.parser.AppendJSON(data, event.View(text), isCut, time.Now()) })
+		chunk.AppendBuilt(0, func(data []byte) []byte {
+			return s.parser.AppendJSON(data, event.View(text), isCut || isBrokenOff, time.Now())
+		})
 	}
 }
 

@@ -14,6 +14,8 @@ import (
 
 const maxDatagramBytes = 64 << 10
 
+var errHeaderPerMessage = errors.New("autodetect_column_names would take the first row of every message for a header: give columns")
+
 func receiveBufferOption() abi.Option {
 	return abi.Option{Name: "receive_buffer_bytes", Type: abi.TypeSize, Default: "8MiB",
 		Description: "The kernel's buffer for datagrams, up to the system's own limit. What does not fit is lost."}
@@ -95,6 +97,9 @@ func (c *peerConn) Read(buffer []byte) (n int, err error) {
 type udp struct{ *datagrams }
 
 func newUDP(b base) (record.Input, error) {
+	if b.decoding.NeedsHeader() {
+		return nil, errHeaderPerMessage
+	}
 	d, err := newDatagrams(&b)
 	return udp{d}, err
 }

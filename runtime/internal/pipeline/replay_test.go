@@ -118,7 +118,9 @@ func TestAStuckPageDoesNotStarveTheSweeper(t *testing.T) {
 	r := newRig(t, numbered(10), out)
 	r.BatchSize, r.SweepPeriod, r.input.staysOpen = 2, time.Millisecond, true
 	r.start()
-	<-r.input.acks
+	if err := <-r.input.acks; err != nil {
+		t.Fatal(err)
+	}
 	up.Store(true)
 	eventually(t, "delivery", func() bool { return r.pipeline.DeadLetters().Stats().Letters == 2 })
 	r.stop()

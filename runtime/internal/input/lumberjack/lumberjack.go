@@ -51,7 +51,7 @@ func (r *Reader) Begin() error {
 	return err
 }
 
-// Events reads the rest of the window, and returns the sequence number that acknowledges it.
+// Events reads the rest of the window, and returns the sequence number of the last event taken.
 func (r *Reader) Events(take Take) (sequence uint32, err error) {
 	for r.missing > 0 && err == nil {
 		err = r.frame(r.r, take)
@@ -68,8 +68,10 @@ func (r *Reader) frame(from *bufio.Reader, take Take) error {
 	case err != nil:
 		return err
 	case kind == 'J' && r.missing > 0:
-		r.missing, r.sequence = r.missing-1, number
-		return unexpected(r.event(from, take))
+		if err = r.event(from, take); err == nil {
+			r.missing, r.sequence = r.missing-1, number
+		}
+		return unexpected(err)
 	case kind == 'J':
 		return errors.New("a window holds more events than it announced")
 	case kind == 'C' && from == r.r:

@@ -14,6 +14,7 @@ const (
 	TagFailure = "_grokparsefailure_sysloginput"
 	// defaultPriority is user.notice, which RFC 3164 gives to a message without one.
 	defaultPriority, maxPriority = 13, 191
+	nearby                       = 5 * 365 * 24 * time.Hour
 )
 
 // The labels are Logstash's, which dashboards rely on.
@@ -34,16 +35,17 @@ type Parser struct {
 }
 
 type stampFormat struct {
-	words  int
-	parser *timefmt.Parser
+	words      int
+	endsInYear bool
+	parser     *timefmt.Parser
 }
 
 // NewParser returns a parser for which times without a zone are in this one.
 func NewParser(zone *time.Location) *Parser {
 	p := &Parser{zone: zone}
-	for _, layout := range []string{"MMM d yyyy HH:mm:ss", "MMM d HH:mm:ss", "MMM d HH:mm:ss.SSSSSSSSS"} {
+	for _, layout := range []string{"MMM d yyyy HH:mm:ss", "MMM d HH:mm:ss yyyy", "MMM d HH:mm:ss", "MMM d HH:mm:ss.SSSSSSSSS"} {
 		parser, _ := timefmt.NewParser(layout, "") // the tests hold these layouts valid
-		p.stamps = append(p.stamps, stampFormat{len(strings.Fields(layout)), parser})
+		p.stamps = append(p.stamps, stampFormat{len(strings.Fields(layout)), strings.HasSuffix(layout, "y"), parser})
 	}
 	return p
 }
@@ -138,7 +140,8 @@ func (p *Parser) parseStamp(m *message, text string, now time.Time) (rest string
 			_, rest, _ = strings.Cut(strings.TrimLeft(rest, " "), " ")
 		}
 		m.stamp = strings.TrimRight(text[:len(text)-len(rest)], " :")
-		if m.time, ok = format.parser.Parse(strings.Replace(m.stamp, "  ", " ", 1), false, p.zone, now); ok {
+		// A host or a text that is a number is no year.
+		if m.time, ok = format.parser.Parse(strings.Replace(m.stamp, "  ", " ", 1), false, p.zone, now); ok && (!format.endsInYear || now.Sub(m.time).Abs() < nearby) {
 			return rest, true
 		}
 	}
@@ -146,11 +149,11 @@ func (p *Parser) parseStamp(m *message, text string, now time.Time) (rest string
 	return "", false
 }
 
-// parseTag takes a first word that ends in a colon for the program.
+// parseTag takes a first word that ends in one colon for the program. An IPv6 address may end in two.
 func (m *message) parseTag(text string) {
 	word, rest, _ := strings.Cut(text, " ")
 	tag, ok := strings.CutSuffix(word, ":")
-	if m.text = text; !ok || tag == "" {
+	if m.text = text; !ok || tag == "" || strings.HasSuffix(tag, ":") {
 		return
 	}
 	m.program, m.text = tag, rest

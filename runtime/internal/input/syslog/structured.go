@@ -18,6 +18,7 @@ type param struct{ name, value string }
 var unescaper = strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\]`, `]`)
 
 func parseElements(text string) (elements []element, rest string, ok bool) {
+	places := map[string]int{}
 	for strings.HasPrefix(text, "[") {
 		end := strings.IndexAny(text, " ]")
 		if end < 2 || strings.ContainsAny(text[:end], `="`) {
@@ -31,7 +32,12 @@ func parseElements(text string) (elements []element, rest string, ok bool) {
 			}
 			e.params, text = append(e.params, param{name[1:], unescaper.Replace(quoted[:end])}), quoted[end+1:]
 		}
-		elements, text = append(elements, e), text[1:]
+		if place, isRepeated := places[e.id]; isRepeated {
+			elements[place].params = append(elements[place].params, e.params...)
+		} else {
+			places[e.id], elements = len(elements), append(elements, e)
+		}
+		text = text[1:]
 	}
 	return elements, text, len(elements) > 0
 }

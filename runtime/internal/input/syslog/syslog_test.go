@@ -25,6 +25,9 @@ var messages = map[string]string{
 	"<14>1 2030-05-06T07:08:09Z h a 7 ID - \ufeffhé":             `{"message":"hé","@timestamp":"2030-05-06T07:08:09.000Z","timestamp":"2030-05-06T07:08:09Z","logsource":"h","program":"a","pid":"7","msgid":"ID","priority"`,
 	`<14>1 - - - - - [a@1 ip="1" k="\"\]\\\n" ip="2"][b] [text]`: `{"message":"[text]","structured_data":{"a@1":{"ip":["1","2"],"k":"\"]\\\\n"},"b":{}},`,
 	`<14>1 - - - - - [broken="x] rest`:                           `{"message":"[broken=\"x] rest","priority":14,`,
+	`<14>1 - - - - - [a k="1"][a k="2"]`:                         `{"message":"","structured_data":{"a":{"k":["1","2"]}},`,
+	"<13>Jan  1 00:00:01 2030 2001:db8:: p: x":                   `{"message":"x","@timestamp":"2029-12-31T23:00:01.000Z","timestamp":"Jan  1 00:00:01 2030","logsource":"2001:db8::","program":"p",`,
+	"<13>Jan  1 00:00:01 4711 p: x":                              `{"message":"x","@timestamp":"2030-12-31T23:00:01.000Z","timestamp":"Jan  1 00:00:01","logsource":"4711",`,
 	"<192>too high":                                              `{"message":"<192>too high","priority":13,"facility":1,"severity":5,"facility_label":"user-level","severity_label":"Notice","tags":["_grokparsefailure_sysloginput"]}`,
 	"<14>1 yesterday h a - - - x":                                `{"message":"<14>1 yesterday h a - - - x","priority":14,`,
 }

@@ -1,0 +1,126 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/apptest"
+)
+
+func TestKV(t *testing.T) {
+	const alone = `remove_field = ["message"]; `
+	runFilterCases(t, "kv", []filterCase{
+		{"escaped quotes", alone, `{"message":"note=\"a \\\"b\\\" c\" n=2"}`, `{"note":"a \\\"b\\\" c","n":"2"}`},
+		{"brackets and spaces", alone, `{"message":"a = (1 2) word b=<x> c="}`, `{"a":"1 2","b":"x"}`},
+		{"a query", alone + `field_split = "&?"; target = "q"; exclude_keys = ["b"]`, `{"message":"/p?a=1&b=2&a=3"}`, `{"q":{"a":["1","3"]}}`},
+		{"patterns", alone + `field_split_pattern = ", +"; value_split_pattern = "=>"`, `{"message":"a b=>1,2,  c=>3"}`, `{"a b":"1,2","c":"3"}`},
+		{"recursive", alone + `recursive = true; default_keys = { z = 1 }`, `{"message":"a=[b=1 c=2]"}`, `{"a":{"b":"1","c":"2"},"z":1}`},
+		{"no pairs", alone, `{"message":"none"}`, `{"message":"none"}`},
+	})
+}
+
+func TestDissect(t *testing.T) {
+	runFilterCases(t, "dissect", []filterCase{
+		{"order and indirection", `mapping = { m = "%{+a/2} %{+a/1} %{?k}=%{&k}" }`, `{"m":"x y key=v"}`, `{"m":"x y key=v","a":"y x","key":"v"}`},
+		{"a long delimiter", `mapping = { m = "%{a}::%{[b][c]}" }`, `{"m":"é:1::2::3"}`, `{"m":"é:1::2::3","a":"é:1","b":{"c":"2::3"}}`},
+		{"no match", `mapping = { m = "%{a} %{b}" }`, `{"m":"x"}`, `{"m":"x","tags":["_dissectfailure"]}`},
+	})
+}
+
+func TestCSVFilter(t *testing.T) {
+	runFilterCases(t, "csv", []filterCase{
+		{"a header", `source = "m"; autodetect_column_names = true; skip_header = true`, "{\"m\":\"a,b\"}\n{\"m\":\"1,\"}\n{\"m\":\"a,b\"}", `{"m":"1,","a":"1","b":null}`},
+		{"a stray quote", `source = "m"`, `{"m":"5\" nail,1"}`, `{"m":"5\" nail,1","tags":["_csvparsefailure"]}`},
+	})
+}
+
+// The Murmur3 values are those of Logstash's specs.
+func TestFingerprint(t *testing.T) {
+	runFilterCases(t, "fingerprint", []filterCase{
+		{"murmur3 of a number", `method = "MURMUR3"`, `{"message":123}`, `{"message":123,"fingerprint":823512154}`},
+		{"murmur3_128 of numbers", `method = "MURMUR3_128"`, `{"message":[123,2148483647]}`,
+			`{"message":[123,2148483647],"fingerprint":["286816c693ac410ed63e1430dcd6f6fe","fdc7699a82556c8c584131f0133ee989"]}`},
+		{"RFC 2202", `key = "Jefe"; base64encode = true`, `{"message":"what do ya want for nothing?"}`, `{"message":"what do ya want for nothing?","fingerprint":"7/zfauXrL6LSdBbV8YTfnCWafHk="}`},
+		{"network", `method = "IPV4_NETWORK"; key = "20"`, `{"message":"10.1.255.9"}`, `{"message":"10.1.255.9","fingerprint":"10.1.240.0"}`},
+	})
+}
+
+func TestRedact(t *testing.T) {
+	runFilterCases(t, "redact", []filterCase{
+		{"nested", `replacement = "#"`, `{"a":[{"b":"from [2001:db8::1]:80 and 10.0.0.1."}],"n":4111111111111111}`, `{"a":[{"b":"from [#]:80 and #."}],"n":4111111111111111}`},
+		{"look-alikes", ``, `{"a":"v1.2.3.4.5 300.1.1.1 4111111111111112 12:30:45 std::map a@b"}`, `{"a":"v1.2.3.4.5 300.1.1.1 4111111111111112 12:30:45 std::map a@b"}`},
+		{"tokens", `replacement = "#"; detect = ["token"]`, `{"a":"password=x1&b=2 Bearer abc123def ftp://u:pw@h"}`, `{"a":"password=#&b=2 Bearer # ftp://u:#@h"}`},
+		{"a number in fields", `fields = ["n"]`, `{"n":4111111111111111,"a":"a@b.c"}`, `{"n":"[REDACTED]","a":"a@b.c"}`},
+		{"keyed, as in RFC 4231", `key = "Jefe"; patterns = ["<(?<secret>.*)>"]`, `{"a":"<what do ya want for nothing?>"}`, `{"a":"<5bdcc146bf60754e6a042426089575c7>"}`},
+	})
+}
+
+func TestStatefulFiltersAreBounded(t *testing.T) {
+	at := func(key string, second int, rest string) string {
+		return fmt.Sprintf(`{"k":%q,"@timestamp":"2026-01-01T00:00:%02d.000Z"%s}`+"\n", key, second, rest)
+	}
+	t.Run("dedupe", func(t *testing.T) {
+		runFilterCases(t, "dedupe", []filterCase{{"the oldest key goes", `fields = ["k"]; max_keys = 2`,
+			at("a", 0, "") + at("b", 1, "") + at("b", 2, "") + at("c", 3, "") + at("a", 4, ""), at("a", 0, "") + at("b", 1, "") + at("c", 3, "") + at("a", 4, "")}})
+	})
+	t.Run("throttle", func(t *testing.T) {
+		runFilterCases(t, "throttle", []filterCase{{"periods are in event time", `key = "%{k}"; after_count = 1; period = 10; add_tag = ["t"]`,
+			at("a", 0, "") + at("a", 10, "") + at("a", 9, ""), at("a", 0, "") + at("a", 10, "") + at("a", 9, `,"tags":["t"]`)}})
+	})
+}
+
+func TestSampleKeepsItsShareAndRelatedEventsTogether(t *testing.T) {
+	t.Parallel()
+	var stdin strings.Builder
+	for n := range 20000 {
+		fmt.Fprintf(&stdin, "{\"k\":%d}\n", n/2)
+	}
+	counts := map[any]int{}
+	for _, e := range app.Pipeline(t, apptest.Stdio(filterBlock("sample", `rate = 10; key = "k"`))).Run(stdin.String()).Events() {
+		counts[e["k"]]++
+	}
+	for key, count := range counts {
+		if count != 2 {
+			t.Fatalf("%d of the 2 events of %v were kept", count, key)
+		}
+	}
+	if len(counts) < 900 || len(counts) > 1100 {
+		t.Errorf("%d of 10,000 keys were kept", len(counts))
+	}
+}
+
+func TestTranslateReadsEachFormatAgainWhenItChanges(t *testing.T) {
+	t.Parallel()
+	for name, format := range map[string]string{"d.csv": "\ufeffk,%s\r\n\r\n", "d.JSON": `{"k":"%s"}`, "d.yml": "# note\r\nk: %s\r\n"} {
+		p := app.Pipeline(t, apptest.Stdio(filterBlock("translate", fmt.Sprintf(`source = "a"; dictionary_path = %q; refresh_interval = 0.01`, name))))
+		p.WriteFile(name, fmt.Sprintf(format, "old"))
+		process, sent := p.Start("--batch-delay", "1ms"), 0
+		lookUp := func() any {
+			process.Send(`{"a":"k"}` + "\n")
+			sent++
+			return process.WaitForEvents(sent)[sent-1]["translation"]
+		}
+		process.WaitUntil("the first value", func() bool { return lookUp() == "old" })
+		if err := os.Rename(p.WriteFile("next", fmt.Sprintf(format, "newer")), p.Dir+"/"+name); err != nil {
+			t.Fatal(err)
+		}
+		process.WaitUntil("the new value", func() bool { return lookUp() == "newer" })
+		p.WriteFile(name, `"{[`)
+		process.WaitUntil("a warning", func() bool { return lookUp() != "newer" || strings.Contains(process.Stderr(), "stays in use") })
+		if got := lookUp(); got == nil {
+			t.Errorf("a broken %s emptied the dictionary", name)
+		}
+	}
+}
+
+func TestGrokCommand(t *testing.T) {
+	t.Parallel()
+	log := app.Pipeline(t, "").WriteFile("in.log", "10.0.0.1 took 5\r\n10.0.0.2 took long\r\n")
+	got := app.Command(t, "grok", "%{IP:[from][ip]} took %{INT:ms:int}", log).Want(1, "1 of 2 lines").Stdout
+	if want := `{"from":{"ip":"10.0.0.1"},"ms":5}` + "\nline 2: no match at column 15: expected %{INT:ms:int}"; !strings.HasPrefix(got, want) {
+		t.Errorf("got %s\nwant %s", got, want)
+	}
+	app.Command(t, "grok", "%{NOPE}", log).Want(2, "NOPE")
+}
