@@ -58,6 +58,6 @@ func (b *Buffer) Begin(kind Kind) (mark int) {
 func (b *Buffer) End(mark int) Value {
 	header := (*b)[mark-HeaderSize:]
 	kind := Kind(header[0] & kindMask)
-	binary.LittleEndian.PutUint32(header, Header(kind, len(*b)-mark))
+	storeWord(header, Header(kind, len(*b)-mark))
 	return Value{kind, (*b)[mark:]}
 }

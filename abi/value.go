@@ -72,7 +72,7 @@ func Next(buf []byte) (v Value, rest []byte, ok bool) {
 	if len(buf) < HeaderSize {
 		return Value{}, buf, false
 	}
-	word := binary.LittleEndian.Uint32(buf)
+	word := loadWord(buf)
 	end := HeaderSize + int(word>>kindBits)
 	if end > len(buf) {
 		return Value{}, buf, false

@@ -53,19 +53,26 @@ func (f Field) String() string {
 }
 
 // Key returns the member of f with exactly this name, which it aliases. An unset f is the Root.
-func (f Field) Key(name []byte) Field { return f.step(oneKey, abi.String, name) }
+func (f Field) Key(name []byte) Field {
+	if f.form <= root {
+		return Field{f.handle, oneKey, name}
+	}
+	return f.step(abi.String, name)
+}
 
 // Ref returns what a reference, which it aliases, leads to from f. A malformed
 // reference is one key. An unset f is the Root.
-func (f Field) Ref(reference []byte) Field { return f.step(oneRef, abi.Bytes, reference) }
+func (f Field) Ref(reference []byte) Field {
+	if f.form <= root {
+		return Field{f.handle, oneRef, reference}
+	}
+	return f.step(abi.Bytes, reference)
+}
 
 // Index returns an element of the array at f.
 func (f Field) Index(i int) Field { return f.Key(view(strconv.Itoa(i))) }
 
-func (f Field) step(form fieldForm, kind abi.Kind, text []byte) Field {
-	if f.form <= root {
-		return Field{f.handle, form, text}
-	}
+func (f Field) step(kind abi.Kind, text []byte) Field {
 	var path abi.Buffer
 	f.appendTo(&path)
 	path.Value(Value{Kind: kind, Data: text})

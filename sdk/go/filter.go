@@ -1,6 +1,10 @@
 package sdk
 
-import "github.com/wasmpipe/wasmpipe/abi"
+import (
+	"unsafe"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+)
 
 // Filter works on a batch. An event counts as matched, and so gets the filter's
 // add_field, add_tag and the like, unless the filter says otherwise.
@@ -69,21 +73,14 @@ func (e Event) editField(op abi.Op, field *Field) {
 }
 
 // Set sets a field, creating objects on the way. A Missing value changes nothing.
-func (e Event) Set(field Field, v Value) {
-	e.editField(abi.OpSet, &field)
-	edits.Value(v)
-}
+func (e Event) Set(field Field, v Value) { e.assign(abi.OpSet, &field, v.Kind, v.Data) }
 
 // SetString sets a field to a string.
-func (e Event) SetString(field Field, text string) {
-	e.editField(abi.OpSet, &field)
-	edits.String(text)
-}
+func (e Event) SetString(field Field, text string) { e.assign(abi.OpSet, &field, String, view(text)) }
 
 // SetInt sets a field to a whole number.
 func (e Event) SetInt(field Field, n int64) {
-	e.editField(abi.OpSet, &field)
-	edits.Int(n)
+	e.assign(abi.OpSet, &field, abi.Int, (*[8]byte)(unsafe.Pointer(&n))[:])
 }
 
 // SetFloat sets a field to a number.
@@ -105,10 +102,7 @@ func (e Event) SetFrom(field Field, source Source) {
 }
 
 // Add sets an absent field, and otherwise makes it an array that ends in v.
-func (e Event) Add(field Field, v Value) {
-	e.editField(abi.OpAdd, &field)
-	edits.Value(v)
-}
+func (e Event) Add(field Field, v Value) { e.assign(abi.OpAdd, &field, v.Kind, v.Data) }
 
 // Remove deletes a field.
 func (e Event) Remove(field Field) { e.editField(abi.OpRemove, &field) }

@@ -1,10 +1,6 @@
 package sdk
 
-import (
-	"encoding/binary"
-
-	"github.com/wasmpipe/wasmpipe/abi"
-)
+import "github.com/wasmpipe/wasmpipe/abi"
 
 // Table holds values read from events: a row for each event, a column for each source.
 type Table struct {
@@ -17,7 +13,7 @@ func (t *Table) index(data []byte, columns int) {
 	starts := t.starts[:0]
 	for at := 0; at < len(data); {
 		starts = append(starts, uint32(at))
-		_, size := abi.SplitHeader(binary.LittleEndian.Uint32(data[at:]))
+		_, size := abi.SplitHeader(wordAt(data, at))
 		at += abi.HeaderSize + size
 	}
 	t.data, t.starts, t.columns = data, starts, columns
@@ -26,7 +22,7 @@ func (t *Table) index(data []byte, columns int) {
 // Get returns one value.
 func (t *Table) Get(row int, column Column) Value {
 	data := t.data[t.starts[row*t.columns+int(column)]:]
-	kind, size := abi.SplitHeader(binary.LittleEndian.Uint32(data))
+	kind, size := abi.SplitHeader(wordAt(data, 0))
 	end := abi.HeaderSize + size
 	return Value{Kind: kind, Data: data[abi.HeaderSize:end:end]}
 }

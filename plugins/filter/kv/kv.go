@@ -57,6 +57,7 @@ type filter struct {
 	keys, values     cleaner
 	source, prefix   sdk.Column
 	include, exclude []sdk.Column
+	plain            *plainSetter // nil unless the options allow it
 
 	// The rest is for the current event.
 	event       sdk.Event
@@ -86,6 +87,9 @@ func configure(s *sdk.Setup, o *options) (_ sdk.Filter, err error) {
 	if o.Prefix.IsSet() {
 		f.prefix = s.Read(o.Prefix)
 	}
+	if f.isPlain() {
+		f.plain = new(plainSetter)
+	}
 	s.TagFailures(o.TagOnFailure...)
 	return f.run, nil
 }
@@ -93,6 +97,11 @@ func configure(s *sdk.Setup, o *options) (_ sdk.Filter, err error) {
 func (f *filter) run(b *sdk.Batch) {
 	matches := f.scanner.Find(f.everyEvent, 0)
 	for i := range b.Len() {
+		if e := b.Event(i); f.plain != nil && matches.Statuses[i] == sdk.StatusOK {
+			if source := e.Get(f.source); source.Kind == sdk.String && f.plain.set(e, f.scanner, source.Data, matches.Spans(i), f.Empty) {
+				continue
+			}
+		}
 		f.event, f.hasTimedOut, f.text = b.Event(i), matches.Statuses[i] == sdk.StatusTimeout, f.text[:0]
 		f.pairs.reset()
 		if source := f.event.Get(f.source); source.Kind == sdk.String {
@@ -172,8 +181,11 @@ func (f *filter) assign() {
 		f.event.Set(f.Target, f.pairs.object(&f.built))
 	default:
 		for i := range f.pairs.list {
-			p := &f.pairs.list[i]
-			f.event.Set(sdk.Root().Ref(p.key), p.value(&f.built))
+			if p := &f.pairs.list[i]; len(p.others) == 0 {
+				f.event.Set(sdk.Root().Ref(p.key), p.first)
+			} else {
+				f.event.Set(sdk.Root().Ref(p.key), p.value(&f.built))
+			}
 		}
 	}
 }
