@@ -3,6 +3,7 @@ package abi
 // Host services. SPEC.md gives the request and result of each.
 const (
 	ServiceLog             = "log"
+	ServiceCounterAdd      = "counter.add"
 	ServiceClock           = "clock"
 	ServiceSleep           = "sleep"
 	ServiceRead            = "read"

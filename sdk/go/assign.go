@@ -10,6 +10,7 @@ import (
 const (
 	shortText = 16
 	pageSize  = 64 << 10
+	mostHeld  = 256 << 10
 )
 
 // assign writes a Set or Add. It is most of what filters answer, and a call costs a
@@ -22,7 +23,7 @@ func (e Event) assign(op abi.Op, field *Field, kind abi.Kind, data []byte) {
 		return
 	}
 	if room := mostFraming + len(field.data) + len(data); cap(edits)-len(edits) < room {
-		edits = slices.Grow(edits, room)
+		makeRoom(room)
 	}
 	start := unsafe.Pointer(unsafe.SliceData(edits))
 	at := putWord(unsafe.Add(start, len(edits)), abi.Edit(op, e.index))
@@ -44,6 +45,14 @@ func (e Event) assign(op abi.Op, field *Field, kind abi.Kind, data []byte) {
 	}
 	at = putBytes(putWord(at, abi.Header(kind, len(data))), data)
 	edits = edits[:uintptr(at)-uintptr(start)]
+}
+
+// makeRoom sends many edits in mid-call, since a buffer that held them all could use up the guest's memory.
+func makeRoom(size int) {
+	if len(edits) > mostHeld {
+		sendEdits()
+	}
+	edits = slices.Grow(edits, size)
 }
 
 func putWord(at unsafe.Pointer, word uint32) unsafe.Pointer {

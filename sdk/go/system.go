@@ -22,6 +22,14 @@ func Log(level abi.Level, message string) {
 	mustCall(abi.ServiceLog)
 }
 
+// Count adds to a counter of the plugin's own, which the API and /metrics show.
+func Count(name string, amount uint32) {
+	r := newRequest()
+	r.String(name)
+	r.Int(int64(amount))
+	mustCall(abi.ServiceCounterAdd)
+}
+
 // Now returns the pipeline's clock.
 func Now() time.Time {
 	newRequest()

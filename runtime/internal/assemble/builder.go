@@ -81,7 +81,7 @@ func (b *builder) stage(c *config.Plugin) *pipeline.Stage {
 		Decorations: c.Decorations, OnError: pipeline.OnError(c.OnError), Stats: counters(&b.stageStats, b.pipeline.Config.Name, &c.Block),
 	}
 	stage.Retry.Store(&c.Retry)
-	plugin, err := b.plugin(c)
+	plugin, err := b.plugin(c, stage.Stats)
 	if option := (*host.OptionError)(nil); errors.As(err, &option) {
 		b.fail(c.Written[option.Option], "%s %q: %v", c.Schema.Kind, c.ID, err)
 	} else if err != nil {
@@ -91,12 +91,12 @@ func (b *builder) stage(c *config.Plugin) *pipeline.Stage {
 	return stage
 }
 
-func (b *builder) plugin(c *config.Plugin) (_ pipeline.Plugin, err error) {
+func (b *builder) plugin(c *config.Plugin, stats *pipeline.StageStats) (_ pipeline.Plugin, err error) {
 	if isBusOutput(c) {
 		return b.Bus.Output(addressesOf(c)), nil
 	}
 	spec := host.Spec{
-		Schema: c.Schema, Options: c.Options, Dir: c.Dir, Memory: c.Memory, Timeout: c.Timeout, Auth: c.Auth, TLS: c.TLS,
+		Schema: c.Schema, Options: c.Options, Dir: c.Dir, Memory: c.Memory, Timeout: c.Timeout, Auth: c.Auth, TLS: c.TLS, Stats: stats,
 		IsWritten: func(option string) bool { _, ok := c.Written[option]; return ok },
 		Log:       b.pipeline.Log.With().Str("plugin", c.ID).Logger(),
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/sandbox"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/service"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/wire"
@@ -16,6 +17,8 @@ import (
 type instance struct {
 	plugin *Plugin
 	guest  *guest
+	// memory is the instance's part of the plugin's GuestMemory.
+	memory int64
 
 	// The rest holds for one life of the guest.
 	life    int
@@ -66,6 +69,7 @@ func (i *instance) configure() error {
 		}
 	}
 	i.handle, i.life = handle, g.life
+	i.noteMemory(g.sandbox.MemorySize())
 	return nil
 }
 
@@ -97,7 +101,30 @@ func guard(do func()) (err error) {
 	return nil
 }
 
-func (i *instance) Call(ctx context.Context, c *pipeline.Call) (err error) {
+func (i *instance) Call(ctx context.Context, c *pipeline.Call) error {
+	err := i.call(ctx, c)
+	if err == nil {
+		i.noteMemory(i.guest.sandbox.MemorySize())
+		return nil
+	}
+	i.noteMemory(0)
+	if fault, ok := errors.AsType[*sandbox.Fault](err); ok && fault.Cause == sandbox.Timeout {
+		i.plugin.spec.Stats.Timeouts.Add(1)
+	}
+	return err
+}
+
+func (i *instance) noteMemory(size int64) {
+	if size != i.memory {
+		i.plugin.spec.Stats.GuestMemory.Add(size - i.memory)
+		i.memory = size
+	}
+}
+
+// Reads returns where the fields that the plugin receives are in e.
+func (i *instance) Reads(e *event.Event) []event.Path { return i.session.Reads(e) }
+
+func (i *instance) call(ctx context.Context, c *pipeline.Call) (err error) {
 	g := i.guest
 	if i.life != g.life {
 		if err := i.configure(); err != nil {
@@ -139,6 +166,7 @@ func (i *instance) Close() {
 		}
 	}
 	i.life = 0
+	i.noteMemory(0)
 	i.plugin.services.Network.Release()
 	i.plugin.services.Kafka.Release()
 	if g.tenants--; g.tenants == 0 {

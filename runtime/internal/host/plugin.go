@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"fmt"
 	"sync"
 	"time"
@@ -32,6 +33,8 @@ type Spec struct {
 	// Codec is nil for JSON lines.
 	Codec codec.Encoder
 	Log   zerolog.Logger
+	// Stats may be nil.
+	Stats *pipeline.StageStats
 	// Auth and TLS are nil unless their blocks are written.
 	Auth *security.Auth
 	TLS  *security.TLS
@@ -89,10 +92,11 @@ type Plugin struct {
 // Configure has the guest check the options and say what it needs.
 func (g *Group) Configure(spec Spec) (*Plugin, error) {
 	h := g.host
+	spec.Stats = cmp.Or(spec.Stats, new(pipeline.StageStats))
 	p := &Plugin{group: g, spec: spec, services: &service.Plugin{
 		Kind: spec.Schema.Kind, Now: h.now, Budget: int(max(spec.Memory, service.MinBudget)), Files: h.files, Codec: spec.Codec,
 		Log:    spec.Log.Sample(&zerolog.BurstSampler{Burst: 1000, Period: 10 * time.Second}),
-		Grants: grant.Set{Dir: spec.Dir},
+		Grants: grant.Set{Dir: spec.Dir}, Counters: &spec.Stats.Counters,
 	}}
 	if spec.Schema.Stdout {
 		p.services.Stdout = h.stdout

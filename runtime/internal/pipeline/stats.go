@@ -37,4 +37,9 @@ type StageStats struct {
 	StateLosses, LostHeld atomic.Int64
 	Unhealthy             atomic.Bool
 	Busy                  meter.Timer
+	// Timeouts are those of the Faults in which the plugin ran out of time.
+	Timeouts atomic.Int64
+	// GuestMemory is the bytes of the plugin's instances, as of their last calls.
+	GuestMemory atomic.Int64
+	Counters    meter.Counters
 }

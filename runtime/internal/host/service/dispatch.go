@@ -20,6 +20,8 @@ func find(name string) (func(*Session, request) error, access) {
 	switch name {
 	case abi.ServiceLog:
 		return log, anyone
+	case abi.ServiceCounterAdd:
+		return addToCounter, anyone
 	case abi.ServiceClock:
 		return clock, anyone
 	case abi.ServiceSleep:

@@ -17,6 +17,16 @@ func (s *Session) SetReads(reads abi.Value) {
 	s.reads = s.sources(bytes.Clone(reads.Data))
 }
 
+// Reads returns where the fields that come with every event are in e.
+func (s *Session) Reads(e *event.Event) (paths []event.Path) {
+	for i := range s.reads {
+		if source := &s.reads[i]; source.template == nil {
+			paths = append(paths, s.path(&source.place, e, new(event.Path)))
+		}
+	}
+	return paths
+}
+
 func (s *Session) sources(r request) []operand {
 	const maxSources = 1 << 16
 	var sources []operand

@@ -20,6 +20,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/grant"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/network"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/kafka"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/meter"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/regex"
 )
@@ -39,6 +40,8 @@ type Plugin struct {
 	Log    zerolog.Logger
 	Now    func() time.Time
 	Grants grant.Set
+	// Counters are the guest's own. They may be nil.
+	Counters *meter.Counters
 	// Budget is the bytes of host memory that one call may cause to be used.
 	Budget int
 	Files  *files.Writer

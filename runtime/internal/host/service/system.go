@@ -23,6 +23,14 @@ func log(s *Session, r request) error {
 	return nil
 }
 
+func addToCounter(s *Session, r request) error {
+	name, amount := r.view(), r.int()
+	if s.plugin.Counters == nil {
+		return nil
+	}
+	return refused(s.plugin.Counters.Add(name, amount))
+}
+
 func clock(s *Session, _ request) error {
 	s.reply.Int(s.plugin.Now().UnixNano())
 	return nil
