@@ -108,8 +108,10 @@ func LoadModule(h *host.Host, path, digest string) (*host.Module, error) {
 
 // Read reads the files, and configures nothing.
 func (a *Assembler) Read() (*config.Config, error) {
-	return a.read(&modules{a.Host, map[[2]string]*host.Module{}})
+	return a.read(config.Load, a.newModules())
 }
+
+func (a *Assembler) newModules() *modules { return &modules{a.Host, map[[2]string]*host.Module{}} }
 
 // InputSchemas describes every input.
 func InputSchemas() []abi.Plugin { return append(input.Schemas(), bus.InputSchema()) }
@@ -127,9 +129,9 @@ func (a *Assembler) Sources() []string {
 	return a.Paths
 }
 
-func (a *Assembler) read(loaded *modules) (*config.Config, error) {
+func (a *Assembler) read(load func([]string, map[string]string, config.Schemas) (*config.Config, error), loaded *modules) (*config.Config, error) {
 	sources := slices.Clone(a.Paths)
-	c, err := config.Load(a.Paths, a.Vars, config.Schemas{
+	c, err := load(a.Paths, a.Vars, config.Schemas{
 		Inputs: InputSchemas(), InputCodecs: codec.InputSchemas(), OutputCodecs: codec.OutputSchemas(),
 		Manifest: func(path, digest string) (*abi.Manifest, error) {
 			if path != "" {
@@ -158,8 +160,8 @@ func (a *Assembler) read(loaded *modules) (*config.Config, error) {
 
 // Assemble reads the files and configures every plugin.
 func (a *Assembler) Assemble() (*Assembly, error) {
-	loaded := &modules{a.Host, map[[2]string]*host.Module{}}
-	c, err := a.read(loaded)
+	loaded := a.newModules()
+	c, err := a.read(config.Load, loaded)
 	if err != nil {
 		return nil, err
 	}

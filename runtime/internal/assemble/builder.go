@@ -21,6 +21,8 @@ type builder struct {
 	modules  *modules
 	pipeline *Pipeline
 	failures []error
+	// standIn, if set, gives what takes the place of an output.
+	standIn func(id string) pipeline.Plugin
 }
 
 func (b *builder) fail(at hcl.Range, format string, args ...any) {
@@ -92,6 +94,9 @@ func (b *builder) stage(c *config.Plugin) *pipeline.Stage {
 }
 
 func (b *builder) plugin(c *config.Plugin, stats *pipeline.StageStats) (_ pipeline.Plugin, err error) {
+	if b.standIn != nil && c.Schema.Kind == abi.Output {
+		return b.standIn(c.ID), nil
+	}
 	if isBusOutput(c) {
 		return b.Bus.Output(addressesOf(c)), nil
 	}

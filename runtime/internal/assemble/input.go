@@ -31,14 +31,18 @@ func (b *builder) source(c *config.Input, stats *pipeline.InputStats) (record.In
 		}
 		return b.Bus.Input(c.Options.Get("address").Text(), c.Decorations), nil
 	}
-	return input.New(input.Settings{
+	return input.New(b.inputSettings(c, stats))
+}
+
+func (b *builder) inputSettings(c *config.Input, stats *pipeline.InputStats) input.Settings {
+	return input.Settings{
 		ID: c.ID, Name: c.Name, Dir: c.Dir, Options: c.Options, Codecs: c.Codecs, Decorations: c.Decorations,
 		Auth: c.Auth, TLS: c.TLS,
 		StateDir:  b.State.Input(b.pipeline.Config.Name, c.ID),
 		Stdin:     b.Stdin,
 		Log:       b.pipeline.Log.With().Str("plugin", c.ID).Logger(),
 		Truncated: &stats.Truncated,
-	})
+	}
 }
 
 // fingerprint covers all that an input is made from. It is a digest because that includes credentials.

@@ -79,7 +79,7 @@ func (a *app) rootCommand() *cobra.Command {
 	flags := root.PersistentFlags()
 	flags.Var(choice(&a.logLevel, "info", "debug", "warn", "error"), "log-level", "least severe log lines to write")
 	flags.Var(choice(&a.logFormat, "text", "json"), "log-format", "form of the log on standard error")
-	root.AddCommand(a.runCommand(), a.checkCommand(), a.pluginCommand(), a.dlqCommand(), a.grokCommand(), a.versionCommand())
+	root.AddCommand(a.runCommand(), a.checkCommand(), a.testCommand(), a.pluginCommand(), a.dlqCommand(), a.grokCommand(), a.versionCommand())
 	completeChoices(root)
 	return root
 }
@@ -101,10 +101,10 @@ func (a *app) openLog() error {
 	return err
 }
 
-func (a *app) newHost() *host.Host { return a.hostWritingTo(a.stdout) }
+func (a *app) newHost() *host.Host { return a.hostWith(a.stdout, time.Now) }
 
-func (a *app) hostWritingTo(stdout io.Writer) *host.Host {
-	return host.New(host.Settings{CacheDir: cacheDir(), Log: a.log, Stdout: stdout, Now: time.Now})
+func (a *app) hostWith(stdout io.Writer, now func() time.Time) *host.Host {
+	return host.New(host.Settings{CacheDir: cacheDir(), Log: a.log, Stdout: stdout, Now: now})
 }
 
 // cacheDir returns "" if there is no folder for it.

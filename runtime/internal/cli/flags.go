@@ -64,6 +64,11 @@ type filesFlags struct {
 
 // addTo also makes the command take the files as its arguments.
 func (f *filesFlags) addTo(c *cobra.Command) {
+	f.addStatelessTo(c)
+	c.Flags().StringVar(&f.dataDir, "data-dir", "", "`folder` for queues and offsets (default: $STATE_DIRECTORY, else one for these files in the user's state folder)")
+}
+
+func (f *filesFlags) addStatelessTo(c *cobra.Command) {
 	c.Args = func(c *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return fmt.Errorf("name a pipeline file or a folder of them; see '%s --help'", c.CommandPath())
@@ -71,16 +76,21 @@ func (f *filesFlags) addTo(c *cobra.Command) {
 		return nil
 	}
 	c.ValidArgsFunction = cobra.FixedCompletions([]string{"hcl"}, cobra.ShellCompDirectiveFilterFileExt)
-	f.vars = map[string]string{}
-	c.Flags().Func("var", "set a variable, as `name=value`; may be repeated", func(text string) error {
+	f.vars = pairsFlag(c, "var", "set a variable")
+}
+
+// pairsFlag returns the map that a repeated name=value flag fills.
+func pairsFlag(c *cobra.Command, name, purpose string) map[string]string {
+	pairs := map[string]string{}
+	c.Flags().Func(name, purpose+", as `name=value`; may be repeated", func(text string) error {
 		name, value, ok := strings.Cut(text, "=")
 		if !ok || name == "" {
 			return errors.New("write name=value")
 		}
-		f.vars[name] = value
+		pairs[name] = value
 		return nil
 	})
-	c.Flags().StringVar(&f.dataDir, "data-dir", "", "`folder` for queues and offsets (default: $STATE_DIRECTORY, else one for these files in the user's state folder)")
+	return pairs
 }
 
 // addOverridesTo adds the flags that beat a pipeline's settings, also under Logstash's names.

@@ -17,7 +17,8 @@ import (
 )
 
 func (a *app) pluginCommand() *cobra.Command {
-	return group("plugin", "Look at plugins", a.pluginListCommand(), a.pluginShowCommand())
+	return group("plugin", "Look at plugins, and make them",
+		a.pluginListCommand(), a.pluginShowCommand(), a.pluginNewCommand(), a.pluginBuildCommand(), a.pluginVerifyCommand())
 }
 
 func (a *app) pluginListCommand() *cobra.Command {

@@ -46,7 +46,7 @@ func (a *app) run(f *runFlags, paths []string) (err error) {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 
-	h := a.hostWritingTo(watchPipe(a.stdout, func() { s.now(errStdoutClosed) }))
+	h := a.hostWith(watchPipe(a.stdout, func() { s.now(errStdoutClosed) }), time.Now)
 	defer func() {
 		if closeErr := h.Close(); closeErr != nil {
 			err = failure{errors.Join(err, closeErr)}

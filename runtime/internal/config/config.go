@@ -29,6 +29,8 @@ type Config struct {
 	Pipelines []*Pipeline
 	// Files are the absolute paths of the pipeline files and of whatever file() read.
 	Files []string
+	// Tests are read only by LoadWithTests.
+	Tests []*Test
 
 	report report
 }

@@ -25,13 +25,24 @@ type loader struct {
 	// varObject is the variables as HCL sees them.
 	varObject *hcl.EvalContext
 	manifests map[[2]string]manifestResult
+	withTests bool
 }
 
 // Load reads pipeline files, and the *.hcl files of folders. vars overrides the
 // defaults of variables. The error's text shows every fault that was found,
 // each with its place and source line.
 func Load(paths []string, vars map[string]string, schemas Schemas) (*Config, error) {
+	return newLoader(schemas).loadFiles(paths, vars)
+}
+
+// LoadWithTests is Load, but does not skip test blocks.
+func LoadWithTests(paths []string, vars map[string]string, schemas Schemas) (*Config, error) {
 	l := newLoader(schemas)
+	l.withTests = true
+	return l.loadFiles(paths, vars)
+}
+
+func (l *loader) loadFiles(paths []string, vars map[string]string) (*Config, error) {
 	sources := l.readAll(paths)
 	if len(l.faults) > 0 {
 		return nil, l.config.report.join(l.faults)
@@ -59,11 +70,12 @@ func (l *loader) load(sources []*source, vars map[string]string) (*Config, error
 		l.learnSecretNames()
 		return nil, l.config.report.join(l.faults)
 	}
-	var variables, pipelines []*hclsyntax.Block
+	var variables, pipelines, tests []*hclsyntax.Block
 	for _, s := range sources {
 		top := l.open(s.body, "a pipeline file")
 		variables = append(variables, top.blocks("variable")...)
 		pipelines = append(pipelines, top.blocks("pipeline")...)
+		tests = append(tests, top.blocks("test")...)
 		top.close()
 	}
 	l.declareVariables(variables, vars)
@@ -76,6 +88,9 @@ func (l *loader) load(sources []*source, vars map[string]string) (*Config, error
 	}
 	if len(pipelines) == 0 && len(l.faults) == 0 {
 		l.errorf(hcl.Range{}, `there is no pipeline "name" { ... } block in %s`, strings.Join(l.config.Files, ", "))
+	}
+	if l.withTests && len(l.faults) == 0 {
+		l.tests(tests)
 	}
 	if len(l.faults) > 0 {
 		return nil, l.config.report.join(l.faults)

@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	defaultMemory  = 256 << 20
-	defaultTimeout = 5 * time.Second
+	DefaultMemory  = 256 << 20
+	DefaultTimeout = 5 * time.Second
 	// A WASM memory has from one page to 32 bits of addresses.
 	minMemory, maxMemory = 64 << 10, 4 << 30
 )
@@ -55,7 +55,7 @@ func (r *pipelineReader) plugin(block *hclsyntax.Block) *Plugin {
 		return nil
 	}
 	b := r.open(block.Body, fmt.Sprintf("%s %q", block.Type, name))
-	p := &Plugin{Block: r.newBlock(name, block.DefRange()), Memory: defaultMemory, Timeout: defaultTimeout, Retry: retry.Default()}
+	p := &Plugin{Block: r.newBlock(name, block.DefRange()), Memory: DefaultMemory, Timeout: DefaultTimeout, Retry: retry.Default()}
 	p.When = b.when()
 	if p.Schema = b.findPlugin(p, block); p.Schema == nil {
 		r.concealOptions(block)

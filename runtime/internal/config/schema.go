@@ -86,6 +86,28 @@ func defaultOf(arena *event.Arena, option *abi.Option) (event.Value, error) {
 	return v, nil
 }
 
+// Options checks an object of options that come from no file, and adds the defaults.
+func Options(arena *event.Arena, schema *abi.Plugin, given event.Value) (event.Value, error) {
+	options := arena.Object()
+	for i := range schema.Options {
+		option := &schema.Options[i]
+		v, err := defaultOf(arena, option)
+		if written := given.Get(option.Name); written.Exists() {
+			var faults []fault
+			if v, faults = ruleFor(option).apply(arena, fromEvent(written)); len(faults) > 0 {
+				err = errors.New(faults[0].message)
+			}
+		}
+		if err != nil {
+			return v, err
+		}
+		if v.Exists() {
+			options = arena.Put(options, option.Name, v)
+		}
+	}
+	return options, nil
+}
+
 func fromEvent(v event.Value) datum {
 	d := datum{kind: v.Kind(), text: v.Text()}
 	for key, item := range v.All() {

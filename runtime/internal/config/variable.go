@@ -46,6 +46,10 @@ func (l *loader) declareVariables(blocks []*hclsyntax.Block, given map[string]st
 		b.secretOptions = []string{"default"}
 		b.close()
 		if first := l.variables[name]; first != nil {
+			// Files that each stand alone can then be used together.
+			if first.at.Filename != v.at.Filename && l.spelling(first.fallback) == l.spelling(v.fallback) {
+				continue
+			}
 			l.errorf(v.at, "the variable %q is already declared at %s", name, place(first.at))
 			l.conceal(block.Body)
 			continue
@@ -72,6 +76,13 @@ func (l *loader) declareVariables(blocks []*hclsyntax.Block, given map[string]st
 		}
 	}
 	l.varObject = &hcl.EvalContext{Variables: map[string]cty.Value{variableRoot: cty.ObjectVal(values)}}
+}
+
+func (l *loader) spelling(expr hclsyntax.Expression) string {
+	if expr == nil {
+		return ""
+	}
+	return string(expr.Range().SliceBytes(l.sourceOf(expr.Range()).text))
 }
 
 // override gives text the type of the default where it can, or --var on=false would be true in a condition.

@@ -121,7 +121,13 @@ func (i *instance) noteMemory(size int64) {
 	}
 }
 
-// Reads returns where the fields that the plugin receives are in e.
+// Inspectable is what every instance of a Plugin is.
+type Inspectable interface {
+	pipeline.Instance
+	// Reads returns where the fields that the plugin receives are in e.
+	Reads(e *event.Event) []event.Path
+}
+
 func (i *instance) Reads(e *event.Event) []event.Path { return i.session.Reads(e) }
 
 func (i *instance) call(ctx context.Context, c *pipeline.Call) (err error) {

@@ -89,6 +89,11 @@ func Schemas() []abi.Plugin {
 // New checks an input's settings, and touches no file or socket. The errors of
 // New and of the input leave it to the caller to say which input is meant.
 func New(s Settings) (record.Input, error) {
+	in, _, err := build(s)
+	return in, err
+}
+
+func build(s Settings) (record.Input, *codec.Decoding, error) {
 	for _, d := range definitions() {
 		if d.schema.Name != s.Name {
 			continue
@@ -96,23 +101,24 @@ func New(s Settings) (record.Input, error) {
 		chain := s.Codecs
 		switch {
 		case s.TLS != nil && d.takes&takesTLS == 0:
-			return nil, fmt.Errorf("the %s input takes no tls block", s.Name)
+			return nil, nil, fmt.Errorf("the %s input takes no tls block", s.Name)
 		case s.Auth != nil && d.takes&takesAuth == 0 && d.takes&takesTLS != 0:
-			return nil, fmt.Errorf("the %s input takes no auth block: a tls block with a ca checks its clients", s.Name)
+			return nil, nil, fmt.Errorf("the %s input takes no auth block: a tls block with a ca checks its clients", s.Name)
 		case s.Auth != nil && d.takes&takesAuth == 0:
-			return nil, fmt.Errorf("the %s input takes no auth block", s.Name)
+			return nil, nil, fmt.Errorf("the %s input takes no auth block", s.Name)
 		case len(chain) > 0 && d.takes&takesCodec == 0:
-			return nil, fmt.Errorf("the %s input frames its own events, and takes no codec", s.Name)
+			return nil, nil, fmt.Errorf("the %s input frames its own events, and takes no codec", s.Name)
 		case d.takes&takesCodec == 0:
 			chain = []codec.Spec{{Name: "line", Options: s.Options}} // for its charset and max_event_bytes
 		}
 		decoding, err := codec.NewDecoding(chain, s.Log, s.Truncated)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		return d.build(base{Settings: s, decoding: decoding})
+		in, err := d.build(base{Settings: s, decoding: decoding})
+		return in, decoding, err
 	}
-	return nil, fmt.Errorf("there is no input %q", s.Name)
+	return nil, nil, fmt.Errorf("there is no input %q", s.Name)
 }
 
 // base is what all inputs have.

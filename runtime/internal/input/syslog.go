@@ -33,13 +33,14 @@ func syslogSchema() abi.Plugin {
 type syslogInput struct {
 	*base
 	parser *syslog.Parser
+	now    func() time.Time
 	// Either may be nil.
 	stream  *listener
 	packets *datagrams
 }
 
 func newSyslog(b base) (_ record.Input, err error) {
-	s, zone, protocol := &syslogInput{base: &b}, time.Local, b.Options.Get("protocol").Text()
+	s, zone, protocol := &syslogInput{base: &b, now: time.Now}, time.Local, b.Options.Get("protocol").Text()
 	if name := b.Options.Get("timezone"); name.Exists() {
 		if zone, err = timefmt.LoadZone(name.Text()); err != nil {
 			return nil, fmt.Errorf("timezone: %w", err)
@@ -137,7 +138,7 @@ func (s *syslogInput) add(chunk *record.Chunk, decoder *codec.Decoder, start []b
 	text, isCut := decoder.Text(start, size)
 	if text = bytes.TrimRight(text, "\r\n\x00"); len(text) > 0 {
 		chunk.AppendBuilt(0, func(data []byte) []byte {
-			return s.parser.AppendJSON(data, event.View(text), isCut || isBrokenOff, time.Now())
+			return s.parser.AppendJSON(data, event.View(text), isCut || isBrokenOff, s.now())
 		})
 	}
 }

@@ -1,0 +1,957 @@
+// Write wasmpipe filters and outputs in C, C++ or Zig. It needs no C library.
+//
+// Define WASMPIPE_IMPLEMENTATION before including this in one file of the module, and list the plugins with WP_PLUGINS.
+// Values from events and services are views that last until the plugin returns; options last for good.
+#ifndef WASMPIPE_H
+#define WASMPIPE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// ---- Values
+
+// Events hold only the kinds up to WP_OBJECT.
+typedef enum {
+  WP_MISSING, WP_NULL, WP_FALSE, WP_TRUE, WP_NUMBER, WP_STRING, WP_ARRAY, WP_OBJECT,
+  WP_INT, WP_FLOAT, WP_BYTES, WP_JSON, WP_HANDLE, WP_EVENTS, WP_PATH
+} wp_kind;
+
+// For a string or a number, data is its text, with no NUL after it. Fields, templates and secrets are values too.
+typedef struct {
+  wp_kind kind;
+  uint32_t size;
+  const char *data;
+} wp_value;
+
+wp_value wp_text(const char *data, size_t size);
+wp_value wp_string(const char *terminated);
+wp_value wp_null(void);
+wp_value wp_bool(bool truth);
+wp_value wp_int(int64_t n);
+wp_value wp_float(double n);
+wp_value wp_array(const wp_value *items, size_t count);
+// Takes a key and a value for each of count members.
+wp_value wp_object(const wp_value *keys_and_values, size_t count);
+// Joins the text of strings, numbers and bytes; an int gives its digits.
+wp_value wp_join(const wp_value *parts, size_t count);
+
+bool wp_equals(wp_value value, const char *terminated);
+// These give 0 for what is not a number. A double is exact up to 15 digits and an exponent of 22.
+int64_t wp_to_int(wp_value value);
+double wp_to_float(wp_value value);
+// Takes the next element off an array or a reply. An object gives each key, and then its value.
+bool wp_next(wp_value *rest, wp_value *item);
+wp_value wp_member(wp_value object, const char *key);
+
+// Zeroed memory that is never freed, and memory that lasts until the plugin returns.
+void *wp_alloc(size_t size);
+void *wp_scratch(size_t size);
+wp_value wp_keep(wp_value value);
+
+// ---- Fields
+
+// The whole event, less its metadata, and the member of a field that has exactly this name.
+wp_value wp_root(void);
+wp_value wp_key(wp_value field, wp_value name);
+// Call these while configuring. A template's use is "text", "name", "path" or "url". They are missing after an error.
+wp_value wp_field(const char *reference);
+wp_value wp_template(wp_value text, const char *use);
+
+// ---- Plugins
+
+typedef uint32_t wp_event;
+typedef uint32_t wp_column;
+// One edit of this changes every event of the batch.
+#define WP_ALL_EVENTS 0xFFFFFFu
+
+// Slice it to report on a part.
+typedef struct {
+  const wp_event *at;
+  uint32_t count;
+} wp_events;
+
+// An option is stored at its offset in the plugin's state: as an int64_t for the types "int", "duration" (in
+// nanoseconds) and "size", a double for "number", a bool for "bool", and a wp_value for "string", "field",
+// "template", "secret", "any", "list(T)" and "map(T)". One that is left out stays zero, or missing.
+typedef struct {
+  const char *name, *type;
+  size_t offset;
+  bool required;
+  const char *default_json, *choices_json;
+  // "http", "tcp", "kafka", "file_read" or "file_write": the option's value gives the plugin that access.
+  const char *grant;
+  const char *help;
+} wp_option;
+
+// Each function gets the state of one configured plugin. Set filter, filter_batch or output.
+typedef struct {
+  const char *name, *version, *summary;
+  // It keeps nothing from one event to the next, so that every worker may have its own instance.
+  bool threadsafe;
+  bool writes_stdout;
+  // Ends with an option that has no name.
+  const wp_option *options;
+  size_t state_size;
+  // Returns NULL, or why the options are refused.
+  const char *(*configure)(void *state);
+  void (*filter)(void *state, wp_event event);
+  void (*filter_batch)(void *state, uint32_t count);
+  void (*output)(void *state, wp_events events);
+  // Is called each second, and a last time before a reload or exit.
+  void (*flush)(void *state, bool is_final);
+  void (*close)(void *state);
+} wp_plugin;
+
+extern const wp_plugin *const wp_plugins[];
+#define WP_PLUGINS(...) const wp_plugin *const wp_plugins[] = {__VA_ARGS__, NULL}
+
+// While configuring: asks for a field or a template's text with every event; says that with these options the plugin
+// is not threadsafe after all; has a failed event get a tag and go on, instead of meeting on_error.
+wp_column wp_read(wp_value source);
+void wp_stateful(void);
+void wp_tag_failures(const char *tag);
+
+// Returns a value as it was when the call began. An emitted event has none.
+wp_value wp_get(wp_event event, wp_column column);
+
+// ---- A filter's edits. They apply in order, and one that cannot be made fails the event.
+
+// The value may be a field or a template.
+void wp_set(wp_event event, wp_value field, wp_value value);
+// Sets an absent field, and otherwise makes it an array that ends in the value.
+void wp_add(wp_event event, wp_value field, wp_value value);
+void wp_remove(wp_event event, wp_value field);
+void wp_rename(wp_event event, wp_value from, wp_value to);
+void wp_tag(wp_event event, const char *tag);
+void wp_untag(wp_event event, const char *tag);
+void wp_drop(wp_event event);
+// The filter did not apply, so its add_field and the like do not either.
+void wp_unmatched(wp_event event);
+void wp_fail(wp_event event, const char *reason);
+// These add an event after this one: a copy, or one with only a timestamp. In a flush, emit after WP_ALL_EVENTS.
+wp_event wp_clone(wp_event event);
+wp_event wp_emit(wp_event event);
+// Says how many events' worth of state the filter keeps, so that the host can report what a trap loses.
+void wp_holding(int64_t events);
+
+// ---- Services. After one fails, wp_error and wp_last_failure say why.
+
+typedef enum { WP_TRANSIENT, WP_REFUSED, WP_NO_SERVICE, WP_TIMEOUT } wp_failure;
+typedef enum { WP_DEBUG, WP_INFO, WP_WARN, WP_ERROR } wp_level;
+typedef enum { WP_OK, WP_NO_MATCH, WP_NO_SUBJECT, WP_WRONG_TYPE, WP_OUT_OF_STEPS, WP_UNASSIGNABLE } wp_status;
+
+// Runs any service of the ABI. It returns the result as an array, or a missing value.
+wp_value wp_call(const char *service, const wp_value *request, size_t count);
+const char *wp_error(void);
+wp_failure wp_last_failure(void);
+
+void wp_log(wp_level level, wp_value message);
+// Adds to a counter of the plugin's own, which the API and /metrics show.
+void wp_count(const char *name, uint32_t amount);
+// Times are in nanoseconds.
+int64_t wp_now(void);
+bool wp_sleep(int64_t duration);
+wp_value wp_read_file(wp_value path);
+// The key is a secret, a string or wp_null(). The result is bytes.
+wp_value wp_digest(const char *algorithm, wp_value key, wp_value data);
+
+// Compile these while configuring. A zone is for times that name none, and "" is the local one.
+wp_value wp_grok(const char *pattern);
+wp_value wp_regex(const char *expression);
+wp_value wp_time_parser(wp_value formats, const char *zone);
+// These work on a source in every event of the batch, and return a wp_status for each.
+const uint8_t *wp_extract(wp_value grok, wp_value source);
+const uint8_t *wp_parse_json(wp_value source, wp_value target);
+const uint8_t *wp_parse_time(wp_value parser, wp_value source, wp_value target);
+// Fills count groups of the first match, from the whole match on. One that took no part is missing.
+wp_status wp_find(wp_value regex, wp_value text, wp_value *groups, size_t count);
+
+// Stops the plugin, with the message in the log.
+#define WP_PANIC(message) wp_panic(__func__, message)
+__attribute__((noreturn)) void wp_panic(const char *function, wp_value message);
+
+// ---- Outputs
+
+// Bytes to send: text, and events that the host writes out. Start from {0}. It lasts until the plugin returns.
+typedef struct {
+  char *data;
+  uint32_t size, capacity;
+} wp_body;
+typedef enum { WP_BY_CODEC = 0, WP_JSON_LINES = 1, WP_BARE_JSON = 3 } wp_form;
+
+void wp_body_text(wp_body *body, wp_value text);
+void wp_body_events(wp_body *body, wp_events events, wp_form form);
+void wp_body_array(wp_body *body, wp_events events);
+bool wp_write_stdout(const wp_body *body);
+bool wp_append_file(wp_value path, const wp_body *body);
+bool wp_write_tcp(wp_value address, const wp_body *body);
+
+// An event left unreported is retryable. A rejected one becomes a dead letter; a stalled one meets on_exhausted at once.
+void wp_delivered(wp_events events);
+void wp_retry(wp_events events, wp_value reason);
+void wp_reject(wp_events events, wp_value reason);
+void wp_stall(wp_events events, wp_value reason);
+// Says what the last service's result means.
+void wp_report(wp_events events, bool succeeded);
+
+// The output's retry block. The host does the sleeping and counts the attempts.
+int64_t wp_retry_delay(uint32_t n);
+bool wp_retryable(int status);
+bool wp_retry_wait(void);
+// Calls attempt with the events, and again after each wait with those that are unreported or retryable.
+void wp_retry_do(wp_events events, void (*attempt)(void *state, wp_events pending), void *state);
+
+// A header's text is its value and then its secret's, if it has one.
+typedef struct {
+  const char *name, *value;
+  wp_value secret;
+} wp_header;
+
+typedef struct {
+  const char *method;
+  wp_value url;
+  const wp_header *headers;
+  size_t header_count;
+  const wp_body *body;
+  bool gzip;
+} wp_request;
+
+// The status is 0 if there was no answer. The headers are an object, by lower-case name.
+typedef struct {
+  int status;
+  wp_value headers, body;
+} wp_response;
+
+wp_response wp_http(const wp_request *request);
+
+// Keep one in the plugin's state, for wp_send.
+typedef struct {
+  uint32_t window, successes;
+} wp_sender;
+
+// Delivers events under the retry policy, and reports on each. It halves a request that gets 400, 413 or 422 until only
+// the guilty events are rejected. After a time-out it sends fewer events at once, and more again as requests succeed.
+void wp_send(wp_sender *sender, wp_events events, wp_response (*send)(void *state, wp_events part), void *state);
+
+#ifdef WASMPIPE_IMPLEMENTATION
+
+#define WP__IMPORT(module, name) __attribute__((import_module(module), import_name(name)))
+#define WP__EXPORT(name) __attribute__((export_name(name)))
+#define WP__COUNT(array) (sizeof(array) / sizeof(array)[0])
+
+WP__IMPORT("wasmpipe", "receive") void wp__receive(void *into);
+WP__IMPORT("wasmpipe", "answer") void wp__answer(const void *data, uint32_t size);
+WP__IMPORT("wasmpipe", "call") int32_t wp__call(const char *name, uint32_t name_size, const void *request, uint32_t size);
+WP__IMPORT("wasi_snapshot_preview1", "fd_write") uint32_t wp__fd_write(uint32_t file, const void *parts, uint32_t count, uint32_t *written);
+
+// ---- Memory. It takes pages of its own, so it can stand beside a C library's malloc.
+
+enum { WP__PAGE = 1 << 16, WP__MOST_HELD = 1 << 16 };
+
+typedef struct {
+  char *start;
+  size_t used, size;
+} wp__region;
+
+static wp__region wp__lasting, wp__passing;
+
+static void *wp__take(wp__region *region, size_t size, size_t least_growth) {
+  if (size > SIZE_MAX / 2) WP_PANIC(wp_string("out of memory"));
+  size = (size + 7) & ~(size_t)7;
+  if (!region->start || region->size - region->used < size) {
+    size_t pages = (size > least_growth ? size : least_growth) / WP__PAGE + 1;
+    size_t first = __builtin_wasm_memory_grow(0, pages);
+    if (first == SIZE_MAX) __builtin_trap();
+    region->start = (char *)(first * WP__PAGE); // NOLINT(performance-no-int-to-ptr): pages have numbers
+    region->used = 0;
+    region->size = pages * WP__PAGE;
+  }
+  region->used += size;
+  return region->start + region->used - size;
+}
+
+void *wp_alloc(size_t size) { return wp__take(&wp__lasting, size, 0); }
+
+// An outgrown region still holds views, so it is left. Doubling keeps the waste below what is in use.
+void *wp_scratch(size_t size) { return wp__take(&wp__passing, size, 2 * wp__passing.size); }
+
+static void wp__append(wp_body *buffer, const void *data, uint32_t size) {
+  if (buffer->capacity - buffer->size < size) {
+    buffer->capacity = 2 * (buffer->size + size);
+    buffer->data = (char *)__builtin_memcpy(wp_scratch(buffer->capacity), buffer->data, buffer->size);
+  }
+  __builtin_memcpy(buffer->data + buffer->size, data, size);
+  buffer->size += size;
+}
+
+// ---- Values
+
+static wp_value wp__value(wp_kind kind, const void *data, size_t size) {
+  wp_value value = {kind, (uint32_t)size, (const char *)data};
+  return value;
+}
+
+static wp_value wp__copy(wp_kind kind, const void *data, size_t size) {
+  return wp__value(kind, __builtin_memcpy(wp_scratch(size), data, size), size);
+}
+
+static wp_value wp__missing(void) { return wp__value(WP_MISSING, NULL, 0); }
+
+static uint32_t wp__word(const char *data) {
+  uint32_t word;
+  __builtin_memcpy(&word, data, sizeof word);
+  return word;
+}
+
+static void wp__put(wp_body *buffer, wp_value value) {
+  uint32_t header = value.size << 4 | value.kind;
+  wp__append(buffer, &header, sizeof header);
+  wp__append(buffer, value.data, value.size);
+}
+
+static wp_value wp__finish(wp_kind kind, const wp_body *buffer) { return wp__value(kind, buffer->data, buffer->size); }
+
+static wp_value wp__nest(wp_kind kind, const wp_value *parts, size_t count) {
+  wp_body buffer = {NULL, 0, 0};
+  for (size_t i = 0; i < count; i++) wp__put(&buffer, parts[i]);
+  return wp__finish(kind, &buffer);
+}
+
+wp_value wp_text(const char *data, size_t size) { return wp__value(WP_STRING, data, size); }
+wp_value wp_null(void) { return wp__value(WP_NULL, NULL, 0); }
+wp_value wp_bool(bool truth) { return wp__value(truth ? WP_TRUE : WP_FALSE, NULL, 0); }
+wp_value wp_int(int64_t n) { return wp__copy(WP_INT, &n, sizeof n); }
+wp_value wp_float(double n) { return wp__copy(WP_FLOAT, &n, sizeof n); }
+wp_value wp_array(const wp_value *items, size_t count) { return wp__nest(WP_ARRAY, items, count); }
+wp_value wp_object(const wp_value *keys_and_values, size_t count) { return wp__nest(WP_OBJECT, keys_and_values, 2 * count); }
+
+wp_value wp_string(const char *terminated) {
+  size_t size = 0;
+  while (terminated && terminated[size]) size++;
+  return wp_text(terminated, size);
+}
+
+wp_value wp_keep(wp_value value) {
+  return wp__value(value.kind, __builtin_memcpy(wp_alloc(value.size), value.data, value.size), value.size);
+}
+
+static wp_value wp__digits(int64_t n) {
+  char digits[20], *start = digits + sizeof digits;
+  uint64_t rest = n < 0 ? -(uint64_t)n : (uint64_t)n;
+  do {
+    *--start = (char)('0' + rest % 10);
+  } while (rest /= 10);
+  if (n < 0) *--start = '-';
+  return wp__copy(WP_STRING, start, (size_t)(digits + sizeof digits - start));
+}
+
+wp_value wp_join(const wp_value *parts, size_t count) {
+  wp_body buffer = {NULL, 0, 0};
+  for (size_t i = 0; i < count; i++) {
+    wp_value part = parts[i].kind == WP_INT ? wp__digits(wp_to_int(parts[i])) : parts[i];
+    wp__append(&buffer, part.data, part.size);
+  }
+  return wp__finish(WP_STRING, &buffer);
+}
+
+static const char *wp__terminated(wp_value text) {
+  wp_value parts[] = {text, wp_text("", 1)};
+  return wp_join(parts, WP__COUNT(parts)).data;
+}
+
+bool wp_equals(wp_value value, const char *terminated) {
+  uint32_t i = 0;
+  while (i < value.size && terminated[i] && value.data[i] == terminated[i]) i++;
+  return value.kind == WP_STRING && i == value.size && !terminated[i];
+}
+
+int64_t wp_to_int(wp_value value) {
+  uint64_t n = 0;
+  if (value.kind == WP_INT) __builtin_memcpy(&n, value.data, sizeof n);
+  if (value.kind != WP_NUMBER) return (int64_t)n;
+  bool is_negative = value.data[0] == '-';
+  for (uint32_t i = is_negative; i < value.size; i++) {
+    unsigned digit = (unsigned)(value.data[i] - '0');
+    if (digit > 9 || n > ((uint64_t)INT64_MAX - digit) / 10) {
+      double real = wp_to_float(value);
+      return real >= 0x1p63 ? INT64_MAX : real <= -0x1p63 ? INT64_MIN : (int64_t)real;
+    }
+    n = 10 * n + digit;
+  }
+  return is_negative ? -(int64_t)n : (int64_t)n;
+}
+
+double wp_to_float(wp_value value) {
+  double n = 0, scale = 1;
+  int64_t whole = 0;
+  if (value.kind == WP_FLOAT) __builtin_memcpy(&n, value.data, sizeof n);
+  if (value.kind == WP_INT) __builtin_memcpy(&whole, value.data, sizeof whole);
+  if (value.kind != WP_NUMBER) return n + (double)whole;
+  int exponent = 0, written = 0;
+  uint32_t i = value.data[0] == '-';
+  for (int in_fraction = 0; i < value.size && (value.data[i] | 0x20) != 'e'; i++) {
+    if (value.data[i] == '.') {
+      in_fraction = 1;
+    } else if (n < 1e18) {
+      n = 10 * n + (value.data[i] - '0');
+      exponent -= in_fraction;
+    } else {
+      exponent += !in_fraction;
+    }
+  }
+  bool is_small = i + 1 < value.size && value.data[i + 1] == '-';
+  for (i++; i < value.size && written < 10000; i++) {
+    if (value.data[i] >= '0') written = 10 * written + (value.data[i] - '0');
+  }
+  exponent += is_small ? -written : written;
+  for (int left = exponent < 0 ? -exponent : exponent; left > 0 && n != 0; left--) scale *= 10;
+  n = exponent < 0 ? n / scale : n * scale;
+  return value.data[0] == '-' ? -n : n;
+}
+
+static wp_value wp__decode(const char *at) { return wp__value((wp_kind)(wp__word(at) & 15), at + 4, wp__word(at) >> 4); }
+
+bool wp_next(wp_value *rest, wp_value *item) {
+  if ((rest->kind != WP_ARRAY && rest->kind != WP_OBJECT) || rest->size == 0) return false;
+  *item = wp__decode(rest->data);
+  *rest = wp__value(rest->kind, item->data + item->size, rest->size - 4 - item->size);
+  return true;
+}
+
+static wp_value wp__at(wp_value list, size_t index) {
+  wp_value item = wp__missing();
+  for (size_t i = 0; i <= index; i++) {
+    if (!wp_next(&list, &item)) return wp__missing();
+  }
+  return item;
+}
+
+wp_value wp_member(wp_value object, const char *key) {
+  for (wp_value name, member; object.kind == WP_OBJECT && wp_next(&object, &name) && wp_next(&object, &member);) {
+    if (wp_equals(name, key)) return member;
+  }
+  return wp__missing();
+}
+
+wp_value wp_root(void) { return wp__value(WP_PATH, NULL, 0); }
+
+wp_value wp_key(wp_value field, wp_value name) {
+  wp_body steps = {NULL, 0, 0};
+  if (field.kind == WP_PATH) {
+    wp__append(&steps, field.data, field.size);
+  } else {
+    wp__put(&steps, field);
+  }
+  wp__put(&steps, wp_text(name.data, name.size));
+  return wp__finish(WP_PATH, &steps);
+}
+
+// ---- The current call
+
+typedef struct {
+  const wp_plugin *plugin;
+  void *state;
+  uint32_t columns;
+} wp__configured;
+
+static struct {
+  wp__configured *configured;
+  uint32_t count, emitted;
+  const char **values;
+  // For an output, whether each event is still to be tried.
+  bool *pending;
+  wp_body reads, failure_tags;
+  bool is_stateful;
+  wp_value error;
+  wp_failure failure;
+} wp__now;
+
+static char wp__edits[WP__MOST_HELD];
+static uint32_t wp__edits_size;
+
+static wp_value wp__fetch(uint32_t size) {
+  void *data = wp_scratch(size);
+  wp__receive(data);
+  return wp__value(WP_ARRAY, data, size);
+}
+
+static void wp__send_edits(void) {
+  if (wp__edits_size) wp__answer(wp__edits, wp__edits_size);
+  wp__edits_size = 0;
+}
+
+enum {
+  WP__SET = 1, WP__ADD, WP__REMOVE, WP__RENAME, WP__TAG, WP__UNTAG, WP__DROP, WP__CLONE, WP__EMIT, WP__MATCHED, WP__UNMATCHED,
+  WP__FAIL, WP__HOLDING, WP__DELIVERED = 32, WP__RETRYABLE, WP__REJECTED, WP__STALLED
+};
+
+static void wp__edit(wp_event event, uint32_t op, const wp_value *operands, size_t count) {
+  uint32_t word = event << 8 | op, size = sizeof word;
+  for (size_t i = 0; i < count; i++) size += 4 + operands[i].size;
+  if (size > WP__MOST_HELD - wp__edits_size) wp__send_edits();
+  char *start = size > WP__MOST_HELD ? (char *)wp_scratch(size) : wp__edits + wp__edits_size, *at = start + sizeof word;
+  __builtin_memcpy(start, &word, sizeof word);
+  for (size_t i = 0; i < count; at += 4 + operands[i++].size) {
+    word = operands[i].size << 4 | operands[i].kind;
+    __builtin_memcpy(at, &word, sizeof word);
+    __builtin_memcpy(at + 4, operands[i].data, operands[i].size);
+  }
+  if (size > WP__MOST_HELD) {
+    wp__answer(start, size);
+  } else {
+    wp__edits_size += size;
+  }
+}
+
+static void wp__edit_with(wp_event event, uint32_t op, wp_value operand) { wp__edit(event, op, &operand, 1); }
+
+static void wp__edit_field(wp_event event, uint32_t op, wp_value field, wp_value operand) {
+  wp_value operands[] = {field, operand};
+  wp__edit(event, op, operands, WP__COUNT(operands));
+}
+
+static wp_event wp__add_event(wp_event event, uint32_t op) {
+  wp__edit(event, op, NULL, 0);
+  return wp__now.count + wp__now.emitted++;
+}
+
+wp_value wp_get(wp_event event, wp_column column) {
+  return event < wp__now.count ? wp__decode(wp__now.values[event * wp__now.configured->columns + column]) : wp__missing();
+}
+
+void wp_set(wp_event event, wp_value field, wp_value value) { wp__edit_field(event, WP__SET, field, value); }
+void wp_add(wp_event event, wp_value field, wp_value value) { wp__edit_field(event, WP__ADD, field, value); }
+void wp_rename(wp_event event, wp_value from, wp_value to) { wp__edit_field(event, WP__RENAME, from, to); }
+void wp_remove(wp_event event, wp_value field) { wp__edit_with(event, WP__REMOVE, field); }
+void wp_tag(wp_event event, const char *tag) { wp__edit_with(event, WP__TAG, wp_string(tag)); }
+void wp_untag(wp_event event, const char *tag) { wp__edit_with(event, WP__UNTAG, wp_string(tag)); }
+void wp_fail(wp_event event, const char *reason) { wp__edit_with(event, WP__FAIL, wp_string(reason)); }
+void wp_holding(int64_t events) { wp__edit_with(WP_ALL_EVENTS, WP__HOLDING, wp_int(events)); }
+void wp_drop(wp_event event) { wp__edit(event, WP__DROP, NULL, 0); }
+void wp_unmatched(wp_event event) { wp__edit(event, WP__UNMATCHED, NULL, 0); }
+wp_event wp_clone(wp_event event) { return wp__add_event(event, WP__CLONE); }
+wp_event wp_emit(wp_event event) { return wp__add_event(event, WP__EMIT); }
+
+// ---- Services
+
+wp_value wp_call(const char *service, const wp_value *request, size_t count) {
+  wp_value encoded = wp_array(request, count);
+  wp__send_edits();
+  int32_t size = wp__call(service, wp_string(service).size, encoded.data, encoded.size);
+  wp_value reply = wp__fetch((uint32_t)(size < 0 ? ~size : size));
+  if (size >= 0) return reply;
+  int64_t code = wp_to_int(wp__at(reply, 1));
+  wp__now.error = wp__at(reply, 0);
+  wp__now.failure = code <= WP_TIMEOUT ? (wp_failure)code : WP_TRANSIENT;
+  return wp__missing();
+}
+
+// Declares reply as the result of a service.
+#define WP__CALL(service, ...) \
+  const wp_value wp__request[] = {__VA_ARGS__}, reply = wp_call(service, wp__request, WP__COUNT(wp__request))
+
+const char *wp_error(void) { return wp__terminated(wp__now.error); }
+wp_failure wp_last_failure(void) { return wp__now.failure; }
+
+void wp_panic(const char *function, wp_value message) {
+  wp_value parts[] = {wp_string("panic in "), wp_string(function), wp_string(": "), message, wp_string("\n")};
+  for (size_t i = 0; i < WP__COUNT(parts); i++) {
+    uintptr_t part[] = {(uintptr_t)parts[i].data, parts[i].size};
+    uint32_t written;
+    wp__fd_write(2, part, 1, &written);
+  }
+  __builtin_trap();
+}
+
+static wp_value wp__must(wp_value reply) {
+  if (reply.kind == WP_MISSING) WP_PANIC(wp__now.error);
+  return wp__at(reply, 0);
+}
+
+void wp_log(wp_level level, wp_value message) {
+  WP__CALL("log", wp_int(level), wp_text(message.data, message.size));
+  wp__must(reply);
+}
+
+void wp_count(const char *name, uint32_t amount) {
+  WP__CALL("counter.add", wp_string(name), wp_int(amount));
+  wp__must(reply);
+}
+
+int64_t wp_now(void) { return wp_to_int(wp__must(wp_call("clock", NULL, 0))); }
+
+bool wp_sleep(int64_t duration) {
+  WP__CALL("sleep", wp_int(duration));
+  return reply.kind != WP_MISSING;
+}
+
+wp_value wp_read_file(wp_value path) { return wp__at(wp_call("file.read", &path, 1), 0); }
+
+wp_value wp_digest(const char *algorithm, wp_value key, wp_value data) {
+  data.kind = WP_BYTES;
+  WP__CALL("digest", wp_string(algorithm), key.kind == WP_MISSING ? wp_null() : key, wp_array(&data, 1));
+  return wp__at(reply, 0);
+}
+
+static wp_value wp__compile(const char *service, wp_value source) { return wp_keep(wp__at(wp_call(service, &source, 1), 0)); }
+
+wp_value wp_field(const char *reference) { return wp__compile("field.compile", wp_string(reference)); }
+wp_value wp_regex(const char *expression) { return wp__compile("pattern.compile", wp_string(expression)); }
+
+wp_value wp_template(wp_value text, const char *use) {
+  WP__CALL("template.compile", text, wp_string(use));
+  return wp_keep(wp__at(reply, 0));
+}
+
+wp_value wp_time_parser(wp_value formats, const char *zone) {
+  WP__CALL("time.compile", formats, wp_string(""), wp_string(zone));
+  return wp_keep(wp__at(reply, 0));
+}
+
+wp_value wp_grok(const char *pattern) {
+  WP__CALL("grok.compile", wp_string(pattern), wp_object(NULL, 0));
+  wp_value rest = reply, *binding = (wp_value *)wp_scratch((reply.size + 1) * sizeof *binding), name, conversion;
+  if (!wp_next(&rest, binding)) return wp__missing();
+  size_t count = 1;
+  for (int64_t group = 0; wp_next(&rest, &name) && wp_next(&rest, &conversion); group++) {
+    if (name.size == 0) continue;
+    wp_value capture[] = {wp_int(group), wp__compile("field.compile", name), conversion, wp_bool(false), wp_bool(false)};
+    if (capture[1].kind == WP_MISSING) return capture[1];
+    __builtin_memcpy(binding + count, capture, sizeof capture);
+    count += WP__COUNT(capture);
+  }
+  return wp_keep(wp__at(wp_call("pattern.bind", binding, count), 0));
+}
+
+const uint8_t *wp_extract(wp_value grok, wp_value source) {
+  WP__CALL("pattern.extract", wp_null(), source, grok);
+  return (const uint8_t *)wp__must(reply).data;
+}
+
+const uint8_t *wp_parse_json(wp_value source, wp_value target) {
+  WP__CALL("json.parse", wp_null(), source, target);
+  return (const uint8_t *)wp__must(reply).data;
+}
+
+const uint8_t *wp_parse_time(wp_value parser, wp_value source, wp_value target) {
+  WP__CALL("time.parse", wp_null(), source, target, parser);
+  return (const uint8_t *)wp__must(reply).data;
+}
+
+wp_status wp_find(wp_value regex, wp_value text, wp_value *groups, size_t count) {
+  WP__CALL("pattern.find", wp__missing(), wp_array(&text, 1), regex, wp_int(1));
+  wp_value spans = wp__at(reply, 2);
+  for (size_t i = 0; i < count; i++) {
+    uint32_t start = i < spans.size / 8 ? wp__word(spans.data + 8 * i) : UINT32_MAX;
+    groups[i] = start == UINT32_MAX ? wp__missing() : wp_text(text.data + start, wp__word(spans.data + 8 * i + 4) - start);
+  }
+  return (wp_status)wp__must(reply).data[0];
+}
+
+// ---- Outputs
+
+static wp_events wp__slice(wp_events events, uint32_t from, uint32_t to) {
+  wp_events part = {events.at + from, to - from};
+  return part;
+}
+
+void wp_body_text(wp_body *body, wp_value text) { wp__put(body, wp__value(WP_BYTES, text.data, text.size)); }
+
+void wp_body_events(wp_body *body, wp_events events, wp_form form) {
+  for (uint32_t i = 0; i < events.count;) {
+    uint32_t run[] = {events.at[i], events.at[i], (uint32_t)form};
+    for (; i < events.count && events.at[i] == run[1]; i++) run[1]++;
+    wp__put(body, wp__value(WP_EVENTS, run, sizeof run));
+  }
+}
+
+void wp_body_array(wp_body *body, wp_events events) {
+  wp_body_text(body, wp_string("["));
+  for (uint32_t i = 0; i < events.count; i++) {
+    if (i > 0) wp_body_text(body, wp_string(","));
+    wp_body_events(body, wp__slice(events, i, i + 1), WP_BARE_JSON);
+  }
+  wp_body_text(body, wp_string("]"));
+}
+
+bool wp_write_stdout(const wp_body *body) {
+  WP__CALL("stdout.write", wp__finish(WP_ARRAY, body));
+  return reply.kind != WP_MISSING;
+}
+
+static bool wp__write(const char *service, wp_value destination, const wp_body *body) {
+  WP__CALL(service, destination, wp__finish(WP_ARRAY, body));
+  return reply.kind != WP_MISSING;
+}
+
+bool wp_append_file(wp_value path, const wp_body *body) { return wp__write("file.append", path, body); }
+bool wp_write_tcp(wp_value address, const wp_body *body) { return wp__write("tcp.write", address, body); }
+
+static void wp__judge(wp_events events, uint32_t op, wp_value reason) {
+  reason.kind = WP_STRING;
+  for (uint32_t i = 0; i < events.count; i++) {
+    wp__now.pending[events.at[i]] = op == WP__RETRYABLE;
+    wp__edit(events.at[i], op, &reason, op != WP__DELIVERED);
+  }
+}
+
+void wp_delivered(wp_events events) { wp__judge(events, WP__DELIVERED, wp__missing()); }
+void wp_retry(wp_events events, wp_value reason) { wp__judge(events, WP__RETRYABLE, reason); }
+void wp_reject(wp_events events, wp_value reason) { wp__judge(events, WP__REJECTED, reason); }
+void wp_stall(wp_events events, wp_value reason) { wp__judge(events, WP__STALLED, reason); }
+
+void wp_report(wp_events events, bool succeeded) {
+  wp__judge(events, succeeded ? WP__DELIVERED : wp__now.failure == WP_REFUSED ? WP__REJECTED : WP__RETRYABLE, wp__now.error);
+}
+
+int64_t wp_retry_delay(uint32_t n) {
+  WP__CALL("retry.delay", wp_int(n));
+  return wp_to_int(wp__must(reply));
+}
+
+bool wp_retryable(int status) {
+  WP__CALL("retry.retryable", wp_int(status));
+  return wp__must(reply).kind == WP_TRUE;
+}
+
+bool wp_retry_wait(void) { return wp__must(wp_call("retry.wait", NULL, 0)).kind == WP_TRUE; }
+
+void wp_retry_do(wp_events events, void (*attempt)(void *state, wp_events pending), void *state) {
+  wp_event *left = (wp_event *)wp_scratch(events.count * sizeof *left);
+  while (events.count > 0) {
+    attempt(state, events);
+    wp_events pending = {left, 0};
+    for (uint32_t i = 0; i < events.count; i++) {
+      if (wp__now.pending[events.at[i]]) left[pending.count++] = events.at[i];
+    }
+    events = pending;
+    if (events.count > 0 && !wp_retry_wait()) return;
+  }
+}
+
+wp_response wp_http(const wp_request *request) {
+  wp_body headers = {NULL, 0, 0}, nothing = headers;
+  for (size_t i = 0; i < request->header_count; i++) {
+    const wp_header *header = &request->headers[i];
+    wp_value parts[] = {wp_string(header->value), header->secret};
+    wp__put(&headers, wp_string(header->name));
+    wp__put(&headers, wp_array(parts, header->secret.kind == WP_MISSING ? 1 : 2));
+  }
+  WP__CALL("http.request", wp_string(request->method), request->url, wp__finish(WP_ARRAY, &headers),
+           wp__finish(WP_ARRAY, request->body ? request->body : &nothing), wp_bool(request->gzip));
+  wp_response response = {(int)wp_to_int(wp__at(reply, 0)), wp__at(reply, 1), wp__at(reply, 2)};
+  return response;
+}
+
+enum { WP__SUCCESSES_TO_GROW = 8, WP__MOST_EXCERPT = 1000 };
+
+typedef struct {
+  wp_sender *sender;
+  wp_response (*send)(void *state, wp_events part);
+  void *state;
+  // Once it is a string, the rest wait for the next retry.
+  wp_value obstacle;
+} wp__sending;
+
+static wp_value wp__reason(wp_response response) {
+  uint32_t size = response.body.size < WP__MOST_EXCERPT ? response.body.size : (uint32_t)WP__MOST_EXCERPT;
+  wp_value parts[] = {wp_string("HTTP "), wp_int(response.status), wp_string(": "), wp_text(response.body.data, size)};
+  return response.status ? wp_join(parts, size ? WP__COUNT(parts) : 2) : wp__now.error;
+}
+
+static void wp__resize_window(wp_sender *sender, uint32_t events, int status) {
+  if (status == 0 && wp__now.failure == WP_TIMEOUT) {
+    sender->window = events > 1 ? events / 2 : 1;
+    sender->successes = 0;
+  } else if (status / 100 == 2 && events == sender->window && ++sender->successes == WP__SUCCESSES_TO_GROW) {
+    sender->window += (events + 1) / 2;
+    sender->successes = 0;
+  }
+}
+
+static void wp__send_part(wp__sending *s, wp_events part) {
+  if (s->obstacle.kind == WP_STRING) {
+    wp_retry(part, s->obstacle);
+    return;
+  }
+  wp_response response = s->send(s->state, part);
+  int status = response.status;
+  wp__resize_window(s->sender, part.count, status);
+  if (status == 0 || status / 100 == 2) {
+    wp_report(part, status != 0);
+  } else if (wp_retryable(status)) {
+    wp_retry(part, wp__reason(response));
+  } else if (status != 400 && status != 413 && status != 422) {
+    wp_stall(part, wp__reason(response));
+  } else if (part.count == 1) {
+    wp_reject(part, wp__reason(response));
+  } else {
+    wp__send_part(s, wp__slice(part, 0, part.count / 2));
+    wp__send_part(s, wp__slice(part, part.count / 2, part.count));
+    return;
+  }
+  if (wp__now.pending[part.at[0]]) s->obstacle = wp__reason(response);
+}
+
+static void wp__attempt_sending(void *state, wp_events pending) {
+  wp__sending *s = (wp__sending *)state;
+  uint32_t window = s->sender->window ? s->sender->window : pending.count;
+  s->obstacle = wp__missing();
+  for (uint32_t from = 0; from < pending.count; from += window) {
+    wp__send_part(s, wp__slice(pending, from, pending.count - from > window ? from + window : pending.count));
+  }
+}
+
+void wp_send(wp_sender *sender, wp_events events, wp_response (*send)(void *state, wp_events part), void *state) {
+  wp__sending sending = {sender, send, state, wp__missing()};
+  wp_retry_do(events, wp__attempt_sending, &sending);
+}
+
+// ---- The exports
+
+wp_column wp_read(wp_value source) {
+  wp__put(&wp__now.reads, source);
+  return wp__now.configured->columns++;
+}
+
+void wp_stateful(void) { wp__now.is_stateful = true; }
+void wp_tag_failures(const char *tag) { wp__put(&wp__now.failure_tags, wp_string(tag)); }
+
+static void wp__begin(wp__configured *configured, uint32_t count) {
+  wp__passing.used = 0;
+  __builtin_memset(&wp__now, 0, sizeof wp__now);
+  wp__now.configured = configured;
+  wp__now.count = count;
+}
+
+static void wp__answer_value(wp_value value) {
+  wp_value encoded = wp_array(&value, 1);
+  wp__answer(encoded.data, encoded.size);
+}
+
+static wp_value wp__json(const char *text) { return text ? wp__value(WP_JSON, text, wp_string(text).size) : wp__missing(); }
+
+static const char *wp__kind_of(const wp_plugin *plugin) { return plugin->output ? "output" : "filter"; }
+
+static wp_value wp__describe(const wp_plugin *plugin) {
+  wp_body options = {NULL, 0, 0};
+  for (const wp_option *o = plugin->options; o && o->name; o++) {
+    wp_value members[] = {wp_string("name"), wp_string(o->name), wp_string("type"), wp_string(o->type),
+                          wp_string("required"), wp_bool(o->required), wp_string("default"), wp__json(o->default_json),
+                          wp_string("choices"), wp__json(o->choices_json), wp_string("grant"), wp_string(o->grant),
+                          wp_string("description"), wp_string(o->help)};
+    wp__put(&options, wp_object(members, WP__COUNT(members) / 2));
+  }
+  wp_value members[] = {wp_string("name"), wp_string(plugin->name), wp_string("kind"), wp_string(wp__kind_of(plugin)),
+                        wp_string("version"), wp_string(plugin->version), wp_string("summary"), wp_string(plugin->summary),
+                        wp_string("threadsafe"), wp_bool(plugin->threadsafe), wp_string("stdout"), wp_bool(plugin->writes_stdout),
+                        wp_string("options"), wp__finish(WP_ARRAY, &options)};
+  return wp_object(members, WP__COUNT(members) / 2);
+}
+
+WP__EXPORT("wasmpipe_manifest") void wp__manifest(void) {
+  wp_body plugins = {NULL, 0, 0};
+  for (const wp_plugin *const *plugin = wp_plugins; *plugin; plugin++) wp__put(&plugins, wp__describe(*plugin));
+  wp_value members[] = {wp_string("abi"), wp_int(1), wp_string("plugins"), wp__finish(WP_ARRAY, &plugins)};
+  wp__answer_value(wp_object(members, WP__COUNT(members) / 2));
+}
+
+// The host has checked the value against the option's type.
+static bool wp__store(const wp_option *option, wp_value value, void *into) {
+  wp_value type = wp_string(option->type);
+  if (wp_equals(type, "int") || wp_equals(type, "duration") || wp_equals(type, "size")) {
+    *(int64_t *)into = wp_to_int(value);
+  } else if (wp_equals(type, "number")) {
+    *(double *)into = wp_to_float(value);
+  } else if (wp_equals(type, "bool")) {
+    *(bool *)into = value.kind == WP_TRUE;
+  } else {
+    value = wp_equals(type, "field") ? wp__compile("field.compile", value) : wp_equals(type, "template") ? wp_template(value, "text") : wp_keep(value);
+    *(wp_value *)into = value;
+  }
+  return value.kind != WP_MISSING;
+}
+
+static const char *wp__start(wp__configured *configured, wp_value request) {
+  for (const wp_plugin *const *plugin = wp_plugins; *plugin; plugin++) {
+    if (wp_equals(wp__at(request, 0), wp__kind_of(*plugin)) && wp_equals(wp__at(request, 1), (*plugin)->name)) configured->plugin = *plugin;
+  }
+  const wp_plugin *plugin = configured->plugin;
+  if (!plugin) return "the module has no such plugin";
+  configured->state = wp_alloc(plugin->state_size);
+  for (const wp_option *option = plugin->options; option && option->name; option++) {
+    wp_value value = wp_member(wp__at(request, 2), option->name);
+    if (value.kind != WP_MISSING && !wp__store(option, value, (char *)configured->state + option->offset)) return wp_error();
+  }
+  return plugin->configure ? plugin->configure(configured->state) : NULL;
+}
+
+// A handle is the address of its wp__configured, in eighths so that it is never negative.
+static wp__configured *wp__by_handle(uint32_t handle) {
+  return (wp__configured *)((uintptr_t)handle * 8); // NOLINT(performance-no-int-to-ptr)
+}
+
+WP__EXPORT("wasmpipe_configure") int32_t wp__configure(uint32_t size) {
+  wp__configured *configured = (wp__configured *)wp_alloc(sizeof *configured);
+  wp__begin(configured, 0);
+  const char *refusal = wp__start(configured, wp__fetch(size));
+  if (refusal) {
+    wp__answer_value(wp_string(refusal));
+    return -1;
+  }
+  wp_value members[] = {wp_string("reads"), wp__finish(WP_ARRAY, &wp__now.reads),
+                        wp_string("flush"), wp_bool(configured->plugin->flush != NULL),
+                        wp_string("threadsafe"), wp_bool(!wp__now.is_stateful),
+                        wp_string("failure_tags"), wp__finish(wp__now.failure_tags.size ? WP_ARRAY : WP_NULL, &wp__now.failure_tags)};
+  wp__answer_value(wp_object(members, WP__COUNT(members) / 2));
+  return (int32_t)((uintptr_t)configured / 8);
+}
+
+static void wp__deliver(const wp__configured *configured, uint32_t count) {
+  wp_event *all = (wp_event *)wp_scratch(count * sizeof *all);
+  wp__now.pending = (bool *)wp_scratch(count);
+  for (uint32_t i = 0; i < count; i++) {
+    all[i] = i;
+    wp__now.pending[i] = true;
+  }
+  wp_events events = {all, count};
+  configured->plugin->output(configured->state, events);
+}
+
+WP__EXPORT("wasmpipe_process") void wp__process(uint32_t handle, uint32_t count, uint32_t size) {
+  wp__configured *configured = wp__by_handle(handle);
+  const wp_plugin *plugin = configured->plugin;
+  wp__begin(configured, count);
+  const char *at = wp__fetch(size).data;
+  uint32_t values = count * configured->columns;
+  wp__now.values = (const char **)wp_scratch(values * sizeof(const char *));
+  for (uint32_t i = 0; i < values; i++, at += 4 + (wp__word(at) >> 4)) wp__now.values[i] = at;
+  if (plugin->output) wp__deliver(configured, count);
+  if (plugin->filter_batch) plugin->filter_batch(configured->state, count);
+  for (uint32_t i = 0; plugin->filter && i < count; i++) plugin->filter(configured->state, i);
+  wp__send_edits();
+}
+
+WP__EXPORT("wasmpipe_flush") void wp__flush(uint32_t handle, uint32_t is_final) {
+  wp__begin(wp__by_handle(handle), 0);
+  wp__now.configured->plugin->flush(wp__now.configured->state, is_final != 0);
+  wp__send_edits();
+}
+
+WP__EXPORT("wasmpipe_close") void wp__close(uint32_t handle) {
+  wp__begin(wp__by_handle(handle), 0);
+  if (wp__now.configured->plugin->close) wp__now.configured->plugin->close(wp__now.configured->state);
+}
+
+#endif // WASMPIPE_IMPLEMENTATION
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // WASMPIPE_H
