@@ -19,6 +19,8 @@ type lane struct {
 	resumed []*event.Event
 	// counted is how many of those the stage's counters have seen before a reload.
 	counted int
+	// pace is for a courier's output.
+	pace pace
 
 	// Buffers that are reused from batch to batch.
 	selected, passed []*event.Event

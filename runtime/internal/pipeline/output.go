@@ -33,7 +33,11 @@ func (l *lane) deliver(ctx context.Context, events []*event.Event) {
 	if len(events) > 0 {
 		l.countIn(len(events))
 		l.backOff(ctx)
-		l.persevere(ctx, events)
+		if w.isCourier {
+			l.redeliver(ctx, events)
+		} else {
+			l.persevere(ctx, events)
+		}
 	}
 	if flushes {
 		w.call.Begin(purpose, nil, Retryable)

@@ -27,7 +27,7 @@ type Replayed struct {
 type courier struct {
 	*worker
 	result Replayed
-	// onDown is told of each output that runs out of retries.
+	// onDown is told of each output that takes nothing, however little it is offered.
 	onDown func(output string)
 }
 
@@ -78,6 +78,12 @@ func (c *courier) carry(ctx context.Context, page []dlq.Letter, pick func(*dlq.L
 		return nil, err
 	}
 	c.process(ctx, fresh)
+	for _, output := range c.outputs {
+		if output.pace.isDown {
+			output.pace.isDown = false
+			c.onDown(output.ID)
+		}
+	}
 	return c.settlePage(page, taken)
 }
 
@@ -135,9 +141,6 @@ func (c *courier) settlePage(page []dlq.Letter, taken []bool) (remove []bool, er
 	failed, remove := make([]bool, len(page)), slices.Clone(taken)
 	var changed []letter
 	for _, l := range c.letters {
-		if l.Exhausted && l.Kind == string(abi.Output) {
-			c.onDown(l.Plugin)
-		}
 		if l.order != noRecord {
 			failed[l.order] = true
 			// An output's letter that still only lacks a working destination stays in its place.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/dlq"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/retry"
 )
 
@@ -127,4 +128,76 @@ func TestAStuckPageDoesNotStarveTheSweeper(t *testing.T) {
 	r.wait()
 	_, dead := r.letters()
 	expect(t, "kept", dead, "[0 1]")
+}
+
+// parkedRig has 100 letters, in pages of 20, for an output that delivers all of a call or nothing.
+func parkedRig(t *testing.T, accepts func(*Call) bool) *rig {
+	out := newCollector("out")
+	deliver := fake(out.Stage).call
+	fake(out.Stage).call = func(ctx context.Context, c *Call) error {
+		if !accepts(c) {
+			return nil
+		}
+		return deliver(ctx, c)
+	}
+	out.Retry.Load().Count = 0
+	r := newRig(t, nil, out.Stage)
+	r.BatchSize, r.input.staysOpen = 20, true
+	r.start()
+	t.Cleanup(func() {
+		r.stop()
+		r.wait()
+	})
+	var letters []dlq.Letter
+	for _, n := range numbered(100) {
+		letters = append(letters, dlq.Letter{Event: []byte(`{"message":"` + n + `"}`), Plugin: "out", Name: "out", Kind: "output", Exhausted: true})
+	}
+	if err := r.pipeline.DeadLetters().WriteNow(letters); err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func spoiledBy(bad ...string) func(*Call) bool {
+	return func(c *Call) bool {
+		return !slices.ContainsFunc(c.Events, func(e *event.Event) bool { return slices.Contains(bad, message(e)) })
+	}
+}
+
+func TestReplayShrinksAPageThatIsTooLarge(t *testing.T) {
+	var sizes []int
+	r := parkedRig(t, func(c *Call) bool {
+		sizes = append(sizes, c.Given)
+		return c.Given <= 5
+	})
+	result, err := r.pipeline.Replay(t.Context(), everything)
+	expect(t, "done, failed", []any{result.Done, result.Failed, err}, "[100 0 <nil>]")
+	expect(t, "the first offers", sizes[:8], "[20 10 5 5 5 5 10 5]")
+}
+
+func TestOneSweepGetsPastBadLetters(t *testing.T) {
+	r := parkedRig(t, spoiledBy("0", "19", "20", "57"))
+	r.pipeline.crew.Load().sweepOnce(t.Context(), nil)
+	_, dead := r.letters()
+	expect(t, "kept", dead, "[0 19 20 57]")
+}
+
+func TestSweepsGetPastARunOfBadLetters(t *testing.T) {
+	r := parkedRig(t, spoiledBy(numbered(15)...))
+	var skip map[string]int
+	eventually(t, "delivery", func() bool {
+		skip = r.pipeline.crew.Load().sweepOnce(t.Context(), skip)
+		return r.pipeline.DeadLetters().Stats().Letters == 15
+	})
+}
+
+func TestASweepSoonLeavesAnOutputThatIsDown(t *testing.T) {
+	var sizes []int
+	r := parkedRig(t, func(c *Call) bool {
+		sizes = append(sizes, c.Given)
+		return false
+	})
+	r.pipeline.crew.Load().sweepOnce(t.Context(), nil)
+	expect(t, "offers", sizes, "[20 10 5 3 2 1 1 1 1]")
+	expect(t, "letters", r.pipeline.DeadLetters().Stats().Letters, 100)
 }

@@ -20,7 +20,7 @@ func (c *crew) sweep(ctx context.Context) {
 	}
 }
 
-// sweepOnce leaves an output alone once it has failed a page. It returns how many
+// sweepOnce leaves an output alone once it is found to be down. It returns how many
 // of that output's letters to skip next time, so that a page which can never be
 // delivered does not stand in the way of the rest.
 func (c *crew) sweepOnce(ctx context.Context, skip map[string]int) (stoppedAt map[string]int) {
