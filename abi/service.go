@@ -75,4 +75,6 @@ const (
 	FailureUnknown
 	// FailureTimeout means that the peer did not answer in time. It may have acted on the request all the same.
 	FailureTimeout
+	// FailureUnreachable is FailureTransient where no connection was made, so the request is not to blame.
+	FailureUnreachable
 )

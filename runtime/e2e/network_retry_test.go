@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -71,7 +72,7 @@ func TestNetworkRejectsOnlyGuiltyEvents(t *testing.T) {
 		p := outputPipeline(t, "http", fmt.Sprintf("url = %q", server.URL))
 		p.Run(`{"n":0}`+"\n"+`{"n":1,"pad":"`+strings.Repeat("x", 5000)+`"}`+"\n"+`{"n":2}`+"\n", asOneBatch()...).Want(0)
 		letters := p.DeadLetters()
-		if !slices.Equal(server.accepted(), []int{0, 2}) || len(letters) != 1 || !strings.Contains(string(letters[0].Event), `"n":1`) {
+		if !slices.Equal(server.accepted(), []int{2, 0}) || len(letters) != 1 || !strings.Contains(string(letters[0].Event), `"n":1`) {
 			t.Errorf("status %d: delivered %v, with %d letters", status, server.accepted(), len(letters))
 		}
 		refused := map[string]bool{}
@@ -214,5 +215,45 @@ func TestNetworkWaitsEndAtShutdown(t *testing.T) {
 				t.Errorf("%d dead letters, and the log:\n%s", len(p.DeadLetters()), log)
 			}
 		})
+	}
+}
+
+func TestNetworkUnsentPartsDoNotStarve(t *testing.T) {
+	t.Parallel()
+	// With no count, each round is a call of its own.
+	for _, count := range []int{0, 1000} {
+		var mended atomic.Bool
+		server := newReceiver(t, func(_ int, h *hit, _ http.Header) (int, string) {
+			if h.URL.Path == "/0" && !mended.Load() {
+				return http.StatusTooManyRequests, ""
+			}
+			return http.StatusOK, ""
+		})
+		p := outputPipeline(t, "http", fmt.Sprintf(`url = "%s/%%{n}"; retry {; count = %d; max_backoff = "50ms"; }`, server.URL, count))
+		process := p.Start(append(asOneBatch(), "-b", "3")...)
+		in, _ := numberedEvents(3)
+		process.Send(in)
+		process.WaitUntil("the other parts", func() bool { return len(server.accepted()) == 2 })
+		mended.Store(true)
+		if process.Finish("").Want(0); !slices.Equal(server.accepted(), []int{1, 2, 0}) {
+			t.Errorf("count %d: delivered %v", count, server.accepted())
+		}
+	}
+}
+
+func TestNetworkPartsKeepTheirOrderThroughAnOutage(t *testing.T) {
+	t.Parallel()
+	address := vacantAddress(t)
+	p := outputPipeline(t, "http", `url = "http://`+address+`/%{n}"; retry { max_backoff = "50ms" }`)
+	process := p.Start(append(asOneBatch(), "-b", "50")...)
+	in, want := numberedEvents(50)
+	process.Send(in)
+	process.WaitForLog("Output cannot deliver")
+	server := idleReceiver(t, nil)
+	server.Listener.Close()
+	server.Listener = listenAt(t, address)
+	server.Start()
+	if process.Finish("").Want(0); !slices.Equal(server.accepted(), want) {
+		t.Errorf("delivered %v", server.accepted())
 	}
 }

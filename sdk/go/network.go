@@ -106,9 +106,11 @@ func WriteTCP(address string, body *Body) error {
 }
 
 // IsTimeout reports whether err says that a peer did not answer in time.
-func IsTimeout(err error) bool {
+func IsTimeout(err error) bool { return hasCode(err, abi.FailureTimeout) }
+
+func hasCode(err error, code abi.Failure) bool {
 	var failure *Error
-	return errors.As(err, &failure) && failure.Code == abi.FailureTimeout
+	return errors.As(err, &failure) && failure.Code == code
 }
 
 // ReportHTTP says what the result of HTTP means: Delivered for 2xx; Retry for

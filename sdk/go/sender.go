@@ -71,17 +71,17 @@ func (s *Sender) attempt(parts []Events) (left []Events) {
 			continue
 		}
 		// One bad answer may be about its events alone, and should not cost the others their turn.
-		if err != nil || failures == failuresToPause || response.Status == 429 || response.Header("Retry-After") != "" {
-			reason := response.Reason()
-			if err != nil {
-				reason = err.Error()
-			}
-			for _, unsent := range slices.Backward(stack) {
-				unsent.Retry(reason)
-				left = append(left, unsent)
-			}
-			break
+		if err == nil && failures < failuresToPause && response.Status != 429 && response.Header("Retry-After") == "" {
+			continue
 		}
+		slices.Reverse(stack)
+		if hasCode(err, abi.FailureUnreachable) {
+			// Any part would have failed, so they keep their order.
+			slices.Concat(stack...).Report(err)
+			return append(left, stack...)
+		}
+		// The unsent go first, lest they starve. Left unreported, they do so in the host's next call too.
+		return append(stack, left...)
 	}
 	return left
 }

@@ -65,7 +65,7 @@ func (l *lane) selectBound(events []*event.Event) []*event.Event {
 func (l *lane) persevere(ctx context.Context, events []*event.Event) {
 	attempts := &l.worker.attempts
 	for wasBlocked := false; ctx.Err() == nil; {
-		left := l.offer(ctx, events)
+		left := unreportedFirst(l.offer(ctx, events))
 		// A guest need not run the retry loop itself: any retries that it left unused are made here.
 		mayRetry := attempts.retries < attempts.Policy().Count
 		action, blocks := attempts.Policy().OnExhausted, false
@@ -98,6 +98,27 @@ func (l *lane) persevere(ctx context.Context, events []*event.Event) {
 		attempts.waitOnCurve(ctx)
 	}
 	l.worker.leaveUnfinished(l.Stage, events)
+}
+
+// unreportedFirst keeps events that an output never got to from starving behind
+// some that it always fails on, and gives them a reason.
+func unreportedFirst(left []undelivered) []undelivered {
+	var unreported, failed []undelivered
+	for _, u := range left {
+		if u.reason == "" {
+			unreported = append(unreported, u)
+		} else {
+			failed = append(failed, u)
+		}
+	}
+	reason := "the output did not report on the event"
+	if len(failed) > 0 {
+		reason = "not sent, after another event failed: " + failed[0].reason
+	}
+	for i := range unreported {
+		unreported[i].reason = reason
+	}
+	return append(unreported, failed...)
 }
 
 // offer calls the output once, or once for each event if it breaks.
@@ -152,11 +173,7 @@ func (l *lane) collect(left []undelivered) []undelivered {
 			l.sampled.Warn().Str("reason", c.Reason(i)).Msg("Output rejected an event; it goes to the dead-letter queue")
 			l.worker.deadLetter(l.Stage, c.Events[i], c.Reason(i), false)
 		default:
-			u := undelivered{c.Events[i], c.Reason(i), verdict == Stalled}
-			if u.reason == "" {
-				u.reason = "the output did not report on the event"
-			}
-			left = append(left, u)
+			left = append(left, undelivered{c.Events[i], c.Reason(i), verdict == Stalled})
 		}
 	}
 	l.Stats.Out.Add(delivered)

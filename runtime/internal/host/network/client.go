@@ -30,6 +30,9 @@ var ErrTimeout = errors.New("timed out")
 // Refusal is an error that lies in the request, and so would happen again.
 type Refusal struct{ error }
 
+// Unreachable is an error that came before there was a connection.
+type Unreachable struct{ error }
+
 // Settings are what the operator wrote for one plugin.
 type Settings struct {
 	Grants grant.Set

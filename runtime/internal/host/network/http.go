@@ -45,6 +45,7 @@ func (p *Prepared) Send(ctx context.Context) (*Response, error) {
 	defer cancel()
 	var connected atomic.Bool
 	response, err := p.follow(httptrace.WithClientTrace(limited, &httptrace.ClientTrace{
+		GetConn: func(string) { connected.Store(false) },
 		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
 	}))
 	switch {
@@ -55,10 +56,14 @@ func (p *Prepared) Send(ctx context.Context) (*Response, error) {
 	case limited.Err() != nil && connected.Load():
 		return nil, fmt.Errorf("%s: %w after %v (request_timeout)", p.origin, ErrTimeout, p.asked.Timeout)
 	case limited.Err() != nil:
-		return nil, fmt.Errorf("%s: no connection within %v (request_timeout)", p.origin, p.asked.Timeout)
+		return nil, Unreachable{fmt.Errorf("%s: no connection within %v (request_timeout)", p.origin, p.asked.Timeout)}
 	}
 	// The error may quote what the server sent.
-	return nil, errors.New(p.origin + ": " + p.failureRedactor().Text(err.Error()))
+	err = errors.New(p.origin + ": " + p.failureRedactor().Text(err.Error()))
+	if !connected.Load() {
+		return nil, Unreachable{err}
+	}
+	return nil, err
 }
 
 func (p *Prepared) follow(ctx context.Context) (*Response, error) {

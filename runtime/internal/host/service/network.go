@@ -67,6 +67,9 @@ func (s *Session) networkFailure(err error) error {
 	if s.traffic.failed++; errors.Is(err, network.ErrTimeout) {
 		return failure{err, abi.FailureTimeout}
 	}
+	if errors.As(err, new(network.Unreachable)) {
+		return failure{err, abi.FailureUnreachable}
+	}
 	return err
 }
 
