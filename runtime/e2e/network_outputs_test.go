@@ -128,13 +128,13 @@ func TestNetworkTCPReconnects(t *testing.T) {
 	one, _ := lines.ReadString('\n')
 	process.Send(`{"n":2}` + "\n")
 	two, _ := lines.ReadString('\n')
-	// The output closes its side once it has noticed.
-	_ = first.(*net.TCPConn).CloseWrite()
-	late, err := io.ReadAll(lines)
-	process.Finish(`{"n":3}`).Want(0)
-	three, _ := io.ReadAll(acceptFrom(t, listener))
-	if got := one + two + string(three); got != "1\n2\n3\n" || len(late) > 0 || err != nil {
-		t.Errorf("got %q, and after closing %q, %v", got, late, err)
+	first.Close()
+	process.Send(`{"n":3}` + "\n")
+	second := acceptFrom(t, listener)
+	three, err := bufio.NewReader(second).ReadString('\n')
+	second.Close()
+	if process.Finish("").Want(0); one+two+three != "1\n2\n3\n" {
+		t.Errorf("got %q, %v", one+two+three, err)
 	}
 }
 

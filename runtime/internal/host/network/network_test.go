@@ -170,3 +170,98 @@ func TestTCPTimesOutOnAPeerThatDoesNotRead(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// serve accepts one connection, and returns what read makes of it.
+func serve(listener net.Listener, read func(*net.TCPConn) int) <-chan int {
+	result := make(chan int, 1)
+	go func() {
+		defer close(result)
+		if conn, err := listener.Accept(); err == nil {
+			defer conn.Close()
+			_ = conn.SetDeadline(time.Now().Add(time.Minute))
+			result <- read(conn.(*net.TCPConn))
+		}
+	}()
+	return result
+}
+
+// readAndAnswer counts bytes, slowly, and says something after each read.
+func readAndAnswer(conn *net.TCPConn) (total int) {
+	for buffer := make([]byte, chunkBytes); ; time.Sleep(time.Millisecond) {
+		n, err := conn.Read(buffer)
+		if total += n; err != nil {
+			return total
+		}
+		_, _ = conn.Write([]byte("ok\n"))
+	}
+}
+
+func TestTCPCloseLetsATalkingPeerReadAll(t *testing.T) {
+	const size = 8 << 20
+	listener := listen(t)
+	address, got := listener.Addr().String(), serve(listener, readAndAnswer)
+	c := clientFor(t, abi.GrantTCP, address)
+	err := c.WriteTCP(t.Context(), address, make([]byte, size), time.Minute)
+	c.Release()
+	if n := <-got; n != size || err != nil {
+		t.Errorf("the peer got %d bytes; %v", n, err)
+	}
+}
+
+func TestTCPTimeoutKeepsEarlierWrites(t *testing.T) {
+	listener, resume := listen(t), make(chan struct{})
+	address, got := listener.Addr().String(), serve(listener, func(conn *net.TCPConn) int {
+		<-resume
+		return readAndAnswer(conn)
+	})
+	c, written := clientFor(t, abi.GrantTCP, address), 0
+	defer c.Release()
+	for written < 64<<20 && c.WriteTCP(t.Context(), address, make([]byte, chunkBytes), 200*time.Millisecond) == nil {
+		written += chunkBytes
+	}
+	close(resume)
+	if n := <-got; n < written {
+		t.Errorf("the peer got %d of %d bytes", n, written)
+	}
+}
+
+func TestTCPKeepsWritingToAPeerThatHalfCloses(t *testing.T) {
+	for _, before := range []int64{0, 1} {
+		listener := listen(t)
+		address, got := listener.Addr().String(), serve(listener, func(conn *net.TCPConn) int {
+			first, _ := io.CopyN(io.Discard, conn, before)
+			_ = conn.CloseWrite()
+			rest, _ := io.Copy(io.Discard, conn)
+			return int(first + rest)
+		})
+		c := clientFor(t, abi.GrantTCP, address)
+		for range 3 {
+			if err := c.WriteTCP(t.Context(), address, []byte("x"), time.Minute); err != nil {
+				t.Fatal(err)
+			}
+			<-c.streams[address].link.silent
+		}
+		c.Release()
+		if n := <-got; n != 3 {
+			t.Errorf("closing after %d bytes, the peer got %d", before, n)
+		}
+	}
+}
+
+func TestTCPNoticesAPeerThatHangsUp(t *testing.T) {
+	listener := listen(t)
+	address := listener.Addr().String()
+	c := clientFor(t, abi.GrantTCP, address)
+	defer c.Release()
+	for range 3 {
+		got := serve(listener, func(conn *net.TCPConn) int {
+			n, _ := conn.Read(make([]byte, 10))
+			return n
+		})
+		if err := c.WriteTCP(t.Context(), address, []byte("x"), time.Minute); err != nil || <-got != 1 {
+			t.Fatalf("the write was lost: %v", err)
+		}
+		<-got
+		<-c.streams[address].link.silent
+	}
+}

@@ -1,12 +1,10 @@
 package network
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"slices"
@@ -18,8 +16,10 @@ import (
 
 const (
 	dialTimeout = time.Minute
-	// The time-out is for each chunk, so that a slow reader is not sent the same events for ever.
-	chunkBytes = 64 << 10
+	// closeTimeout is how long a reload or exit waits for a peer to read the rest and close.
+	closeTimeout = 5 * time.Second
+	// maxFinishing bounds the connections that are kept open for a peer that has stopped reading.
+	maxFinishing = 16
 	// probation is how long, besides a round trip, a new connection is watched
 	// before use. A proxy without a backend, or a TLS 1.3 server that refuses
 	// our certificate, hangs up only after the connection is made.
@@ -53,19 +53,16 @@ func (c *Client) WriteTCP(ctx context.Context, address string, data []byte, time
 type stream struct {
 	address string
 	tls     *tls.Config
-	// turn is a lock whose wait can be interrupted. It guards link.
+	// turn is a lock whose wait can be interrupted. It guards the rest.
 	turn chan struct{}
 	link *link
+	// finishing are the links that are no longer written to, oldest first.
+	finishing []finishing
 }
 
-// link is one life of a stream.
-type link struct {
-	conn net.Conn
-	// raw is conn without TLS. Closing it never waits.
-	raw net.Conn
-	// ended is closed, after cause is set, once the peer has hung up.
-	ended chan struct{}
-	cause error
+type finishing struct {
+	done  <-chan struct{}
+	abort context.CancelFunc
 }
 
 func newStream(address string, secure *tls.Config) *stream {
@@ -83,25 +80,25 @@ func (s *stream) write(ctx context.Context, data []byte, timeout time.Duration) 
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	// The first write to a peer that has hung up succeeds, and is lost.
-	if s.link == nil || s.link.hasEnded() {
+	if l := s.link; l != nil && l.isSilent() {
+		// The peer may have hung up since the last write, which is not worth a retry.
+		if err = l.broken; err == nil {
+			err = l.write(ctx, data, timeout)
+		}
+		if err == nil {
+			return nil
+		}
+		s.retire()
+	}
+	if s.link == nil {
 		if s.link, err = s.connect(ctx, timeout); err != nil {
 			return err
 		}
 	}
-	l := s.link
-	defer context.AfterFunc(ctx, func() { l.raw.Close() })()
-	for chunk := range slices.Chunk(data, chunkBytes) {
-		if err = l.conn.SetWriteDeadline(time.Now().Add(timeout)); err == nil {
-			_, err = l.conn.Write(chunk)
-		}
-		if err != nil {
-			l.raw.Close()
-			s.link = nil
-			return err
-		}
+	if err = s.link.write(ctx, data, timeout); err != nil {
+		s.retire()
 	}
-	return nil
+	return err
 }
 
 func (s *stream) connect(ctx context.Context, timeout time.Duration) (*link, error) {
@@ -112,7 +109,7 @@ func (s *stream) connect(ctx context.Context, timeout time.Duration) (*link, err
 	if err != nil {
 		return nil, err
 	}
-	l := &link{conn: raw, raw: raw, ended: make(chan struct{})}
+	l := &link{conn: raw, raw: raw.(*net.TCPConn), silent: make(chan struct{})}
 	if s.tls != nil {
 		secured := tls.Client(raw, s.tls)
 		if err := secured.HandshakeContext(dialing); err != nil {
@@ -121,29 +118,40 @@ func (s *stream) connect(ctx context.Context, timeout time.Duration) (*link, err
 		}
 		l.conn = secured
 	}
+	l.patience = probation + time.Since(started)
 	go l.watch()
 	select {
-	case <-time.After(probation + time.Since(started)):
-		return l, nil
-	case <-l.ended:
-		return nil, fmt.Errorf("the peer hung up at once: %w", l.cause)
+	case <-time.After(l.patience):
+	case <-l.silent:
+		if l.broken != nil {
+			raw.Close()
+			return nil, fmt.Errorf("the peer hung up at once: %w", l.broken)
+		}
 	case <-ctx.Done():
 		raw.Close()
 		return nil, ctx.Err()
 	}
+	return l, nil
 }
 
-// watch discards what the peer says, until either side closes.
-func (l *link) watch() {
-	_, err := io.Copy(io.Discard, l.conn)
-	l.cause = cmp.Or(err, io.EOF)
-	close(l.ended)
-	l.raw.Close()
+// retire gives up the link, but lets the peer read the earlier writes, which count as delivered.
+func (s *stream) retire() {
+	if len(s.finishing) == maxFinishing {
+		s.finishing[0].abort()
+		s.finishing = s.finishing[1:]
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	go func(l *link) {
+		defer close(done)
+		l.finish(ctx)
+	}(s.link)
+	s.link, s.finishing = nil, append(slices.DeleteFunc(s.finishing, finishing.isDone), finishing{done, cancel})
 }
 
-func (l *link) hasEnded() bool {
+func (f finishing) isDone() bool {
 	select {
-	case <-l.ended:
+	case <-f.done:
 		return true
 	default:
 		return false
@@ -154,7 +162,13 @@ func (s *stream) close() {
 	s.turn <- struct{}{}
 	defer func() { <-s.turn }()
 	if s.link != nil {
-		s.link.conn.Close()
-		s.link = nil
+		s.retire()
 	}
+	for _, f := range s.finishing {
+		defer time.AfterFunc(closeTimeout, f.abort).Stop()
+	}
+	for _, f := range s.finishing {
+		<-f.done
+	}
+	s.finishing = nil
 }

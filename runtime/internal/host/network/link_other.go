@@ -1,0 +1,7 @@
+//go:build !linux
+
+package network
+
+import "net"
+
+func unacknowledged(*net.TCPConn) (bytes int, known bool) { return 0, false }
