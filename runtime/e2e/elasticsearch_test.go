@@ -281,3 +281,13 @@ func TestElasticsearchBadOptions(t *testing.T) {
 		outputPipeline(t, "elasticsearch", options).Run("").Want(2, want)
 	}
 }
+
+func TestElasticsearchReadsAnswersThatHoldAnAuthValue(t *testing.T) {
+	t.Parallel()
+	s := newBulkServer(t, func(w http.ResponseWriter, b bulk) {
+		b.answer(w, `404,"error":{"type":"document_missing_exception","reason":"no status"}`)
+	})
+	auth := `auth {; user = "u"; password = "status"; header = { A = "index", B = "true", C = "items", D = "exception" }; }`
+	runBulks(t, []string{s.URL}, auth+`; retry { on_exhausted = "drop" }`, bulkEvents("AB"), "document_missing_exception: no ***")
+	s.want(t, "AB")
+}

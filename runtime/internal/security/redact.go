@@ -10,8 +10,12 @@ import (
 	"strings"
 )
 
-// A secret shorter than this is blanked only as a whole word, since it may be part of many.
-const minDistinctive = 8
+// isCommon reports whether a secret is short or a plain word, and so may well occur
+// by chance. It is blanked only as a whole word, since it may be part of many.
+func isCommon(secret []byte) bool {
+	const minDistinctive, maxWord = 8, 16
+	return len(secret) < minDistinctive || len(secret) <= maxWord && len(bytes.Trim(secret, "abcdefghijklmnopqrstuvwxyz")) == 0
+}
 
 // Redactor blanks secrets out of what a peer sent, also where it escaped them
 // for JSON, HTML or a URL. It is immutable, and its zero value blanks nothing.
@@ -71,6 +75,42 @@ func (r Redactor) Bytes(text []byte) []byte {
 	return text
 }
 
+// JSON is Bytes for JSON text, which may be cut short. It blanks common
+// secrets only in string values, so that keys, numbers and literals survive.
+func (r Redactor) JSON(text []byte) []byte {
+	for _, secret := range r.spellings {
+		if !isCommon(secret) {
+			text = blank(text, secret)
+		} else if bytes.Contains(text, secret) {
+			text = blankValues(text, secret)
+		}
+	}
+	return text
+}
+
+func blankValues(text, secret []byte) []byte {
+	blanked := make([]byte, 0, len(text))
+	for {
+		start := bytes.IndexByte(text, '"') + 1
+		if start == 0 {
+			return append(blanked, text...)
+		}
+		end := start
+		for ; end < len(text) && text[end] != '"'; end++ {
+			if text[end] == '\\' {
+				end++
+			}
+		}
+		end = min(end, len(text))
+		content, next := text[start:end], min(end+1, len(text))
+		if isKey := bytes.HasPrefix(bytes.TrimLeft(text[next:], " \t\r\n"), []byte(":")); !isKey {
+			content = blank(content, secret)
+		}
+		blanked = append(append(append(blanked, text[:start]...), content...), text[end:next]...)
+		text = text[next:]
+	}
+}
+
 func blank(text, secret []byte) []byte {
 	var blanked []byte
 	copied := 0
@@ -80,7 +120,7 @@ func blank(text, secret []byte) []byte {
 			break
 		}
 		start, end := from+i, from+i+len(secret)
-		if len(secret) < minDistinctive && (inWord(text, start-1) && !endsInEscape(text[:start]) || inWord(text, end)) {
+		if isCommon(secret) && (inWord(text, start-1) && !endsInEscape(text[:start]) || inWord(text, end)) {
 			from = start + 1
 			continue
 		}

@@ -53,3 +53,17 @@ func TestServerAsksForClientCertificatesOnlyWithACA(t *testing.T) {
 		t.Error("a listener without a certificate was accepted")
 	}
 }
+
+func TestRedactorKeepsTheShapeOfJSON(t *testing.T) {
+	r := Redactor{}.With("index", "true", "2010", "exception", "long-token")
+	for text, want := range map[string]string{
+		`{"index" : true,"n":2010}`:               `{"index" : true,"n":2010}`,
+		`{"type":"parsing_exception"}`:            `{"type":"parsing_exception"}`,
+		`{"a":"is \"index\": true","b":["2010"]}`: `{"a":"is \"***\": ***","b":["***"]}`,
+		`{"long-token":"exception \`:              `{"***":"*** \`,
+	} {
+		if got := string(r.JSON([]byte(text))); got != want {
+			t.Errorf("%s: got %s, want %s", text, got, want)
+		}
+	}
+}

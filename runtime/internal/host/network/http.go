@@ -3,6 +3,7 @@ package network
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -118,7 +119,12 @@ func (p *Prepared) read(raw *http.Response) (*Response, error) {
 	if r.Status >= http.StatusMultipleChoices {
 		redactor, r.RetryAfter = p.failureRedactor(), retryAfter(raw.Header, time.Now())
 	}
-	if r.Body = redactor.Bytes(body); r.Truncated {
+	r.Body = redactor.Bytes(body)
+	// A guest may have to parse a success, in which a password such as "index" can occur by chance.
+	if r.Status < http.StatusMultipleChoices && !bytes.Equal(r.Body, body) && isJSON(body, r.Truncated) {
+		r.Body = redactor.JSON(body)
+	}
+	if r.Truncated {
 		r.Body = r.Body[:max(len(r.Body)-1-redactor.Longest(), 0)]
 	}
 	r.Body = r.Body[:min(len(r.Body), p.asked.MaxResponse)]
@@ -130,6 +136,13 @@ func (p *Prepared) read(raw *http.Response) (*Response, error) {
 		r.Headers = append(r.Headers, Header{strings.ToLower(name), redactor.Text(strings.Join(values, ", "))})
 	}
 	return r, nil
+}
+
+func isJSON(body []byte, truncated bool) bool {
+	if !truncated {
+		return json.Valid(body)
+	}
+	return errors.Is(json.NewDecoder(bytes.NewReader(body)).Decode(new(json.RawMessage)), io.ErrUnexpectedEOF)
 }
 
 // failureRedactor also blanks what may be a token in this request, because
