@@ -188,6 +188,8 @@ func TestNetworkRefusesBadSettings(t *testing.T) {
 		{"http", `url = "127.0.0.1:1"`, "must start with http://"},
 		{"http", `url = "http://ann:hush/hush@127.0.0.1:1"`, "%2F"},
 		{"http", `url = "http://ann:hush@127.0.0.1:1"; auth { bearer = "hush" }`, "both in its URL and in the auth block"},
+		{"http", `url = "ann:hush hush@127.0.0.1:1"`, "must start with http://"},
+		{"http", `url = "http://ann:hush hush@127.0.0.1:1"`, "%2F"},
 		{"http", url + `auth { password = "hush" }`, "password needs a user"},
 		{"http", url + `auth { baerer = "hush" }`, `did you mean "bearer"`},
 		{"http", url + `auth { header = { X-Key = "hush\nhush" } }`, "line break"},

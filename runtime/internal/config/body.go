@@ -169,7 +169,8 @@ func (b *body) close() {
 			b.errorf(attribute.NameRange, "%s has no option %q%s", b.owner, name, suggest(name, b.knownSettings))
 		}
 		// It may be a secret under the wrong name.
-		if len(b.secretOptions) > 0 || secretName.MatchString(name) {
+		_, isMap := attribute.Expr.(*hclsyntax.ObjectConsExpr)
+		if len(b.secretOptions) > 0 || isMap || name == "auth" || secretName.MatchString(name) {
 			b.conceal(attribute.Expr)
 		}
 	}

@@ -25,7 +25,28 @@ const (
 	minSearchedSecret = 4
 )
 
-var urlPassword = regexp.MustCompile(`://[^\s/:@"]*:([^\s"]*)@`)
+// passwordText runs to the last @ of a string, since a password may hold anything.
+const passwordText = `((?:\$\{[^}\n]*\}|[^"\\\n]|\\.)*)@`
+
+var (
+	urlPassword = regexp.MustCompile(`://(?:\$\{[^}\n]*\}|[^/:"\n])*:` + passwordText)
+	// barePassword is for a URL that lacks its scheme. Patterns and sprintf have brackets before their colons.
+	barePassword = regexp.MustCompile(`(?:^|["'=])\s*(?:\$\{[^}\n]*\}|[^\s"=:{(\[])*:` + passwordText)
+	authStart    = regexp.MustCompile(`\bauth\b[^{\n]*\{`)
+	firstValue   = regexp.MustCompile(`^\s*[^\s=:]*\s*(?:=>|[=:\s])\s*(.*)`)
+)
+
+// passwordsIn returns where the passwords of URLs start and end.
+func passwordsIn(text []byte) (spans [][2]int) {
+	for _, pattern := range []*regexp.Regexp{urlPassword, barePassword} {
+		for _, match := range pattern.FindAllSubmatchIndex(text, -1) {
+			if pattern == urlPassword || !bytes.HasPrefix(text[match[2]:], []byte("//")) {
+				spans = append(spans, [2]int{match[2], match[3]})
+			}
+		}
+	}
+	return spans
+}
 
 // fault is one error. Only the file name and byte offsets of its place count.
 type fault struct {
@@ -94,9 +115,22 @@ func (r *report) redact(message string) string {
 			message = strings.ReplaceAll(message, secret, hidden)
 		}
 	}
-	return urlPassword.ReplaceAllStringFunc(message, func(url string) string {
-		return url[:urlPassword.FindStringSubmatchIndex(url)[2]] + hidden + "@"
-	})
+	secret := make([]bool, len(message))
+	// A message's own first colon starts no password.
+	for _, span := range passwordsIn([]byte("(" + message)) {
+		for i := span[0]; i < span[1]; i++ {
+			secret[i-1] = true
+		}
+	}
+	var shown strings.Builder
+	for i := range len(message) {
+		if !secret[i] {
+			shown.WriteByte(message[i])
+		} else if i == 0 || !secret[i-1] {
+			shown.WriteString(hidden)
+		}
+	}
+	return shown.String()
 }
 
 // secretBytes says which bytes of a line must not be shown.
@@ -110,18 +144,47 @@ func (r *report) secretBytes(s *source, lineStart int, line []byte) []bool {
 	for _, at := range s.secrets {
 		hide(at.Start.Byte-lineStart, at.End.Byte-lineStart)
 	}
+	for _, span := range passwordsIn(line) {
+		hide(span[0], span[1])
+	}
 	assignment := `(?i)(?:` + secretWords + `)"?\s*[=:]\s*"((?:[^"\\]|\\.)*)`
 	if s.body == nil {
 		// Without a parse, it is not known where a value ends or which variables reach a secret.
-		names := strings.Join(append([]string{"default"}, r.secretNames...), "|")
+		names := strings.Join(append([]string{"default", "auth", "header", "key"}, r.secretNames...), "|")
 		assignment = `(?i)(?:` + secretWords + `|\b(?:` + names + `))"?\s*(?:=>|[=:\s])\s*(.*)`
 	}
-	for _, pattern := range []*regexp.Regexp{urlPassword, regexp.MustCompile(assignment)} {
+	patterns := []*regexp.Regexp{regexp.MustCompile(assignment)}
+	if s.body == nil && endsInAuth(s.text[:lineStart]) {
+		patterns = append(patterns, firstValue)
+	}
+	for _, pattern := range patterns {
 		for _, match := range pattern.FindAllSubmatchIndex(line, -1) {
 			hide(match[2], match[3])
 		}
 	}
 	return secret
+}
+
+// endsInAuth guesses whether text, which need not parse, leaves an auth block open.
+func endsInAuth(text []byte) bool {
+	starts := authStart.FindAllIndex(text, -1)
+	if len(starts) == 0 {
+		return false
+	}
+	depth, quoted := 1, false
+	for i := starts[len(starts)-1][1]; i < len(text) && depth > 0; i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case c == '"' || c == '\n':
+			quoted = c == '"' && !quoted
+		case c == '{' && !quoted:
+			depth++
+		case c == '}' && !quoted:
+			depth--
+		}
+	}
+	return depth > 0
 }
 
 // excerpt returns a line for display, and the marks to put under its bytes from start to end.

@@ -2,15 +2,38 @@ package config
 
 import (
 	"regexp"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
 // secretWords end the names that are taken for secret without asking a schema.
-const secretWords = `password|passwd|passphrase|secret|token|api[_-]?key|authorization`
+const secretWords = `password|passwd|passphrase|secret|token|api[_-]?key|authorization|bearer`
 
 var secretName = regexp.MustCompile(`(?i)(?:` + secretWords + `)$`)
+
+// concealByName conceals what its name shows to be secret, even if it is misplaced and so never read.
+func (l *loader) concealByName(node hclsyntax.Node) hcl.Diagnostics {
+	isSecret := func(name string) bool { return name == "auth" || secretName.MatchString(name) }
+	switch node := node.(type) {
+	case *hclsyntax.Block:
+		if node.Type == "auth" {
+			l.conceal(node.Body)
+		}
+	case *hclsyntax.Attribute:
+		if isSecret(node.Name) {
+			l.conceal(node.Expr)
+		}
+	case *hclsyntax.ObjectConsExpr:
+		for _, item := range node.Items {
+			if isSecret(strings.Trim(string(item.KeyExpr.Range().SliceBytes(l.sourceOf(node.Range()).text)), `"`)) {
+				l.conceal(item.ValueExpr)
+			}
+		}
+	}
+	return nil
+}
 
 // conceal keeps the values in a node, and in the variables that it uses, out of quoted lines.
 func (l *loader) conceal(node hclsyntax.Node) {

@@ -95,6 +95,7 @@ func (l *loader) parse(s *source) {
 	}
 	s.body = file.Body.(*hclsyntax.Body)
 	_ = hclsyntax.VisitAll(s.body, s.restore)
+	_ = hclsyntax.VisitAll(s.body, l.concealByName)
 }
 
 // literalAt returns the decoded text of the first literal that overlaps a range.
