@@ -13,12 +13,31 @@ func TestKV(t *testing.T) {
 	const alone = `remove_field = ["message"]; `
 	runFilterCases(t, "kv", []filterCase{
 		{"escaped quotes", alone, `{"message":"note=\"a \\\"b\\\" c\" n=2"}`, `{"note":"a \\\"b\\\" c","n":"2"}`},
+		{"a backslash that ends a value or key", alone, `{"message":"a=\"C:\\d e\\\" k\\=2"}`, `{"a":"C:\\d e\\","k\\":"2"}`},
 		{"brackets and spaces", alone, `{"message":"a = (1 2) word b=<x> c="}`, `{"a":"1 2","b":"x"}`},
 		{"a query", alone + `field_split = "&?"; target = "q"; exclude_keys = ["b"]`, `{"message":"/p?a=1&b=2&a=3"}`, `{"q":{"a":["1","3"]}}`},
 		{"patterns", alone + `field_split_pattern = ", +"; value_split_pattern = "=>"`, `{"message":"a b=>1,2,  c=>3"}`, `{"a b":"1,2","c":"3"}`},
 		{"recursive", alone + `recursive = true; default_keys = { z = 1 }`, `{"message":"a=[b=1 c=2]"}`, `{"a":{"b":"1","c":"2"},"z":1}`},
 		{"no pairs", alone, `{"message":"none"}`, `{"message":"none"}`},
 	})
+}
+
+func TestKVReadsManyBackslashesWithinItsSteps(t *testing.T) {
+	var cases []filterCase
+	for kind, options := range map[string]string{"classes": ``, "patterns": `field_split_pattern = " +"; value_split_pattern = "="`} {
+		for _, unit := range []string{`\`, `\x`, `\\x`} {
+			long := strings.Repeat(unit, 20_000)
+			for name, c := range map[string][2]string{
+				"open quote":   {`a="` + long + ` b=1`, `"` + long},
+				"open bracket": {`a=[` + long + ` b=1`, `[` + long},
+				"no key":       {`a="x ` + long + `y z b=1`, `"x`},
+			} {
+				cases = append(cases, filterCase{kind + " " + name + " " + unit, options + `; remove_field = ["message"]; include_keys = ["a", "b"]`,
+					apptest.Event{"message": c[0]}.String(), apptest.Event{"a": c[1], "b": "1"}.String()})
+			}
+		}
+	}
+	runFilterCases(t, "kv", cases)
 }
 
 func TestDissect(t *testing.T) {

@@ -27,25 +27,25 @@ func newScanner(o *options) (*scanner, error) {
 	if o.Whitespace == "lenient" {
 		valueSplit = " *" + valueSplit + " *"
 	}
-	key, keyless := runOutside(o.ValueSplit + o.FieldSplit)
+	inKey, inBare := outside(o.ValueSplit+o.FieldSplit), outside(o.FieldSplit)
 	if o.FieldSplitPattern != nil || o.ValueSplitPattern != nil {
-		key, keyless = runUntil(valueSplit + "|" + fieldSplit)
+		inKey = until(valueSplit + "|" + fieldSplit)
 	}
-	bare, _ := runOutside(o.FieldSplit)
 	if o.FieldSplitPattern != nil {
-		bare, _ = runUntil(fieldSplit)
+		inBare = until(fieldSplit)
 	}
+	key, pairEnd := inKey.run(valueSplit), "(?:"+fieldSplit+"|$)"
 	enclosures := []string{`""`, "''"}
 	if o.Brackets {
 		enclosures = append(enclosures, "()", "[]", "<>")
 	}
 	for i, ends := range enclosures {
-		inside, _ := runOutside(`\` + ends[1:])
-		enclosures[i] = `\` + ends[:1] + "(?:" + inside + `)?\` + ends[1:]
+		opening, closing := `\`+ends[:1], `\`+ends[1:]
+		enclosures[i] = opening + outside(closing).run(closing+pairEnd) + "?" + closing
 	}
 	// The second branch passes over a word that is no key, or each of its letters would be tried as the start of one.
 	pattern, err := sdk.NewPattern("(?<kv_key>" + key + ")" + valueSplit +
-		"(?:(?<kv_enclosed>" + strings.Join(enclosures, "|") + ")|(?<kv_bare>" + bare + "))?(?:" + fieldSplit + "|$)|" + keyless)
+		"(?:(?<kv_enclosed>" + strings.Join(enclosures, "|") + ")|(?<kv_bare>" + inBare.run(pairEnd) + "))?" + pairEnd + "|" + key)
 	if err != nil {
 		return nil, errors.New("field_split and value_split do not go together: " + err.Error())
 	}
@@ -69,16 +69,32 @@ func splitter(option, characters string, pattern *string) (string, error) {
 	return expression, nil
 }
 
-// runOutside matches characters that are escaped or not in a class. Unescaped stops at a backslash too.
-func runOutside(class string) (run, unescaped string) {
-	ordinary := "[[^" + class + `]&&[^\\]]`
-	escape := `(?:\\.|(?=\\)[^` + class + "])"
-	return "(?:" + ordinary + "|" + escape + ")" + ordinary + "*+(?:" + escape + ordinary + "*+)*", ordinary + "++"
+// alphabet has expressions for what a key or value may hold.
+type alphabet struct {
+	// ordinary is one character other than a backslash, and backslash is one that escapes nothing.
+	ordinary, backslash string
+	// mayEscape looks at the place where an escape starts.
+	mayEscape string
 }
 
-// runUntil is runOutside for characters at which a pattern does not match.
-func runUntil(pattern string) (run, unescaped string) {
-	return "(?:(?!" + pattern + `)(?:\\.|.))+`, "(?:(?!" + pattern + `)[^\\\n])++`
+// outside is the characters that are not in a class.
+func outside(class string) alphabet {
+	return alphabet{ordinary: "[[^" + class + `]&&[^\\]]`, backslash: "[[^" + class + `]&&[\\]]`}
+}
+
+// until is the characters at which a pattern does not match.
+func until(pattern string) alphabet {
+	guard := "(?!" + pattern + ")"
+	return alphabet{"(?:" + guard + `[^\\\n])`, "(?:" + guard + `\\)`, guard}
+}
+
+// run is a group for one or more characters, before end. In Logstash any backslash may escape or stand alone, and
+// trying each both ways takes exponential time. Only two other readings can matter, so only they are tried: the
+// last backslash stands alone, or the second of two escapes what is not the end.
+func (a alphabet) run(end string) string {
+	escape := "(?>" + a.mayEscape + `\\(?:\\(?!` + end + `)[^\\\n]|.)|` + a.backslash + ")"
+	rest := a.ordinary + "*+"
+	return "(?:(?:" + a.ordinary + "|" + escape + ")" + rest + `(?:(?=\\)` + escape + rest + ")*" + a.backslash + "?|" + a.backslash + ")"
 }
 
 // pair returns the key and value of a match, or nil if it is none.
