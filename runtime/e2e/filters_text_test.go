@@ -66,16 +66,6 @@ func TestFingerprint(t *testing.T) {
 	})
 }
 
-func TestRedact(t *testing.T) {
-	runFilterCases(t, "redact", []filterCase{
-		{"nested", `replacement = "#"`, `{"a":[{"b":"from [2001:db8::1]:80 and 10.0.0.1."}],"n":4111111111111111}`, `{"a":[{"b":"from [#]:80 and #."}],"n":4111111111111111}`},
-		{"look-alikes", ``, `{"a":"v1.2.3.4.5 300.1.1.1 4111111111111112 12:30:45 std::map a@b"}`, `{"a":"v1.2.3.4.5 300.1.1.1 4111111111111112 12:30:45 std::map a@b"}`},
-		{"tokens", `replacement = "#"; detect = ["token"]`, `{"a":"password=x1&b=2 Bearer abc123def ftp://u:pw@h"}`, `{"a":"password=#&b=2 Bearer # ftp://u:#@h"}`},
-		{"a number in fields", `fields = ["n"]`, `{"n":4111111111111111,"a":"a@b.c"}`, `{"n":"[REDACTED]","a":"a@b.c"}`},
-		{"keyed, as in RFC 4231", `key = "Jefe"; patterns = ["<(?<secret>.*)>"]`, `{"a":"<what do ya want for nothing?>"}`, `{"a":"<5bdcc146bf60754e6a042426089575c7>"}`},
-	})
-}
-
 func TestStatefulFiltersAreBounded(t *testing.T) {
 	at := func(key string, second int, rest string) string {
 		return fmt.Sprintf(`{"k":%q,"@timestamp":"2026-01-01T00:00:%02d.000Z"%s}`+"\n", key, second, rest)

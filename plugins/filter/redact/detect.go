@@ -12,64 +12,82 @@ import (
 )
 
 const (
-	emailPattern = `(?<![[:alnum:]_%+.-])[[:alnum:]_%+.-]++(?:'[[:alnum:]_%+.-]++)?@[[:alnum:]-]++(?:\.[[:alnum:]-]++)+`
-	cardPattern  = `(?<!\d)\d(?:[ -]?\d){12,}`
-	ipv4Pattern  = `(?<!\d)(?<!\d\.)\d{1,3}(?:\.\d{1,3}){3}(?!\.?\d)`
-	ipv6Pattern  = `(?<!\w)\h{,4}:\h{,4}:(?>[\h:.]{,40})(?!\w)`
+	// afterEscape holds where the letter or digit before only ends an escape, such as \n or %3D.
+	afterEscape = `(?<=\\[nrt]|%\h\h|%25\h\h|\\x\h\h|\\u\h{4})`
 
-	// Tokens that their issuers mark, and private keys.
-	markedTokenPattern = `(?<![[:alnum:]])(?:eyJ[\w-]{5,}\.[\w-]{5,}\.[\w-]*+|A(?:KIA|SIA)[A-Z\d]{16}|AIza[\w-]{35}|gh[pousr]_\w{30,}|` +
-		`github_pat_\w{20,}|glpat-[\w-]{20,}|xox[abeprs]-[\w-]{10,}|[sr]k_(?:live|test)_\w{16,}|sk-[\w-]{20,}|` +
-		`-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*+(?:-----END [A-Z ]*PRIVATE KEY-----)?)`
-	// Tokens that the text before them gives away.
-	labelledTokenPattern = `(?i:bearer) ++(?=[\w.~+/-]{16}|[a-zA-Z_.~+/-]{,15}\d)(?<secret>[\w.~+/-]{6,}=*+)|` +
-		`(?i:authorization"?: *+"?(?:basic|apikey|token)) ++(?<secret>[\w.~+/-]++=*+)|` +
-		`(?i:token|secret|passw(?:or)?d|(?:api|access|secret)[_-]?key)["']? ?[=:] ?(?:"(?<secret>(?:[^"\\]++|\\.)++)|'(?<secret>[^']++)|(?<secret>[^\s"'&,;]++))|` +
-		`://[^\s/:@]*+:(?<secret>[^\s/@]++)@`
+	domainPattern       = `[[:alnum:]-]++(?:\.[[:alnum:]-]++)+`
+	emailPattern        = `(?<![[:alnum:]_%+.-])[[:alnum:]_%+.-]++(?:'[[:alnum:]_%+.-]++)?@` + domainPattern
+	encodedEmailPattern = `(?:(?<![[:alnum:]_%+.-])|(?<=%\h\h)(?<!%2[7Bb]))(?:[[:alnum:]_+.-]++|%2[7Bb])++%(?:25)?40` + domainPattern
+	cardPattern         = `(?:%|(?<!\d))\d(?:[ -]?\d){12,}`
+	// A fifth number is a port, as tcpdump writes it, unless a letter before the first makes them a version.
+	ipv4Pattern = `(?:(?<!\d)(?<!\d\.)|` + afterEscape + `)(?:` + quadPattern + `(?!\.?\d)|` +
+		`(?:(?<![[:alpha:]])|` + afterEscape + `)` + quadPattern + `(?=\.\d{1,5}(?!\.?\d)))`
+	quadPattern = `\d{1,3}(?:\.\d{1,3}){3}`
+	ipv6Pattern = `(?:(?<!\w)|` + afterEscape + `)\h{,4}:\h{,4}:(?>[\h:.]{,40})(?!\w)`
+
+	// Tokens that their issuers mark.
+	markedTokenPattern = `(?:(?<![[:alnum:]])|` + afterEscape + `)(?:eyJ[\w-]{5,}\.[\w-]{5,}\.[\w-]*+|A(?:KIA|SIA)[A-Z\d]{16}|AIza[\w-]{35}|` +
+		`gh[pousr]_\w{30,}|github_pat_\w{20,}|glpat-[\w-]{20,}|xox[abeprs]-[\w-]{10,}|[sr]k_(?:live|test)_\w{16,}|sk-[\w-]{20,})`
+	privateKeyPattern = `-{4,5} ?BEGIN [A-Z\d ]{,40}PRIVATE KEY(?:[^-]++|-(?!-{3,4} ?END ))*+(?:-++ ?END [A-Z\d ]*+-{,5})?`
+	// The password runs to the last @ before the path or, if it holds a slash and is no port, to the first.
+	urlPasswordPattern = `:(?://|\\/\\/)[^\s/:"\[]*+:(?<secret>[^\s/"]+(?=@)|(?!\d*+\\?/)(?>[^\s"@]{1,256})(?=@))`
+
+	// unlikeAWord holds at text that is long or has a digit.
+	unlikeAWord   = `(?=[\w.~+/-]{16}|[a-zA-Z_.~+/-]{,15}\d)`
+	bearerPattern = `(?i:bearer)(?:[ \t]++|%20)` + unlikeAWord + `(?<secret>[\w.~+/-]{6,}=*+)`
+	// Credentials are one word, or parameters such as Digest's.
+	parameterPattern   = `[\w-]++=(?:\\*+"(?![\s,}\]])(?:[^"\n]++|"(?=\w))*+"?|[^\s,"'\\\]}]*+)`
+	credentialsPattern = `(?<secret>` + parameterPattern + `(?:,[ \t]*+` + parameterPattern + `)*+|(?:[^\s"',;&\\\]}]++|\\/)++)`
+	schemePattern      = `(?i:basic|bearer|token|api-?key|key|digest|negotiate|ntlm|oauth|hawk|signature|aws4-hmac-sha256)`
+	// After any other scheme, or none, a plain word is left alone: "authorization: denied for kim".
+	authorizationPattern = `(?i:authorization)` + separatorPattern + `\[?(?:b?\\*+["'])?` +
+		`(?:` + schemePattern + `(?:[ \t]++|%20)|(?:(?>[a-zA-Z-]{1,15})[ \t]++)?` + unlikeAWord + `)` + credentialsPattern
 )
 
 // detector is a pattern for candidates, and the check that each must pass.
 type detector struct {
 	pattern *sdk.Pattern
-	// secrets are the groups to replace, if that is not the whole match.
+	// secrets are the groups to replace. Where none takes part, the whole match is replaced.
 	secrets []int
 	// confirm, if set, reports the parts of a candidate that are real.
 	confirm func(candidate []byte, found func(start, end int))
+	// findsLabels is set if the secrets are in the value after each match.
+	findsLabels bool
 }
 
 func newDetectors(kinds, patterns []string) (all []*detector, err error) {
-	add := func(expression string, confirm func([]byte, func(int, int))) {
-		pattern, failure := sdk.NewPattern(expression)
-		if failure != nil {
+	add := func(expression string, d detector) {
+		var failure error
+		if d.pattern, failure = sdk.NewPattern(expression); failure != nil {
 			err = errors.New("patterns: " + failure.Error())
 			return
 		}
-		d := &detector{pattern: pattern, confirm: confirm}
-		for i, group := range pattern.Groups {
+		for i, group := range d.pattern.Groups {
 			if group.Name == "secret" {
 				d.secrets = append(d.secrets, i)
 			}
 		}
-		if all = append(all, d); d.secrets == nil {
-			d.secrets = []int{0}
-		}
+		all = append(all, &d)
 	}
 	for _, kind := range kinds {
 		switch kind {
 		case "email":
-			add(emailPattern, nil)
+			add(emailPattern, detector{})
+			add(encodedEmailPattern, detector{})
 		case "card":
-			add(cardPattern, confirmCards)
+			add(cardPattern, detector{confirm: confirmCards})
 		case "ip":
-			add(ipv4Pattern, confirmIPv4)
-			add(ipv6Pattern, confirmIPv6)
+			add(ipv4Pattern, detector{confirm: confirmIPv4})
+			add(ipv6Pattern, detector{confirm: confirmIPv6})
 		case "token":
-			add(markedTokenPattern, nil)
-			add(labelledTokenPattern, nil)
+			for _, expression := range []string{markedTokenPattern, privateKeyPattern, urlPasswordPattern, bearerPattern, authorizationPattern} {
+				add(expression, detector{})
+			}
+			add(labelPattern(), detector{findsLabels: true})
 		}
 	}
 	for _, expression := range patterns {
-		add(expression, nil)
+		add(expression, detector{})
 	}
 	if len(all) == 0 && err == nil {
 		err = errors.New("there is nothing to look for: give detect or patterns")
@@ -78,15 +96,29 @@ func newDetectors(kinds, patterns []string) (all []*detector, err error) {
 }
 
 func (d *detector) each(text []byte, spans []int32, found func(start, end int)) {
-	for ; len(spans) > 0; spans = spans[2*len(d.pattern.Groups):] {
-		for _, group := range d.secrets {
-			switch start, end := int(spans[2*group]), int(spans[2*group+1]); {
-			case start == end:
-			case d.confirm == nil:
-				found(start, end)
-			default:
-				d.confirm(text[start:end], func(from, to int) { found(start+from, start+to) })
+	for read := 0; len(spans) > 0; spans = spans[2*len(d.pattern.Groups):] {
+		switch start, end := int(spans[0]), int(spans[1]); {
+		case d.findsLabels:
+			// A label within the last value has gone with it.
+			if end >= read {
+				read = valueReader{text, found}.value(end)
 			}
+		case d.confirm != nil:
+			d.confirm(text[start:end], func(from, to int) { found(start+from, start+to) })
+		default:
+			d.eachSecret(spans, found)
+		}
+	}
+}
+
+func (d *detector) eachSecret(match []int32, found func(start, end int)) {
+	groups := d.secrets
+	if !slices.ContainsFunc(groups, func(group int) bool { return match[2*group] >= 0 }) {
+		groups = []int{0}
+	}
+	for _, group := range groups {
+		if start, end := int(match[2*group]), int(match[2*group+1]); start < end {
+			found(start, end)
 		}
 	}
 }
@@ -96,8 +128,9 @@ func confirmCards(groups []byte, found func(start, end int)) {
 	const fewest, most = 13, 19
 	isDigit := func(i int) bool { return i >= 0 && i < len(groups) && groups[i] >= '0' }
 	for start := range groups {
+		followsEscape := start == len("%20") && groups[0] == '%'
 		// No issuer's numbers start with other digits, and times in milliseconds do.
-		if isDigit(start-1) || groups[start] < '2' || groups[start] > '6' {
+		if isDigit(start-1) && !followsEscape || groups[start] < '2' || groups[start] > '6' {
 			continue
 		}
 		for end, digits := start, 0; end < len(groups) && digits < most; end++ {
@@ -138,7 +171,7 @@ func confirmIPv4(candidate []byte, found func(start, end int)) {
 // confirmIPv6 allows for a port or punctuation after the address.
 func confirmIPv6(candidate []byte, found func(start, end int)) {
 	text := values.View(candidate)
-	for _, end := range [...]int{len(text), len(strings.TrimRight(text, ".")), strings.LastIndexByte(text, ':')} {
+	for _, end := range [...]int{len(text), len(strings.TrimRight(text, ".")), strings.LastIndexByte(text, ':'), max(strings.LastIndexByte(text, '.'), 0)} {
 		if _, err := netip.ParseAddr(text[:end]); err == nil && text[:end] != "::" {
 			found(0, end)
 			return

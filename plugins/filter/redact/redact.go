@@ -13,9 +13,9 @@ import (
 )
 
 type options struct {
-	Fields      []sdk.Field `option:"fields" help:"The fields to search, with all that is in them. The default is every string of the event."`
+	Fields      []sdk.Field `option:"fields" help:"The fields to search, with all that is in them. The default is every string of the event, outside @metadata."`
 	Detect      *[]string   `option:"detect" choices:"email,card,ip,token" help:"The kinds to find. The default is all, or none if there are patterns."`
-	Patterns    []string    `option:"patterns" help:"Regular expressions of your own. Where one has a group named secret, only that is replaced."`
+	Patterns    []string    `option:"patterns" help:"Regular expressions of your own. Where a group named secret takes part in a match, only that is replaced."`
 	Replacement *string     `option:"replacement" help:"The text to put in place of each find. The default is [REDACTED]."`
 	Key         sdk.Secret  `option:"key" help:"In place of replacement, the key of a hash, so that equal finds stay equal: 32 hex digits of their HMAC-SHA256."`
 }
@@ -39,6 +39,8 @@ type filter struct {
 	hasher      *sdk.Digester
 	// searchesNumbers is set where fields are named, since a card number may have been parsed as one.
 	searchesNumbers bool
+	// isLabel is set if tokens are looked for.
+	isLabel func(name []byte) bool
 
 	// texts has every scalar to search in the batch, owners its event, and finds what is in it.
 	texts  [][]byte
@@ -66,27 +68,36 @@ func configure(s *sdk.Setup, o *options) (_ sdk.Filter, err error) {
 	} else if len(o.Patterns) == 0 {
 		kinds = []string{"email", "card", "ip", "token"}
 	}
+	if slices.Contains(kinds, "token") {
+		f.isLabel = isLabel
+	}
 	f.detectors, err = newDetectors(kinds, o.Patterns)
 	return f.run, err
 }
 
-func (f *filter) isSearched(v sdk.Value) bool {
-	return v.Kind == sdk.String || v.Kind == sdk.Number && f.searchesNumbers
+func (f *filter) isSearched(v sdk.Value, isLabelled bool) bool {
+	return v.Kind == sdk.String || v.Kind == sdk.Number && (f.searchesNumbers || isLabelled)
 }
 
 // run walks the batch twice in the same way: to gather its texts, and then to replace what was found in them.
 func (f *filter) run(b *sdk.Batch) {
 	f.texts, f.owners, f.finds = f.texts[:0], f.owners[:0], f.finds[:0]
 	var e sdk.Event
-	gatherer := &values.Rewriter{Change: func(v sdk.Value) (sdk.Value, bool) {
-		if f.isSearched(v) {
-			f.texts, f.owners = append(f.texts, v.Data), append(f.owners, e)
+	walker := &values.Rewriter{Marks: f.isLabel}
+	walker.Change = func(v sdk.Value) (sdk.Value, bool) {
+		if !f.isSearched(v, walker.IsMarked()) {
+			return v, false
 		}
+		text := v.Data
+		if walker.IsMarked() && len(text) > 0 {
+			f.finds, text = append(f.finds, find{len(f.texts), 0, len(text)}), nil
+		}
+		f.texts, f.owners = append(f.texts, text), append(f.owners, e)
 		return v, false
-	}}
+	}
 	for i := range b.Len() {
 		e = b.Event(i)
-		f.targets.Rewrite(e, gatherer)
+		f.targets.Rewrite(e, walker)
 	}
 	for _, d := range f.detectors {
 		f.search(d)
@@ -97,8 +108,8 @@ func (f *filter) run(b *sdk.Batch) {
 	}
 	slices.SortFunc(f.finds, func(a, b find) int { return cmp.Or(a.text-b.text, a.start-b.start) })
 	finds, text := f.finds, -1
-	replacer := &values.Rewriter{Change: func(v sdk.Value) (sdk.Value, bool) {
-		if !f.isSearched(v) {
+	walker.Change = func(v sdk.Value) (sdk.Value, bool) {
+		if !f.isSearched(v, walker.IsMarked()) {
 			return v, false
 		}
 		if text++; len(finds) == 0 || finds[0].text != text {
@@ -106,9 +117,9 @@ func (f *filter) run(b *sdk.Batch) {
 		}
 		finds = f.replace(v.Data, finds)
 		return sdk.Text(f.built), true
-	}}
+	}
 	for i := range b.Len() {
-		if !f.targets.Rewrite(b.Event(i), replacer) {
+		if !f.targets.Rewrite(b.Event(i), walker) {
 			b.Event(i).Unmatched()
 		}
 	}
