@@ -36,9 +36,28 @@ func TestVendorAndECSPatternsCompileWithNestedFields(t *testing.T) {
 			continue
 		}
 		for _, c := range p.Captures {
-			if _, err := event.ParsePath(c.Field); err != nil || strings.ContainsAny(c.Field, ".:") || strings.Contains(c.Field, "___") {
+			if _, err := event.ParsePath(c.Field); err != nil || strings.ContainsAny(c.Field, ".:") || strings.Contains(c.Field, "___") || strings.HasPrefix(c.Field, "[metadata]") {
 				t.Errorf("%s captures %q", name, c.Field)
 			}
+		}
+	}
+}
+
+func TestCorrectedVendorPatterns(t *testing.T) {
+	l := NewLibrary()
+	for _, c := range [][3]string{
+		{"IPTABLES", "IN=eth0 OUT= MAC=02:00:00:00:00:01:02:00:00:00:00:02:08:00 SRC=192.0.2.1 DST=192.0.2.2 LEN=60 TOS=0x00 PREC=0x00 TTL=64 ID=7 DF PROTO=UDP SPT=5 DPT=53 LEN=40",
+			"[destination][mac]=02:00:00:00:00:01|[source][mac]=02:00:00:00:00:02|[source][address]=192.0.2.1"},
+		{"CISCOFW733100", "[ Scanning] drop rate-1 exceeded. Current burst rate is 9 per second, max configured rate is 8; " +
+			"Current average rate is 7 per second, max configured rate is 6; Cumulative total count is 5", "[cisco][asa][burst][object]=Scanning|[cisco][asa][burst][id]=rate-1"},
+		{"EXIM_REMOTE_HOST", "H=mx.example (helo) [192.0.2.1]:25", "[source][host][name]=mx.example|[exim][log][remote_address]=helo|[source][address]=192.0.2.1|[source][port]=25"},
+		{"EXIM_REMOTE_HOST", "H=mx.example [192.0.2.1]", "[source][host][name]=mx.example|[source][address]=192.0.2.1"},
+		{"EXIM_REMOTE_HOST", "H=(helo) [192.0.2.1]", "[exim][log][remote_address]=helo|[source][address]=192.0.2.1"},
+		{"CISCOFW713172", "Group = g, IP = 192.0.2.1, Automatic NAT Detection Status: Remote end is NOT behind a NAT device This end IS behind a NAT device",
+			"[@metadata][cisco][asa][remote_nat]=is NOT|[@metadata][cisco][asa][local_nat]=IS"},
+	} {
+		if got := fields(mustCompile(t, l, "^%{"+c[0]+"}"), c[1]); !strings.Contains(got, c[2]) {
+			t.Errorf("%s on %q:\n got %s\nwant %s", c[0], c[1], got, c[2])
 		}
 	}
 }

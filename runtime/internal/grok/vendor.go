@@ -27,6 +27,21 @@ var ecsDefinitions = sync.OnceValue(func() map[string]string {
 	return l.definitions
 })
 
+// corrections mend go-grok's typos: by pattern, the wrong text and the right. One that no longer applies does nothing.
+var corrections = map[string][2]string{
+	"IPTABLES":         {`A-Fa-f0-9{2}`, `\h\h`},
+	"CISCOFW733100":    {`\\s*`, `\[\s*`},
+	"EXIM_REMOTE_HOST": {`\(%{NOTSPACE:source.host.name}\)`, `(?![(\[])%{NOTSPACE:source.host.name}`},
+}
+
+func corrected(name, pattern string) string {
+	if c, ok := corrections[name]; ok {
+		pattern = strings.ReplaceAll(pattern, c[0], c[1])
+	}
+	// Several sets have these: a group that also takes a colon, and scratch captures that would be written out.
+	return strings.NewReplacer("(:?", "(?:", ":metadata.", ":@metadata.").Replace(pattern)
+}
+
 // imported restates go-grok's captures, %{NAME:a.b} and (?P<a___b>...), as nested fields.
 func imported(sets ...map[string]string) map[string]string {
 	dotted, underscored := regexp.MustCompile(`%\{\w+:[^:}]+`), regexp.MustCompile(`\(\?P<\w+`)
@@ -34,7 +49,7 @@ func imported(sets ...map[string]string) map[string]string {
 	definitions := map[string]string{}
 	for _, set := range sets {
 		for name, pattern := range set {
-			pattern = dotted.ReplaceAllStringFunc(pattern, func(capture string) string {
+			pattern = dotted.ReplaceAllStringFunc(corrected(name, pattern), func(capture string) string {
 				start, field, _ := strings.Cut(capture, ":")
 				return start + ":" + nested(strings.Trim(field, "[?"), ".") // two of its names have a stray character
 			})
