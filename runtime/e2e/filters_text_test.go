@@ -76,7 +76,9 @@ func TestStatefulFiltersAreBounded(t *testing.T) {
 	})
 	t.Run("throttle", func(t *testing.T) {
 		runFilterCases(t, "throttle", []filterCase{{"periods are in event time", `key = "%{k}"; after_count = 1; period = 10; add_tag = ["t"]`,
-			at("a", 0, "") + at("a", 10, "") + at("a", 9, ""), at("a", 0, "") + at("a", 10, "") + at("a", 9, `,"tags":["t"]`)}})
+			at("a", 0, "") + at("a", 10, "") + at("a", 9, ""), at("a", 0, "") + at("a", 10, "") + at("a", 9, `,"tags":["t"]`)},
+			{"max_age below period", `key = "%{k}"; after_count = 1; period = 30; max_age = 5; add_tag = ["t"]`,
+				at("a", 0, "") + at("a", 20, "") + at("a", 30, ""), at("a", 0, "") + at("a", 20, `,"tags":["t"]`) + at("a", 30, "")}})
 	})
 }
 

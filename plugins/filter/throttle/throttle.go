@@ -16,7 +16,7 @@ type options struct {
 	Before      int64        `option:"before_count" default:"-1" help:"An event whose count is below this is throttled; -1 is never."`
 	After       int64        `option:"after_count" default:"-1" help:"An event whose count is above this is throttled; -1 is never."`
 	Period      sdk.Template `option:"period" default:"60" help:"The seconds of event time after which a count starts again. It may hold %{field}."`
-	MaxAge      int64        `option:"max_age" default:"3600" help:"The seconds of event time for which a key's periods are kept, for events that come late."`
+	MaxAge      int64        `option:"max_age" default:"3600" help:"The seconds of event time for which a key's periods are kept, for events that come late. One below period counts as period."`
 	MaxCounters int          `option:"max_counters" default:"100000" help:"The most periods to keep; those unused for longest go first. -1 means 500,000."`
 }
 
@@ -73,8 +73,9 @@ func (f *filter) count(e sdk.Event) int64 {
 	if period <= 0 {
 		period = defaultPeriod
 	}
+	maxAge := max(f.MaxAge, period)
 	h, isKnown := f.keys.Use(key)
-	if !isKnown || epoch-h.latest > f.MaxAge {
+	if !isKnown || epoch-h.latest > maxAge {
 		*h = history{epoch, epoch}
 	}
 	h.latest = max(h.latest, epoch)
@@ -83,7 +84,7 @@ func (f *filter) count(e sdk.Event) int64 {
 		into += period
 	}
 	count, _ := f.counts.Use(recent.Key{key[0] + uint64(epoch-into), key[1] + uint64(h.first)})
-	if h.latest-(epoch-into) > max(f.MaxAge, period)+period {
+	if h.latest-(epoch-into) > maxAge+period {
 		*count = 0 // the period has been forgotten
 	}
 	*count++
