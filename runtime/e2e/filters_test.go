@@ -77,6 +77,9 @@ func TestFiltersRefuseBadOptions(t *testing.T) {
 		{"date", `match = ["when"]`, "at least one format"},
 		{"date", `match = ["when", "ISO8601"]; timezone = "Mars/Base"`, "Mars/Base"},
 		{"mutate", `convert = { a = "int" }`, `is not a type`},
+		{"mutate", `rename = ["a", "b", "c"]`, "a value after each key"},
+		{"mutate", `rename = [["a"], "b"]`, "expected a key, not a list"},
+		{"mutate", `rename = ["a", "b", "a", "c"]`, `the key "a" is repeated`},
 		{"mutate", `gsub = ["a", "b"]`, "three items"},
 		{"mutate", `gsub = ["a", "(", "c"]`, "gsub of a"},
 		{"mutate", `gsub = ["a", "b", "\\k<c>"]`, "names no group"},
@@ -92,6 +95,14 @@ func TestFiltersRefuseBadOptions(t *testing.T) {
 			app.Pipeline(t, apptest.Stdio(filterBlock(c.plugin, c.options))).Run("").Want(2, c.want)
 		})
 	}
+}
+
+func TestMapsAsFlatLists(t *testing.T) {
+	t.Parallel()
+	body := filterBlock("grok", `match = ["m", "^%{INT:a}$", "m", ["^-$", "^%{WORD:b}$"]]; pattern_definitions = []`) +
+		filterBlock("mutate", `rename = ["a", "x", "b", "y"]; add_field = ["k", 1, "k", 2]`)
+	got := app.Pipeline(t, apptest.Stdio(body)).Run(`{"m":"1"}`+"\n"+`{"m":"w"}`+"\n", "-w", "1").Events()
+	wantEventLines(t, got, `{"m":"1","x":"1","k":["1","2"]}`+"\n"+`{"m":"w","y":"w","k":["1","2"]}`)
 }
 
 func TestDateFilter(t *testing.T) {

@@ -55,6 +55,9 @@ func (c *converter) convert(d datum, t abi.Type) event.Value {
 		return c.list(d, element)
 	}
 	if element, ok := t.Map(); ok {
+		if d.kind == abi.Array {
+			d = c.paired(d, element)
+		}
 		return c.object(d, element)
 	}
 	if t == abi.TypeAny {
@@ -79,6 +82,40 @@ func (c *converter) list(d datum, element abi.Type) event.Value {
 		items[i] = c.convert(item, element)
 	}
 	return c.arena.Array(items...)
+}
+
+// paired reads Logstash's flat form of a map, ["key", "value", ...], where a key that repeats gathers its values.
+func (c *converter) paired(list datum, element abi.Type) datum {
+	object := datum{kind: abi.Object, at: list.at}
+	if len(list.items)%2 != 0 {
+		c.fail(list, errors.New(`expected a map such as { key = "value" }, or a list with a value after each key`))
+		return object
+	}
+	_, takesList := element.List()
+	places := map[string]int{}
+	for pair := range slices.Chunk(list.items, 2) {
+		key, value := pair[0], pair[1]
+		switch i, repeats := places[key.text]; {
+		case !key.isScalar():
+			c.fail(key, fmt.Errorf("expected a key, not %s", describeKind(key.kind)))
+		case !repeats:
+			places[key.text] = len(object.keys)
+			object.keys, object.items = append(object.keys, key), append(object.items, value)
+		case takesList || element == abi.TypeAny:
+			object.items[i] = datum{kind: abi.Array, items: slices.Concat(itemsOf(object.items[i]), itemsOf(value)), at: list.at}
+		default:
+			c.fail(key, fmt.Errorf("the key %q is repeated, and takes only one value", key.text))
+		}
+	}
+	return object
+}
+
+// itemsOf takes a single value for a list of one.
+func itemsOf(d datum) []datum {
+	if d.kind == abi.Array {
+		return d.items
+	}
+	return []datum{d}
 }
 
 func (c *converter) object(d datum, element abi.Type) event.Value {
