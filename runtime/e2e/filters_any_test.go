@@ -71,6 +71,15 @@ func anyValue(random *rand.Rand, depth int) any {
 	return text.String()
 }
 
+func TestEveryFilterAcceptsDisabledECS(t *testing.T) {
+	t.Parallel()
+	var body strings.Builder
+	for name, options := range everyFilter {
+		body.WriteString(filterBlock(name, `ecs_compatibility = "disabled"; `+options[0]))
+	}
+	app.Pipeline(t, apptest.Stdio(body.String())).Run("", "-w", "1").Want(0)
+}
+
 func TestNoFilterTrapsOnAnyValue(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(5, 5))

@@ -68,6 +68,7 @@ func TestFiltersRefuseBadOptions(t *testing.T) {
 	for _, c := range []struct{ plugin, options, want string }{
 		{"drop", `percentage = 101`, "from 0 to 100"},
 		{"drop", `enable_metric = false`, "metrics are always collected"},
+		{"kv", `ecs_compatibility = "v1"`, `"v1" is not a choice`},
 		{"json", `source = "a"; periodic_flush = true`, "flushed every second"},
 		{"grok", `match = { message = ["a", "%{NOPE:x}"] }`, "pattern 2 of message"},
 		{"grok", `match = { message = [] }`, "has no pattern"},

@@ -20,6 +20,7 @@ type options struct {
 	Path         string         `option:"network_path" grant:"file_read" help:"In place of network, a file of them."`
 	Separator    string         `option:"separator" default:"\n" help:"The text between networks in that file."`
 	Interval     float64        `option:"refresh_interval" default:"1" help:"Seconds between looks at whether the file has changed, or 0 for none."`
+	ECS          string         `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
 }
 
 // Register adds the filter to the module.

@@ -8,6 +8,7 @@ import (
 
 type options struct {
 	Clones []string `option:"clones,required" help:"One copy is made for each name, which becomes its type."`
+	ECS    string   `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
 }
 
 // Register adds the filter to the module.

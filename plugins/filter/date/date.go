@@ -16,6 +16,7 @@ type options struct {
 	Locale       string       `option:"locale" help:"The language of month and weekday names, such as fr-FR. The default is English."`
 	Target       sdk.Field    `option:"target" default:"@timestamp" help:"The field that gets the time, in UTC."`
 	TagOnFailure []string     `option:"tag_on_failure" default:"[\"_dateparsefailure\"]" help:"Tags for an event whose time fits no format."`
+	ECS          string       `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
 }
 
 // Register adds the filter to the module.

@@ -11,6 +11,7 @@ import (
 
 type options struct {
 	Percentage float64 `option:"percentage" default:"100" help:"The chance, from 0 to 100, that an event is dropped."`
+	ECS        string  `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
 }
 
 // Register adds the filter to the module.

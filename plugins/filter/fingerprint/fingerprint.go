@@ -19,6 +19,7 @@ type options struct {
 	Base64      bool        `option:"base64encode" default:"false" help:"Whether a digest is written in Base64, and not in hex."`
 	Concatenate bool        `option:"concatenate_sources" default:"false" help:"Whether to digest the names and values of all sources together."`
 	All         bool        `option:"concatenate_all_fields" default:"false" help:"Whether to digest the whole event."`
+	ECS         string      `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
 }
 
 // Register adds the filter to the module.

@@ -35,7 +35,7 @@ func Register() {
 		Name: "grok", Version: "1.0.0", Threadsafe: true,
 		Summary:     "Takes fields out of text with named patterns.",
 		Features:    []string{abi.ServiceGrokCompile, abi.ServicePatternBind, abi.ServicePatternExtract},
-		Unsupported: logstash.Except(logstash.FilterAdvice(), "ecs_compatibility"),
+		Unsupported: logstash.FilterAdvice(),
 	}, configure)
 }
 

@@ -15,6 +15,7 @@ type options struct {
 	UseLabels  bool      `option:"use_labels" default:"true" help:"Whether to add names beside the codes."`
 	Facilities []string  `option:"facility_labels" default:"[\"kernel\",\"user-level\",\"mail\",\"daemon\",\"security/authorization\",\"syslogd\",\"line printer\",\"network news\",\"uucp\",\"clock\",\"security/authorization\",\"ftp\",\"ntp\",\"log audit\",\"log alert\",\"clock\",\"local0\",\"local1\",\"local2\",\"local3\",\"local4\",\"local5\",\"local6\",\"local7\"]" help:"The names of the facilities, from 0."`
 	Severities []string  `option:"severity_labels" default:"[\"emergency\",\"alert\",\"critical\",\"error\",\"warning\",\"notice\",\"informational\",\"debug\"]" help:"The names of the severities, from 0."`
+	ECS        string    `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
 }
 
 // Register adds the filter to the module.

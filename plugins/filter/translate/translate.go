@@ -28,6 +28,7 @@ type options struct {
 	Behaviour    string             `option:"refresh_behaviour" default:"merge" choices:"merge,replace" help:"Whether keys that have left the file are kept."`
 	YAMLLimit    int                `option:"yaml_dictionary_code_point_limit" default:"134217728" help:"The most characters in a YAML file."`
 	YAMLStrategy string             `option:"yaml_load_strategy" default:"one_shot" choices:"one_shot,streaming" help:"Accepted for Logstash's sake. Both give the same dictionary."`
+	ECS          string             `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
 }
 
 // Register adds the filter to the module.

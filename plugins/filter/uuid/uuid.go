@@ -10,6 +10,7 @@ import (
 type options struct {
 	Target    sdk.Field `option:"target,required" help:"The field that gets the UUID."`
 	Overwrite bool      `option:"overwrite" default:"false" help:"Whether to replace a value that is there."`
+	ECS       string    `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
 }
 
 // Register adds the filter to the module.

@@ -1,11 +1,7 @@
 // Package logstash gives advice on the options that every Logstash plugin has.
 package logstash
 
-import (
-	"slices"
-
-	sdk "github.com/wasmpipe/wasmpipe/sdk/go"
-)
+import sdk "github.com/wasmpipe/wasmpipe/sdk/go"
 
 // Advice names an option that a plugin lacks, and says what to do instead.
 type Advice = sdk.Entry[string]
@@ -17,17 +13,12 @@ func FilterAdvice(own ...Advice) sdk.Map[string] {
 
 // OutputAdvice returns an output's own advice with that which holds for all outputs.
 func OutputAdvice(own ...Advice) sdk.Map[string] {
-	return withCommon(own, Advice{Key: "workers", Value: "Set workers on the pipeline."})
-}
-
-// Except leaves out the advice on an option that a plugin does have.
-func Except(advice sdk.Map[string], option string) sdk.Map[string] {
-	return slices.DeleteFunc(advice, func(a Advice) bool { return a.Key == option })
-}
-
-func withCommon(own []Advice, ofKind Advice) sdk.Map[string] {
-	return append(own, ofKind,
-		Advice{Key: "enable_metric", Value: "Remove it: metrics are always collected."},
+	return withCommon(own,
+		Advice{Key: "workers", Value: "Set workers on the pipeline."},
 		Advice{Key: "ecs_compatibility", Value: `Remove it: fields have their classic names, as with "disabled".`},
 	)
+}
+
+func withCommon(own []Advice, ofKind ...Advice) sdk.Map[string] {
+	return append(append(own, ofKind...), Advice{Key: "enable_metric", Value: "Remove it: metrics are always collected."})
 }
