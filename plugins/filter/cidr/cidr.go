@@ -61,14 +61,15 @@ func configure(s *sdk.Setup, o *options) (_ sdk.Filter, err error) {
 		}
 	}
 	if o.Path != "" {
-		f.file, err = watched.Open(o.Path, o.Interval, func(text []byte) error {
+		f.file, err = watched.Open(o.Path, o.Interval, watched.Content{Load: func(data []byte) error {
+			text, err := sdk.DecodeText("utf-8", data)
 			// An empty file is likely to be in the middle of being written.
-			if len(text) > 0 {
+			if err == nil && len(text) > 0 {
 				f.networks = networks{}
 				f.networks.addAll(values.View(text), o.Separator)
 			}
-			return nil
-		})
+			return err
+		}})
 	}
 	return f.run, err
 }

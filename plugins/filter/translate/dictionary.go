@@ -20,8 +20,14 @@ type dictionary struct {
 	// sizes has the sizes of the keys that start with each byte.
 	sizes [256][]int
 
-	found []sdk.Value
+	found []outcome
 	text  []byte
+}
+
+// outcome is what a subject gave. Its value is Missing if it has none.
+type outcome struct {
+	value    sdk.Value
+	timedOut bool
 }
 
 // update changes nothing if it fails.
@@ -82,18 +88,18 @@ func (d *dictionary) compile(entries sdk.Map[sdk.Value]) error {
 	return nil
 }
 
-// lookUp returns a value for each subject, which is Missing if it has none. It may reorder subjects.
-func (d *dictionary) lookUp(subjects [][]byte) []sdk.Value {
-	d.found, d.text = append(d.found[:0], make([]sdk.Value, len(subjects))...), d.text[:0]
+// lookUp returns an outcome for each subject. It may reorder subjects.
+func (d *dictionary) lookUp(subjects [][]byte) []outcome {
+	d.found, d.text = append(d.found[:0], make([]outcome, len(subjects))...), d.text[:0]
 	if d.isExact && d.isRegex {
 		d.match(subjects)
 		return d.found
 	}
 	for i, subject := range subjects {
 		if !d.isExact {
-			d.found[i] = d.replaceKeys(subject)
+			d.found[i].value = d.replaceKeys(subject)
 		} else if place, ok := d.places[string(subject)]; ok {
-			d.found[i] = d.entries[place].Value
+			d.found[i].value = d.entries[place].Value
 		}
 	}
 	return d.found
@@ -111,9 +117,12 @@ func (d *dictionary) match(subjects [][]byte) {
 		}
 		left := 0
 		for i, status := range d.patterns[entry.Key].FindIn(subjects, 1).Statuses {
-			if status == sdk.StatusOK {
-				d.found[origins[i]] = entry.Value
-			} else {
+			switch status {
+			case sdk.StatusOK:
+				d.found[origins[i]].value = entry.Value
+			case sdk.StatusTimeout: // this key may be the right one, so no later one can stand in
+				d.found[origins[i]].timedOut = true
+			default:
 				subjects[left], origins[left] = subjects[i], origins[i]
 				left++
 			}

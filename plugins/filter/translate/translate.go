@@ -26,6 +26,9 @@ type options struct {
 	IterateOn    sdk.Field          `option:"iterate_on" help:"An array. If it is source, its elements are looked up; otherwise source and target are fields of each element."`
 	Interval     float64            `option:"refresh_interval" default:"1" help:"Seconds between looks at whether the file has changed, or 0 for none."`
 	Behaviour    string             `option:"refresh_behaviour" default:"merge" choices:"merge,replace" help:"Whether keys that have left the file are kept."`
+	MaxSize      sdk.Size           `option:"max_file_size" default:"8MiB" help:"The largest file to load."`
+	MaxEntries   int64              `option:"max_file_entries" default:"200000" help:"The most entries in a file."`
+	TagOnTimeout string             `option:"tag_on_timeout" default:"_translatetimeout" help:"The tag for an event on which a regex key used up its step budget."`
 	YAMLLimit    int                `option:"yaml_dictionary_code_point_limit" default:"134217728" help:"The most characters in a YAML file."`
 	YAMLStrategy string             `option:"yaml_load_strategy" default:"one_shot" choices:"one_shot,streaming" help:"Accepted for Logstash's sake. Both give the same dictionary."`
 	ECS          string             `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
@@ -50,7 +53,7 @@ type filter struct {
 
 	subjects [][]byte
 	// found has what the subjects gave, less what has been assigned.
-	found []sdk.Value
+	found []outcome
 	built sdk.Builder
 }
 
@@ -103,13 +106,13 @@ func (f *filter) open() (err error) {
 	if f.Path == "" {
 		return f.dictionary.update(f.Dictionary, true)
 	}
-	f.file, err = watched.Open(f.Path, f.Interval, func(text []byte) error {
-		entries, err := parseFile(f.Path, text, f.YAMLLimit)
+	f.file, err = watched.Open(f.Path, f.Interval, watched.Content{Admit: f.admit, Load: func(data []byte) error {
+		entries, err := f.parseFile(data)
 		if err != nil {
 			return err
 		}
 		return f.dictionary.update(entries, f.Behaviour == "replace")
-	})
+	}})
 	return err
 }
 
@@ -152,11 +155,13 @@ func (f *filter) eachSubject(e sdk.Event, visit func(index int, subject sdk.Valu
 }
 
 func (f *filter) assign(e sdk.Event) {
-	isMatched := f.isInPlace
+	isMatched, hasTimedOut := f.isInPlace, false
 	f.built = f.built[:0]
 	applies := f.eachSubject(e, func(index int, _ sdk.Value) {
-		result := f.found[0]
-		if f.found = f.found[1:]; result.Kind == sdk.Missing && f.Fallback.IsSet() {
+		result, timedOut := f.found[0].value, f.found[0].timedOut
+		if f.found = f.found[1:]; timedOut {
+			hasTimedOut = true
+		} else if result.Kind == sdk.Missing && f.Fallback.IsSet() {
 			result = e.Get(f.fallback)
 		}
 		switch {
@@ -176,7 +181,10 @@ func (f *filter) assign(e sdk.Event) {
 	if applies && f.overValues {
 		e.Set(f.Target, sdk.Value{Kind: sdk.Array, Data: f.built})
 	}
-	if !applies || !isMatched {
+	if hasTimedOut {
+		e.Tag(f.TagOnTimeout)
+	}
+	if !applies || !isMatched || hasTimedOut {
 		e.Unmatched()
 	}
 }

@@ -8,22 +8,30 @@ import (
 	sdk "github.com/wasmpipe/wasmpipe/sdk/go"
 )
 
-// File is a file and what to do with its text.
+// Content is what to do with a file.
+type Content struct {
+	// Admit, if set, may refuse the file by its size, before it takes any memory.
+	Admit func(size int64) error
+	// Load must keep no reference to data, and change nothing if it fails.
+	Load func(data []byte) error
+}
+
+// File is a file that is watched.
 type File struct {
 	path     string
 	interval time.Duration
-	load     func(text []byte) error
+	content  Content
 
 	stamp   sdk.FileStamp
 	due     time.Time
 	problem string
 }
 
-// Open loads a file for the first time. Load must keep no reference to text, and change nothing if it fails.
-// The file is looked at every so many seconds or, with 0 or less, never again.
-func Open(path string, seconds float64, load func(text []byte) error) (*File, error) {
+// Open loads a file for the first time.
+// It is looked at every so many seconds or, with 0 or less, never again.
+func Open(path string, seconds float64, content Content) (*File, error) {
 	const century = 100 * 365 * 24 * 3600
-	f := &File{path: path, interval: time.Duration(min(seconds, century) * float64(time.Second)), load: load}
+	f := &File{path: path, interval: time.Duration(min(seconds, century) * float64(time.Second)), content: content}
 	return f, f.readIfChanged()
 }
 
@@ -48,12 +56,15 @@ func (f *File) readIfChanged() error {
 	if err != nil || stamp == f.stamp {
 		return err
 	}
-	text, err := sdk.ReadFile(f.path)
-	if err != nil {
-		return err
+	if f.content.Admit != nil {
+		err = f.content.Admit(stamp.Size)
 	}
-	if text, err = sdk.DecodeText("utf-8", text); err == nil {
-		err = f.load(text)
+	if err == nil {
+		var data []byte
+		if data, err = sdk.ReadFile(f.path); err != nil {
+			return err
+		}
+		err = f.content.Load(data)
 	}
 	if f.stamp = stamp; err != nil {
 		return errors.New(f.path + ": " + err.Error())

@@ -67,10 +67,41 @@ func (s *Session) appendJSONDocument(text []byte) error {
 	return fmt.Errorf("it nests deeper than %d", event.MaxDepth)
 }
 
-// appendCSVDocument takes for the separator whichever splits the most rows.
 func (s *Session) appendCSVDocument(text []byte) error {
+	endLinesWithLF(text)
+	separator, text := separatorOf(text)
+	rows := s.reply.Begin(abi.Array)
+	defer s.reply.End(rows)
+	return eachRow(text, separator, func(row []string) {
+		cells := s.reply.Begin(abi.Array)
+		for _, cell := range row {
+			s.reply.String(cell)
+		}
+		s.reply.End(cells)
+		s.checkReply()
+	})
+}
+
+// endLinesWithLF replaces each lone CR outside quotes, which encoding/csv takes for text.
+func endLinesWithLF(text []byte) {
+	isQuoted := false
+	for i, c := range text {
+		if c == '"' {
+			isQuoted = !isQuoted
+		} else if c == '\r' && !isQuoted && !bytes.HasPrefix(text[i+1:], []byte("\n")) {
+			text[i] = '\n'
+		}
+	}
+}
+
+// separatorOf returns what a first line such as "sep=;" names, or else the first of those that split the most rows.
+func separatorOf(text []byte) (best rune, rows []byte) {
+	line, _, _ := bytes.Cut(text, []byte("\n"))
+	if named, ok := bytes.CutPrefix(bytes.TrimSuffix(line, []byte("\r")), []byte("sep=")); ok && len(named) == 1 {
+		return rune(named[0]), text[len(line):] // the line end stays, so that errors count lines rightly
+	}
 	best, bestCount := ',', 0
-	for _, separator := range ",;\t" {
+	for _, separator := range ",;\t|" {
 		count := 0
 		if bytes.ContainsRune(text, separator) {
 			_ = eachRow(text, separator, func(row []string) { count += min(len(row)-1, 1) }) // a wrong one may fail
@@ -79,16 +110,7 @@ func (s *Session) appendCSVDocument(text []byte) error {
 			best, bestCount = separator, count
 		}
 	}
-	rows := s.reply.Begin(abi.Array)
-	defer s.reply.End(rows)
-	return eachRow(text, best, func(row []string) {
-		cells := s.reply.Begin(abi.Array)
-		for _, cell := range row {
-			s.reply.String(cell)
-		}
-		s.reply.End(cells)
-		s.checkReply()
-	})
+	return best, text
 }
 
 func eachRow(text []byte, separator rune, take func([]string)) error {
