@@ -3,11 +3,12 @@ LINT_VERSION := v2.15.0
 LINT := bin/tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 # The race detector needs a C compiler, which Go looks for by itself.
 RACE ?= $(if $(filter 1,$(shell $(GO) env CGO_ENABLED)),-race)
+LANGUAGES := go rust c assemblyscript
 GUEST := GOOS=wasip1 GOARCH=wasm
 GUEST_PACKAGES := ./abi/... ./sdk/go/... ./plugins/bundle/guest
 GUEST_BUILD := $(GUEST) $(GO) build -buildmode=c-shared -trimpath -o
 
-.PHONY: build bundle docs run install examples test integration lint bench clean
+.PHONY: build bundle docs run install examples examples-all test integration lint bench clean
 
 build: bundle
 	CGO_ENABLED=0 $(GO) build -trimpath -o bin/wasmpipe ./runtime/cmd/wasmpipe
@@ -31,6 +32,14 @@ examples:
 	$(GUEST_BUILD) bin/examples/mask_ip-go.wasm ./examples/filters/mask_ip/go
 	$(GUEST_BUILD) bin/examples/faulty.wasm ./examples/filters/faulty
 	$(GUEST_BUILD) bin/examples/webhook-go.wasm ./examples/outputs/webhook/go
+
+# Needs each language's toolchain. 'wasmpipe plugin build' says what to install.
+examples-all: build
+	set -e; for language in $(LANGUAGES); do \
+	  for plugin in filters/mask_ip outputs/webhook; do \
+	    CARGO_TARGET_DIR="$(CURDIR)/bin/cargo" bin/wasmpipe plugin build examples/$$plugin/$$language -o bin/examples/$${plugin#*/}-$$language.wasm; \
+	  done; \
+	done
 
 # The end-to-end tests build the binary themselves, which Go's test cache cannot see.
 test:

@@ -66,7 +66,7 @@ func (p Plugin) addStarter(files texts) error {
 	return copyTree(files, "examples/"+string(p.Kind)+"s/starter/"+p.Language, ".", strings.NewReplacer(
 		"../../../../sdk/"+p.Language, "./"+sdkFolder,
 		// Not every plugin's name is a valid crate's.
-		`name = "starter"`, `name = "plugin"`,
+		"\nname = \"starter\"", "\nname = \"plugin\"",
 		"starter", p.Name,
 	))
 }

@@ -39,7 +39,7 @@ func (r *runner) checkMemory() (Grade, string) {
 	}
 	growth := fmt.Sprintf("from %s to %s over %d batches", mebibytes(initial), mebibytes(r.memory()), batches)
 	switch {
-	case growingRounds < 3:
+	case growingRounds < 3 || r.memory()-initial < settlingBytes/2:
 		return Passed, fmt.Sprintf("%s after %d batches", mebibytes(r.memory()), batches)
 	case r.traits.Threadsafe && r.memory()-initial > settlingBytes:
 		return Failed, "it leaks: " + growth + ", and still growing"
