@@ -1,7 +1,7 @@
 # Takes events from Filebeat and other Beats, and holds them on disk while the search cluster is away.
-# To hear other machines: --var address=0.0.0.0:5044
+# To hear other machines: --var beats_address=0.0.0.0:5044
 
-variable "address" { default = "127.0.0.1:5044" }
+variable "beats_address" { default = "127.0.0.1:5044" }
 variable "search_url" { default = "http://127.0.0.1:9200" }
 
 pipeline "beats" {
@@ -11,7 +11,7 @@ pipeline "beats" {
   }
 
   input "beats" {
-    address = var.address
+    address = var.beats_address
   }
 
   filter "mutate" {
@@ -23,5 +23,13 @@ pipeline "beats" {
     id    = "search"
     hosts = [var.search_url]
     index = "%{[@metadata][beat]}-%{+yyyy.MM.dd}"
+  }
+}
+
+test "every event has a beat for its index" {
+  input = [{ message = "a", "@metadata" = { beat = "filebeat" } }, { message = "b" }]
+
+  output "search" {
+    expect = [{ message = "a", "@metadata" = { beat = "filebeat" } }, { message = "b", "@metadata" = { beat = "beats" } }]
   }
 }

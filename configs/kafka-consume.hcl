@@ -27,3 +27,9 @@ pipeline "parse" {
     index = "access-%{+yyyy.MM.dd}"
   }
 }
+
+test "parses the line in a record" {
+  input   = [{ host = "web-1", message = "203.0.113.9 - - [25/Dec/2025:10:15:32 +0100] \"GET / HTTP/1.1\" 200 512 \"-\" \"curl/8.5.0\"" }]
+  partial = true
+  expect  = [{ "@timestamp" = "2025-12-25T09:15:32Z", host = "web-1", request = "/", tags = null }]
+}

@@ -3,11 +3,11 @@
 
 variable "brokers" { default = "127.0.0.1:9092" }
 variable "topic" { default = "access-logs" }
-variable "logs" { default = "/var/log/nginx/access.log" }
+variable "access_log" { default = "/var/log/nginx/access.log" }
 
 pipeline "collect" {
   input "file" {
-    path = [var.logs]
+    path = [var.access_log]
   }
 
   # @metadata is never written out, so copy what the other half should know.
@@ -20,4 +20,9 @@ pipeline "collect" {
     topic_id          = var.topic
     compression_type  = "zstd"
   }
+}
+
+test "adds the host's name" {
+  input  = ["any line"]
+  expect = [{ message = "any line", host = "localhost" }]
 }

@@ -1,11 +1,11 @@
 # Follows nginx's access log into OpenSearch or Elasticsearch, one index a day.
 
-variable "logs" { default = "/var/log/nginx/access.log" }
+variable "access_log" { default = "/var/log/nginx/access.log" }
 variable "search_url" { default = "http://127.0.0.1:9200" }
 
 pipeline "nginx" {
   input "file" {
-    path = [var.logs]
+    path = [var.access_log]
   }
 
   filter "grok" {
@@ -30,5 +30,17 @@ pipeline "nginx" {
     id    = "search"
     hosts = [var.search_url]
     index = "nginx-%{+yyyy.MM.dd}"
+  }
+}
+
+test "indexes all but health checks" {
+  input = [
+    "203.0.113.9 - - [25/Dec/2025:10:15:32 +0100] \"GET /healthz HTTP/1.1\" 200 512 \"-\" \"curl/8.5.0\"",
+    "203.0.113.9 - - [25/Dec/2025:10:15:32 +0100] \"GET /cart HTTP/1.1\" 200 512 \"-\" \"curl/8.5.0\"",
+  ]
+  partial = true
+
+  output "search" {
+    expect = [{ "@timestamp" = "2025-12-25T09:15:32Z", request = "/cart", response = 200, message = null }]
   }
 }
