@@ -65,6 +65,9 @@ func (b *build) c() error {
 	args := slices.Concat([]string{
 		"-O2", "-mbulk-memory", "-ffreestanding", "-fno-exceptions", "-Wall", "-Wl,--no-entry", "-Wl,-z,stack-size=262144", "-o", b.module,
 	}, b.files(cExtensions...))
+	if len(b.files(".c")) == 0 {
+		args = append(args, "-std=c++20", "-fno-rtti") // older C++ has no designated initialisers
+	}
 	switch {
 	case isInstalled("clang") && isInstalled("wasm-ld"):
 		return run(b.command("clang", append([]string{"--target=wasm32", "-nostdlib", "-Wl,--stack-first"}, args...)...), howToInstall)

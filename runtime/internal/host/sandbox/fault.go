@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/ianlancetaylor/demangle"
 	"github.com/tetratelabs/wazero/sys"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/rewrite"
@@ -111,6 +112,7 @@ func guestFrames(trace string) string {
 		if frame == rewrite.RefuelName || strings.HasPrefix(frame, rewrite.TickModule) {
 			continue
 		}
+		frame = demangle.Filter(frame, demangle.NoParams, demangle.NoTemplateParams, demangle.MaxLength(10)) // Rust and C++; 2¹⁰ bytes
 		if names = append(names, strings.ToValidUTF8(frame[:min(len(frame), maxFrameName)], "")); len(names) == maxFrames {
 			break
 		}

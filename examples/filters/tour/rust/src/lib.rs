@@ -86,7 +86,7 @@ impl Tour {
             "copy" => event.set(&o.target, value),
             "sum" => {
                 let sums =
-                    value.members().map(|(key, list)| (key.to_owned(), list.items().filter_map(Value::as_f64).sum::<f64>()));
+                    value.members().map(|(key, list)| (key.to_owned(), list.items().filter_map(Value::as_f64).fold(0.0, |a, b| a + b)));
                 event.set(&o.target, Map(sums.collect()));
             }
             "edit" => {
