@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -29,6 +31,8 @@ type crashLoad struct {
 	next int
 	// acknowledged has the input of each event that must come out.
 	acknowledged map[int]string
+	// starts are when each run began.
+	starts []time.Time
 }
 
 // send repeats deliver, which reports whether the events were acknowledged, until isOver.
@@ -78,7 +82,7 @@ func TestCrashLosesNoAcknowledgedEvent(t *testing.T) {
 				}
 				output "file" {
 					path = "out/${var.run}"
-					codec "line" { format = "%%{n}" }
+					codec "line" { format = "%%{n} %%{@timestamp}" }
 				}
 			}`, queue, webAddress, beatsAddress))
 			log, err := os.Create(filepath.Join(p.Dir, "in.log"))
@@ -87,7 +91,10 @@ func TestCrashLosesNoAcknowledgedEvent(t *testing.T) {
 			}
 			defer log.Close()
 			load, random := &crashLoad{acknowledged: map[int]string{}}, rand.New(rand.NewPCG(4, 4))
-			start := func(run int) *apptest.Process { return p.Start("--var", fmt.Sprint("run=", run)) }
+			start := func(run int) *apptest.Process {
+				load.starts = append(load.starts, time.Now())
+				return p.Start("--var", fmt.Sprint("run=", run))
+			}
 			for run := range crashKills {
 				// Most kills fall under load, some in the start, and some after offsets were saved.
 				lifetime := time.Duration(random.IntN([]int{1500, 300, 300, 100, 300, 300, 300, 300}[run%8])) * time.Millisecond
@@ -104,7 +111,7 @@ func TestCrashLosesNoAcknowledgedEvent(t *testing.T) {
 			const last = -1
 			write(t, log, paddedLines(last, last+1))
 			process := start(crashKills)
-			process.WaitUntil("the end of the file", func() bool { return strings.Contains(runOutput(p, crashKills), fmt.Sprintln(last)) })
+			process.WaitUntil("the end of the file", func() bool { return strings.Contains(runOutput(p, crashKills), fmt.Sprint(last, " ")) })
 			terminate(process)
 			load.check(t, p, queue == "persisted")
 		})
@@ -148,38 +155,45 @@ func runOutput(p *apptest.Pipeline, run int) string {
 	return string(text[:strings.LastIndexByte(string(text), '\n')+1])
 }
 
+// check tells two causes of repeats apart, since a backlog can deliver what many kills had a file read again.
 func (l *crashLoad) check(t *testing.T, p *apptest.Pipeline, isPersisted bool) {
-	bounds, worst := map[string]int{"file": tailRepeats}, map[string]int{}
+	bounds, worst := map[string]int{"the file": tailRepeats}, map[string]int{}
 	if isPersisted {
-		bounds = map[string]int{"file": tailRepeats + queueRepeats, "http": queueRepeats, "beats": queueRepeats}
+		bounds["the queue"] = queueRepeats
 	}
 	type kill struct {
 		run   int
-		input string
+		cause string
 	}
-	writtenIn, repeats := map[int]int{}, map[kill]int{}
+	writtenIn, readIn, repeats := map[string]int{}, map[int]int{}, map[kill]int{}
 	for run := range crashKills + 1 {
 		for line := range strings.Lines(runOutput(p, run)) {
-			var n int
-			if _, err := fmt.Sscan(line, &n); err != nil {
+			number, stamp, _ := strings.Cut(strings.TrimSpace(line), " ")
+			n, badNumber := strconv.Atoi(number)
+			received, badStamp := time.Parse(time.RFC3339Nano, stamp)
+			if badNumber != nil || badStamp != nil {
 				t.Fatalf("run %d wrote %q", run, line)
 			}
-			if earlier, ok := writtenIn[n]; ok && l.acknowledged[n] != "" {
-				repeats[kill{earlier, l.acknowledged[n]}]++
+			next, _ := slices.BinarySearchFunc(l.starts, received, time.Time.Compare)
+			read := next - 1
+			if earlier, ok := writtenIn[line]; ok {
+				repeats[kill{earlier, "the queue"}]++
+			} else if earlier, ok := readIn[n]; ok {
+				repeats[kill{min(earlier, read), "the file"}]++
 			}
-			writtenIn[n] = run
+			writtenIn[line], readIn[n] = run, read
 		}
 	}
 	counts := map[string]int{}
 	for n, input := range l.acknowledged {
-		if _, ok := writtenIn[n]; !ok {
+		if _, ok := readIn[n]; !ok {
 			t.Fatalf("event %d was acknowledged by %s, and is lost", n, input)
 		}
 		counts[input]++
 	}
 	for k, count := range repeats {
-		if worst[k.input] = max(worst[k.input], count); count > bounds[k.input] {
-			t.Errorf("kill %d repeated %d events from %s, and the bound is %d", k.run, count, k.input, bounds[k.input])
+		if worst[k.cause] = max(worst[k.cause], count); count > bounds[k.cause] {
+			t.Errorf("kill %d repeated %d events from %s, and the bound is %d", k.run, count, k.cause, bounds[k.cause])
 		}
 	}
 	if t.Logf("%d kills; acknowledged %v; most repeats for one kill %v", crashKills, counts, worst); len(counts) != 3 {

@@ -77,6 +77,12 @@ func (p *Pipeline) Start(flags ...string) *Process {
 	return p.run(append([]string{"--api", "127.0.0.1:0", "--log-format", "json"}, flags...))
 }
 
+// Command runs wasmpipe in the pipeline's folder.
+func (p *Pipeline) Command(args ...string) Result {
+	p.t.Helper()
+	return p.app.start(p.t, p.Dir, p.Env, args).Finish("")
+}
+
 func (p *Pipeline) run(flags []string) *Process {
 	p.t.Helper()
 	return p.app.start(p.t, p.t.TempDir(), p.Env, append([]string{"run", p.File, "--data-dir", p.DataDir}, flags...))

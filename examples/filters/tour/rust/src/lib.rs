@@ -85,8 +85,9 @@ impl Tour {
             }
             "copy" => event.set(&o.target, value),
             "sum" => {
-                let sums =
-                    value.members().map(|(key, list)| (key.to_owned(), list.items().filter_map(Value::as_f64).fold(0.0, |a, b| a + b)));
+                let sums = value
+                    .members()
+                    .map(|(key, list)| (key.to_owned(), list.items().filter_map(Value::as_f64).fold(0.0, |a, b| a + b)));
                 event.set(&o.target, Map(sums.collect()));
             }
             "edit" => {

@@ -1,0 +1,10 @@
+// CommonJS, so that NODE_PATH finds the packages that .ci/install keeps outside the checkout.
+const js = require("@eslint/js");
+const typescript = require("typescript-eslint");
+
+module.exports = [
+  { ignores: ["bin", "dist", "**/target", "eslint.config.cjs"] },
+  js.configs.recommended,
+  ...typescript.configs.recommended,
+  { rules: { "@typescript-eslint/no-unused-vars": ["error", { argsIgnorePattern: "^_" }] } },
+];
