@@ -6,5 +6,11 @@ module.exports = [
   { ignores: ["bin", "dist", "**/target", "eslint.config.cjs"] },
   js.configs.recommended,
   ...typescript.configs.recommended,
+  {
+    files: ["runtime/internal/api/ui/*.js"],
+    languageOptions: { globals: require("globals").browser },
+    // Events are other people's text.
+    rules: { "no-restricted-properties": ["error", { property: "innerHTML" }, { property: "outerHTML" }, { property: "insertAdjacentHTML" }] },
+  },
   { rules: { "@typescript-eslint/no-unused-vars": ["error", { argsIgnorePattern: "^_" }] } },
 ];

@@ -68,7 +68,7 @@ func checkLogging(t *testing.T, tour string) {
 	process := touring(t, tour, `target = "t"`).Start()
 	process.Send(`{"action":"log","value":"mind the gap"}` + "\n")
 	process.WaitForEvents(1)
-	if got := process.Stat("plugins.filters.tour.logged"); got != "2" {
+	if got := process.Stat("plugins.filters.tour.counters.logged"); got != "2" {
 		t.Errorf("the guest's counter is %s", got)
 	}
 	process.Finish("").Want(0, `"level":"warn"`, "mind the gap")

@@ -27,7 +27,7 @@ func (s *Server) guard(next http.Handler) http.Handler {
 			refuse(w, r, http.StatusForbidden, "the Host header must name this machine's loopback address")
 		case !isOwnOrigin(r):
 			refuse(w, r, http.StatusForbidden, "requests from other origins are refused")
-		case s.token != "" && !isPublic(r.URL.Path) && !s.hasToken(r):
+		case s.Token != "" && !isPublic(r.URL.Path) && !s.hasToken(r):
 			w.Header().Set("WWW-Authenticate", `Basic realm="wasmpipe"`)
 			refuse(w, r, http.StatusUnauthorized, "send the API token as a bearer token, or as the password of any user")
 		default:
@@ -53,5 +53,5 @@ func (s *Server) hasToken(r *http.Request) bool {
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); !isBasic && strings.EqualFold(scheme, "Bearer") {
 		given = token
 	}
-	return subtle.ConstantTimeCompare([]byte(given), []byte(s.token)) == 1
+	return subtle.ConstantTimeCompare([]byte(given), []byte(s.Token)) == 1
 }

@@ -23,8 +23,8 @@ const (
 )
 
 const (
-	defaultBatchSize       = 125
-	defaultBatchDelay      = 50 * time.Millisecond
+	DefaultBatchSize       = 125
+	DefaultBatchDelay      = 50 * time.Millisecond
 	defaultMemoryQueue     = 64 << 20
 	defaultPersistedQueue  = 1 << 30
 	defaultDeadLetterBytes = 1 << 30
@@ -46,9 +46,9 @@ func (l *loader) pipeline(name string, block *hclsyntax.Block) *Pipeline {
 		Name:      name,
 		Range:     block.DefRange(),
 		Workers:   b.integer("workers", 0, 1, MaxWorkers),
-		BatchSize: b.integer("batch_size", defaultBatchSize, 1, MaxBatchSize),
+		BatchSize: b.integer("batch_size", DefaultBatchSize, 1, MaxBatchSize),
 		BatchDelay: time.Duration(b.bounded("batch_delay", abi.TypeDuration,
-			int64(defaultBatchDelay), 0, int64(MaxBatchDelay), "at most an hour")),
+			int64(DefaultBatchDelay), 0, int64(MaxBatchDelay), "at most an hour")),
 		Ordered:     b.text("ordered", "auto", "auto", "true", "false"),
 		Queue:       Queue{MaxBytes: defaultMemoryQueue},
 		DeadLetters: DeadLetters{MaxBytes: defaultDeadLetterBytes, SweepPeriod: defaultSweepPeriod},

@@ -44,11 +44,12 @@ func (o Options) allowedWaste(held int64) int64 { return max(o.MaxBytes/8, held/
 
 // Stats is a snapshot of a queue.
 type Stats struct {
-	Letters   int64
-	Bytes     int64 // of the letters as stored
-	MaxBytes  int64
-	Dropped   int64  // by DropOldest, since Open
-	LastError string // the latest storage fault since Open, or ""
+	Letters     int64
+	Bytes       int64 // of the letters as stored
+	MaxBytes    int64
+	Dropped     int64 // by DropOldest, since Open
+	DropsOldest bool
+	LastError   string // the latest storage fault since Open, or ""
 }
 
 // Queue is one pipeline's dead-letter queue. It is safe for concurrent use.
@@ -149,7 +150,7 @@ func (q *Queue) Stats() Stats {
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	return Stats{held.Records, held.Bytes, q.opts.MaxBytes, q.dropped, q.lastError}
+	return Stats{held.Records, held.Bytes, q.opts.MaxBytes, q.dropped, q.opts.DropOldest, q.lastError}
 }
 
 // SetOptions takes effect at once, also for writers that are blocked.

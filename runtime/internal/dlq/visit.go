@@ -96,6 +96,9 @@ func (q *Queue) remove(store *seglog.Log, refs []seglog.Ref, marks []bool) error
 	return nil
 }
 
+// Dir returns the folder, for List.
+func (q *Queue) Dir() string { return q.dir }
+
 // List calls each with every letter in dir, oldest first, until it returns an
 // error. It writes nothing and takes no lock, so it is safe beside a running
 // process. A missing folder is empty.

@@ -96,7 +96,7 @@ func (g *Group) Configure(spec Spec) (*Plugin, error) {
 	p := &Plugin{group: g, spec: spec, services: &service.Plugin{
 		Kind: spec.Schema.Kind, Now: h.now, Budget: int(max(spec.Memory, service.MinBudget)), Files: h.files, Codec: spec.Codec,
 		Log:    spec.Log.Sample(&zerolog.BurstSampler{Burst: 1000, Period: 10 * time.Second}),
-		Grants: grant.Set{Dir: spec.Dir}, Counters: &spec.Stats.Counters,
+		Grants: grant.Set{Dir: spec.Dir}, Counters: &spec.Stats.Counters, Waiting: &spec.Stats.Waiting,
 	}}
 	if spec.Schema.Stdout {
 		p.services.Stdout = h.stdout

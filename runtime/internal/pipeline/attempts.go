@@ -40,6 +40,8 @@ func (a *Attempts) Wait(ctx context.Context) bool {
 }
 
 func (a *Attempts) waitOnCurve(ctx context.Context) bool {
+	a.stage.Stats.BackingOff.Start()
+	defer a.stage.Stats.BackingOff.Stop()
 	delay, started := a.Policy().Jittered(a.retries, rand.Float64()), time.Now()
 	ok := sleep(ctx, delay, a.draining) &&
 		sleep(ctx, max(min(delay, drainingDelay)-time.Since(started), time.Until(a.notBefore)), nil)

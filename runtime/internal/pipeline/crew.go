@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"crypto/rand"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -11,6 +12,7 @@ const flushPeriod = time.Second
 
 // crew is the workers of one definition, and what they share.
 type crew struct {
+	id         string
 	pipeline   *Pipeline
 	definition *Definition
 	staffing   Staffing
@@ -40,7 +42,7 @@ func newCrew(p *Pipeline, d *Definition) (*crew, error) {
 	if staffing.Notice != "" {
 		p.env.Log.Warn().Msg(staffing.Notice)
 	}
-	c := &crew{pipeline: p, definition: d, staffing: staffing, stations: map[*Stage]*station{}, inCharge: make(chan struct{})}
+	c := &crew{id: rand.Text(), pipeline: p, definition: d, staffing: staffing, stations: map[*Stage]*station{}, inCharge: make(chan struct{})}
 	c.working, c.interrupt = context.WithCancelCause(context.Background())
 	c.onDuty, c.endDuty = context.WithCancel(context.Background())
 	for _, stage := range d.Stages() {

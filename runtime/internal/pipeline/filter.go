@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 )
@@ -39,7 +40,9 @@ func (l *lane) filter(ctx context.Context, events []*event.Event) []*event.Event
 	defer l.Stats.Busy.Stop()
 	var emitted []emission
 	if len(selected) > 0 {
+		defer l.Stats.Latency.Since(time.Now())
 		l.countIn(len(selected))
+		l.worker.follow(l.ID, selected)
 		l.backOff(ctx)
 		emitted = l.process(ctx, selected)
 	}
@@ -50,6 +53,7 @@ func (l *lane) filter(ctx context.Context, events []*event.Event) []*event.Event
 			emitted, _ = l.accept(emitted)
 		}
 	}
+	l.worker.noteHops(l.ID, selected, emitted)
 	passed := l.gather(events, emitted)
 	l.Stats.Out.Add(int64(len(passed) - (len(events) - len(selected))))
 	return passed

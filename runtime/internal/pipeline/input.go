@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -77,6 +78,9 @@ func discardInputs(inputs []*Input) {
 // startInputs needs the pipeline's lock.
 func (p *Pipeline) startInputs(inputs []*Input) {
 	for _, in := range inputs {
+		if !slices.Contains(p.inputStats, in.Stats) {
+			p.inputStats = append(p.inputStats, in.Stats)
+		}
 		if in.IsClosed() {
 			continue // it ended before a reload started the pipeline again
 		}

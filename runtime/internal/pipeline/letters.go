@@ -37,6 +37,7 @@ func (w *worker) deadLetter(stage *Stage, e *event.Event, reason string, exhaust
 		l.Plugin, l.Name, l.Kind = stage.ID, stage.Name, string(stage.Kind)
 	}
 	w.letters = append(w.letters, l)
+	w.noteLetter(e, l.Reason)
 }
 
 // leaveUnfinished sets aside events that have yet to go through stage, or any filter if that is nil.
@@ -66,6 +67,8 @@ func (w *worker) settle(ctx context.Context, batch *queue.Batch) (left []letter)
 
 // storePatiently treats a failing disk as it does a full queue: as backpressure.
 func (p *Pipeline) storePatiently(ctx context.Context, letters []letter) (left []letter) {
+	p.Stats.Lettering.Start()
+	defer p.Stats.Lettering.Stop()
 	write := func(plain []dlq.Letter) error { return p.env.DeadLetters.Write(ctx, plain) }
 	for {
 		var err error

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/retry"
@@ -31,7 +32,10 @@ func (l *lane) deliver(ctx context.Context, events []*event.Event) {
 	w.attempts = NewAttempts(l.Stage, w.crew.pipeline.Stopping())
 	w.call.Attempts = &w.attempts
 	if len(events) > 0 {
+		defer l.Stats.Latency.Since(time.Now())
 		l.countIn(len(events))
+		w.follow(l.ID, events)
+		w.sendTraces(l.ID)
 		l.backOff(ctx)
 		if w.isCourier {
 			l.redeliver(ctx, events)
@@ -176,6 +180,8 @@ func (l *lane) collect(left []undelivered) []undelivered {
 			left = append(left, undelivered{c.Events[i], c.Reason(i), verdict == Stalled})
 		}
 	}
-	l.Stats.Out.Add(delivered)
+	if l.Stats.Out.Add(delivered); delivered > 0 && l.Stats.Trouble.Load() != nil {
+		l.Stats.Trouble.Store(nil)
+	}
 	return left
 }

@@ -28,13 +28,15 @@ type Environment struct {
 
 // Pipeline is a running pipeline. Its queue and unchanged inputs last through reloads; its crew is replaced.
 type Pipeline struct {
-	Stats Stats
+	Stats  Stats
+	Opened time.Time
 
 	env    Environment
 	queue  *queue.Memory
 	disk   *queue.Persisted // nil unless the queue is persisted
 	intake intake
 	crew   atomic.Pointer[crew]
+	taps   atomic.Pointer[[]*Tap]
 
 	// stop ends when the inputs are to stop.
 	stop          context.Context
@@ -43,6 +45,7 @@ type Pipeline struct {
 
 	mu         sync.Mutex
 	liveInputs int
+	inputStats []*InputStats
 	failures   []error
 	next       *crew
 	handovers  []handover
@@ -51,7 +54,7 @@ type Pipeline struct {
 
 // Open opens the queue, makes the plugin instances and opens the inputs. Start or Discard must follow.
 func Open(d *Definition, env Environment) (*Pipeline, error) {
-	p := &Pipeline{env: env}
+	p := &Pipeline{env: env, Opened: time.Now()}
 	p.stop, p.stopInputs = context.WithCancel(context.Background())
 	crew, err := newCrew(p, d)
 	if err != nil {
@@ -81,6 +84,16 @@ func (p *Pipeline) Definition() *Definition { return p.crew.Load().definition }
 
 // Staffing returns the pipeline's effective workers.
 func (p *Pipeline) Staffing() Staffing { return p.crew.Load().staffing }
+
+// Generation names the present definition's time in charge.
+func (p *Pipeline) Generation() string { return p.crew.Load().id }
+
+// IsFinished reports whether the workers have stopped for good.
+func (p *Pipeline) IsFinished() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.finished
+}
 
 // QueueStats returns what the queue holds.
 func (p *Pipeline) QueueStats() queue.Stats { return p.intake.Stats() }

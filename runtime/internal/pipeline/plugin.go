@@ -118,6 +118,10 @@ func (c *Call) Judge(i int, verdict Verdict, reason string) {
 		c.reasons = append(c.reasons, "")
 	}
 	c.Verdicts[i], c.reasons[i] = verdict, reason
+	// At once, since a guest may go on retrying within this call.
+	if (verdict == Retryable || verdict == Stalled) && c.Attempts != nil {
+		c.Attempts.stage.Stats.noteTrouble(reason)
+	}
 }
 
 // Reason returns what Judge was last given for an event.

@@ -49,6 +49,8 @@ func (s *station) enter(ticket uint64) {
 	if s.traits.Threadsafe {
 		return
 	}
+	s.Stats.Queueing.Start()
+	defer s.Stats.Queueing.Stop()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for s.inUse || ticket != outOfTurn && ticket != s.turn {
@@ -88,6 +90,8 @@ func (s *station) noteBatch(allFailed bool) {
 // backOff holds a batch back from an unhealthy plugin.
 func (s *station) backOff(ctx context.Context) {
 	if excess := s.failedBatches.Load() - unhealthyAfter; excess >= 0 {
+		s.Stats.BackingOff.Start()
+		defer s.Stats.BackingOff.Stop()
 		sleep(ctx, min(firstBackOff<<min(excess, 10), longestBackOff), nil)
 	}
 }

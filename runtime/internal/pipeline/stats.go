@@ -1,7 +1,9 @@
 package pipeline
 
 import (
+	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/meter"
 )
@@ -19,6 +21,9 @@ type Stats struct {
 	Mismatches   atomic.Int64
 	// Busy is the workers' time on batches.
 	Busy meter.Timer
+	// Lettering is the part of Busy that went on storing dead letters, or waiting for room for them.
+	Lettering meter.Timer
+	Latency   meter.Histogram
 }
 
 // InputStats counts one input's events.
@@ -42,4 +47,27 @@ type StageStats struct {
 	// GuestMemory is the bytes of the plugin's instances, as of their last calls.
 	GuestMemory atomic.Int64
 	Counters    meter.Counters
+	// Waiting is the part of Busy in which the plugin slept or waited for I/O; BackingOff, in which it was held back after failures.
+	Waiting, BackingOff meter.Timer
+	// Queueing is the workers' wait for their turn on a shared instance. It is no part of Busy.
+	Queueing meter.Timer
+	Latency  meter.Histogram
+	// Trouble is why an output last failed to deliver, or nil if it has delivered since.
+	Trouble atomic.Pointer[string]
+}
+
+func (s *StageStats) noteTrouble(reason string) {
+	if known := s.Trouble.Load(); known == nil || *known != reason {
+		s.Trouble.Store(new(strings.Clone(reason)))
+	}
+}
+
+// Intake returns the totals of every input that the pipeline has had.
+func (p *Pipeline) Intake() (admitted int64, pushing time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, s := range p.inputStats {
+		admitted, pushing = admitted+s.Out.Load(), pushing+s.Pushing.Total()
+	}
+	return admitted, pushing
 }

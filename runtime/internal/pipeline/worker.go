@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"sync/atomic"
+	"time"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/queue"
@@ -29,14 +30,15 @@ type worker struct {
 	isCourier bool
 
 	// The state of the current pass.
-	arena    *event.Arena
-	ticket   uint64
-	flush    Purpose // Process for none
-	call     Call
-	attempts Attempts
-	events   []*event.Event
-	before   []event.Event // the call's events as they were
-	letters  []letter
+	arena     *event.Arena
+	ticket    uint64
+	flush     Purpose // Process for none
+	call      Call
+	attempts  Attempts
+	events    []*event.Event
+	before    []event.Event // the call's events as they were
+	letters   []letter
+	followers []follower
 }
 
 func newWorker(c *crew, number int) *worker {
@@ -99,9 +101,12 @@ func (w *worker) pass(ctx context.Context, batch *queue.Batch, place uint64, eve
 	defer p.Stats.Busy.Stop()
 	defer w.arena.Reset()
 
-	read := 0
+	read, started := 0, time.Now()
 	if w.ticket != outOfTurn {
 		events, read = w.decode(batch), len(batch.Records)
+	}
+	if read > 0 {
+		defer p.Stats.Latency.Since(started)
 	}
 	if ctx.Err() != nil {
 		w.leaveUnfinished(nil, events)
@@ -120,7 +125,9 @@ func (w *worker) pass(ctx context.Context, batch *queue.Batch, place uint64, eve
 }
 
 func (w *worker) process(ctx context.Context, events []*event.Event) []*event.Event {
+	w.follow("", events)
 	events = w.walk(ctx, w.steps, events)
+	w.sendTraces("")
 	for _, output := range w.outputs {
 		output.deliver(ctx, events)
 	}

@@ -42,6 +42,8 @@ type Plugin struct {
 	Grants grant.Set
 	// Counters are the guest's own. They may be nil.
 	Counters *meter.Counters
+	// Waiting times sleep and I/O. It may be nil.
+	Waiting *meter.Timer
 	// Budget is the bytes of host memory that one call may cause to be used.
 	Budget int
 	Files  *files.Writer
@@ -142,6 +144,10 @@ func violate(format string, args ...any) {
 func (s *Session) wait(do func() error) (err error) {
 	if s.waited >= maxWaiting {
 		return fmt.Errorf("the call has spent %v waiting, which is the limit", maxWaiting)
+	}
+	if timer := s.plugin.Waiting; timer != nil {
+		timer.Start()
+		defer timer.Stop()
 	}
 	started := time.Now()
 	s.clock.Uncharged(func() { err = do() })
