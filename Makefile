@@ -8,7 +8,7 @@ GUEST := GOOS=wasip1 GOARCH=wasm
 GUEST_PACKAGES := ./abi/... ./sdk/go/... ./plugins/bundle/guest
 GUEST_BUILD := $(GUEST) $(GO) build -buildmode=c-shared -trimpath -o
 
-.PHONY: build bundle docs run install examples examples-all test integration lint bench clean
+.PHONY: build bundle docs run install examples examples-all test integration lint bench dist clean
 
 build: bundle
 	CGO_ENABLED=0 $(GO) build -trimpath -o bin/wasmpipe ./runtime/cmd/wasmpipe
@@ -63,6 +63,10 @@ $(LINT):
 
 bench: bundle
 	$(GO) test -run '^$$' -bench . -benchmem -p 1 -timeout 30m ./...
+
+# Needs dpkg-deb. PLATFORMS="linux/amd64" builds fewer.
+dist: bundle
+	$(GO) run ./runtime/internal/release dist $(PLATFORMS)
 
 clean:
 	rm -rf bin dist
