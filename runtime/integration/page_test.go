@@ -116,13 +116,13 @@ func TestPage(t *testing.T) {
 		}
 	}
 
-	process.Send("upstream timed out while reading the response header\n" + markup + "\n")
-	do(chromedp.EmulateViewport(1360, 1130), chromedp.Navigate(origin+"/ui"))
+	process.Send("upstream timed out while reading the response header\nworker process 4121 exited on signal 9\n")
+	do(chromedp.EmulateViewport(1360, 1210), chromedp.Navigate(origin+"/ui"))
 	await("#verdict", "output_slow")
 	await(".vertex.blamed", "search")
 	await("#times", "redact")
 	await("#throughput polyline", "")
-	await("#letters", markup)
+	await("#letters", "signal 9")
 	do(chromedp.Click(chromedp.CSS("#tap-toggle")))
 	await("#tap .changed", "[REDACTED]")
 	if file := os.Getenv("WASMPIPE_SCREENSHOT"); file != "" {
@@ -140,6 +140,7 @@ func TestPage(t *testing.T) {
 		time.Sleep(200 * time.Millisecond)
 		return isTrue(fmt.Sprintf("document.getElementById('tap').textContent.includes(%q)", markup))
 	})
+	await("#letters", markup)
 	if isTrue(`document.querySelector("main img") !== null`) {
 		t.Error("an event's text became an element")
 	}

@@ -41,12 +41,12 @@ func (s *Server) pageState(w http.ResponseWriter, r *http.Request) {
 		then, _ := p.past.Before(p.At, DefaultSample)
 		v, plugins := p.Since(then), object{}
 		for _, in := range v.Inputs {
-			plugins[in.ID] = object{"rate": v.Rate(in.Out), "blocked": min(v.Concurrency(in.Pushing), 1)}
+			plugins[in.ID] = object{"out": v.Rate(in.Out), "blocked": min(v.Concurrency(in.Pushing), 1)}
 		}
 		for _, stage := range v.Stages {
 			plugins[stage.ID] = object{
-				"rate": v.Rate(stage.Out), "share": v.Share(stage.Busy), "waiting": v.Share(stage.Waiting + stage.BackingOff),
-				"perEvent": stage.Busy.Seconds() / float64(max(stage.In, 1)), "isIdle": stage.In == 0, "threadsafe": stage.Threadsafe,
+				"in": v.Rate(stage.In), "out": v.Rate(stage.Out), "share": v.Share(stage.Busy), "waiting": v.Share(stage.Waiting + stage.BackingOff),
+				"perEvent": stage.Busy.Seconds() / float64(max(stage.In, 1)), "threadsafe": stage.Threadsafe,
 			}
 		}
 		pipelines = append(pipelines, object{

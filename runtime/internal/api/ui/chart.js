@@ -8,7 +8,7 @@ export function roundTop(value) {
   return unit * [1, 2, 3, 4, 6, 8, 10].find((factor) => factor * unit >= value);
 }
 
-/** Draws a line for each [member, tone] of the points, from 0 to top. */
+/** Draws a line for each [member, tone] of the points, from 0 to top, and shades the last. */
 export function drawChart(chart, points, lines, top, label) {
   const { width, height } = chart.getBoundingClientRect();
   const span = Math.min(longestAge, 30 * Math.ceil((points[0]?.age ?? 1) / 30));
@@ -22,7 +22,8 @@ export function drawChart(chart, points, lines, top, label) {
   for (const [member, tone] of points.length ? lines : []) {
     const corners = points.map((point) => `${x(point.age)},${y(point[member])}`).join(" ");
     const floor = `${x(points.at(-1).age)},${y(0)} ${x(points[0].age)},${y(0)}`;
-    parts.push(svg("polygon", { class: tone, points: `${corners} ${floor}` }), svg("polyline", { class: tone, points: corners }));
+    if (member === lines.at(-1)[0]) parts.push(svg("polygon", { class: tone, points: `${corners} ${floor}` }));
+    parts.push(svg("polyline", { class: tone, points: corners }));
   }
   chart.replaceChildren(...parts);
 }

@@ -76,7 +76,7 @@ export async function drawLetters({ name, letters: count }) {
   listed = response.ok ? `${name} ${count}` : "";
   byId("letter-count").textContent = count > letters.length ? `The oldest ${letters.length} of ${count.toLocaleString("en")}. wasmpipe dlq lists and replays them.` : "";
   const entries = letters.map((letter) => entry(
-    html("div", "", html("b", "", letter.plugin), ` ${letter.time} `, html("span", "reason", letter.reason)),
+    html("div", "", html("b", "", letter.plugin), ` ${new Date(letter.time).toLocaleString()}`), html("div", "reason", letter.reason),
     html("div", "event", show(letter.event)),
   ));
   update(byId("letters"), ...(entries.length ? entries : [html("p", "empty", response.ok ? "None" : "They cannot be read.")]));

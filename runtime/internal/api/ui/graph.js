@@ -1,7 +1,7 @@
 import { bar, html, svg } from "./dom.js";
 import { amount, duration, percent, tone } from "./format.js";
 
-const boxHeight = 96, rowGap = 14, columnGap = 30, narrowest = 128, widest = 180;
+const boxHeight = 112, rowGap = 14, columnGap = 48, narrowest = 128, widest = 180;
 
 /** Puts each vertex a column after its last source. An edge over several columns takes a row in each, so that it crosses no box. */
 function arrange({ vertices, edges }) {
@@ -37,12 +37,15 @@ function lay(container, graph, onTap) {
   const x = (spot) => spot.column * (width + columnGap);
   const y = (spot) => (height + rowGap - heightOfAll(columns[spot.column]) + heightOf(spot)) / 2 + heightOfAll(columns[spot.column].slice(0, spot.row));
 
-  const wires = routes.map(([first, ...rest]) => svg("path", {
-    d: rest.reduce((d, spot, i) => {
-      const middle = x(spot) - columnGap / 2, last = rest[i - 1] ?? first;
-      return `${d} C${middle},${y(last)} ${middle},${y(spot)} ${x(spot)},${y(spot)}${spot.isBypass ? ` h${width}` : ""}`;
-    }, `M${x(first) + width},${y(first)}`),
+  const bend = (x1, y1, x2, y2) => `M${x1},${y1} C${(x1 + x2) / 2},${y1} ${(x1 + x2) / 2},${y2} ${x2},${y2}`;
+  const hops = routes.flatMap((route) => route.slice(1).map((to, i) => [route[i], to]));
+  const lines = new Set(hops.flatMap(([from, to]) => {
+    const start = x(from) + width, middle = start + columnGap / 2, onward = to.isBypass ? ` h${width}` : "";
+    // Where several lead to several, they meet in one point instead of crossing.
+    const meets = hops.some(([a, b]) => a === from && b !== to) && hops.some(([a, b]) => a !== from && b === to);
+    return meets ? [bend(start, y(from), middle, height / 2), bend(middle, height / 2, x(to), y(to)) + onward] : [bend(start, y(from), x(to), y(to)) + onward];
   }));
+  const wires = [...lines].map((d) => svg("path", { d }));
   const boxes = graph.vertices.map((vertex) => {
     const box = html("button", "vertex"), spot = places.get(vertex.id);
     Object.assign(box.style, { left: `${x(spot)}px`, top: `${y(spot) - boxHeight / 2}px`, width: `${width}px`, height: `${boxHeight}px` });
@@ -64,14 +67,15 @@ function describe(vertex, pipeline) {
   }
   const plugin = pipeline.plugins[vertex.id];
   const kind = [vertex.plugin_type, vertex.config_name !== vertex.id && vertex.config_name, vertex.conditional && "when", plugin.threadsafe === false && "serial"];
-  const head = [small(kind.filter(Boolean).join(" · ")), html("b", "", vertex.id), html("span", "", `${amount(plugin.rate)}/s`)];
+  const rates = [...new Set([plugin.in ?? plugin.out, plugin.out].map(amount))];
+  const head = [small(kind.filter(Boolean).join(" · ")), html("b", "", vertex.id), html("span", "", `${rates.join(" → ")}/s`)];
   if (vertex.plugin_type === "input") return [...head, bar(["warm", plugin.blocked]), small(`${percent(plugin.blocked)} blocked`)];
   return [...head, timeBar(plugin), small(`${percent(plugin.share)} · ${timePerEvent(plugin)}`)];
 }
 
 export const timeBar = (plugin) => bar(["first", plugin.share - plugin.waiting], ["warm", plugin.waiting]);
 
-export const timePerEvent = (plugin) => (plugin.isIdle ? "no events" : duration(plugin.perEvent));
+export const timePerEvent = (plugin) => (plugin.in === 0 ? "no events" : duration(plugin.perEvent));
 
 let laidFor = "";
 
