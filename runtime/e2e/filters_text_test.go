@@ -51,6 +51,7 @@ func TestDissect(t *testing.T) {
 func TestCSVFilter(t *testing.T) {
 	runFilterCases(t, "csv", []filterCase{
 		{"a header", `source = "m"; autodetect_column_names = true; skip_header = true`, "{\"m\":\"a,b\"}\n{\"m\":\"1,\"}\n{\"m\":\"a,b\"}", `{"m":"1,","a":"1","b":null}`},
+		{"a byte order mark", `source = "m"`, `{"m":"\ufeff\"a\",b"}`, `{"m":"\ufeff\"a\",b","column1":"a","column2":"b"}`},
 		{"a stray quote", `source = "m"`, `{"m":"5\" nail,1"}`, `{"m":"5\" nail,1","tags":["_csvparsefailure"]}`},
 	})
 }
@@ -72,7 +73,9 @@ func TestStatefulFiltersAreBounded(t *testing.T) {
 	}
 	t.Run("dedupe", func(t *testing.T) {
 		runFilterCases(t, "dedupe", []filterCase{{"the oldest key goes", `fields = ["k"]; max_keys = 2`,
-			at("a", 0, "") + at("b", 1, "") + at("b", 2, "") + at("c", 3, "") + at("a", 4, ""), at("a", 0, "") + at("b", 1, "") + at("c", 3, "") + at("a", 4, "")}})
+			at("a", 0, "") + at("b", 1, "") + at("b", 2, "") + at("c", 3, "") + at("a", 4, ""), at("a", 0, "") + at("b", 1, "") + at("c", 3, "") + at("a", 4, "")},
+			{"members in any order", `fields = ["k"]`, `{"k":[{"a":1,"b":2}]}` + "\n" + `{"k":[{"b":2,"a":1}]}` + "\n" + `{"k":[{"a":2,"b":1}]}`,
+				`{"k":[{"a":1,"b":2}]}` + "\n" + `{"k":[{"a":2,"b":1}]}`}})
 	})
 	t.Run("throttle", func(t *testing.T) {
 		runFilterCases(t, "throttle", []filterCase{{"periods are in event time", `key = "%{k}"; after_count = 1; period = 10; add_tag = ["t"]`,
@@ -134,4 +137,13 @@ func TestGrokCommand(t *testing.T) {
 		t.Errorf("got %s\nwant %s", got, want)
 	}
 	app.Command(t, "grok", "%{NOPE}", log).Want(2, "NOPE")
+}
+
+func TestCIDRFilesMayHaveCommentsAndAnyLineEnd(t *testing.T) {
+	t.Parallel()
+	cases := []filterCase{{"each line", `address_field = "ip"; network_path = "nets"; add_tag = ["in"]`,
+		`{"ip":"10.1.1.1"}` + "\n" + `{"ip":"192.0.2.1"}` + "\n" + `{"ip":"::1"}`, `{"ip":"10.1.1.1","tags":["in"]}` + "\n" + `{"ip":"192.0.2.1","tags":["in"]}` + "\n" + `{"ip":"::1"}`}}
+	p := filterPipeline(t, "cidr", cases)
+	p.WriteFile("nets", "\uFEFF10.0.0.0/8 # office\r192.0.2.0/24\r\n# ::1\n")
+	checkFilterCases(t, p, cases)
 }

@@ -85,6 +85,29 @@ func TestNetworkRejectsOnlyGuiltyEvents(t *testing.T) {
 	}
 }
 
+func TestRetryAfterHoldsBackLaterBatches(t *testing.T) {
+	t.Parallel()
+	server := newReceiver(t, func(_ int, _ *hit, header http.Header) (int, string) {
+		header.Set("Retry-After", "1")
+		return http.StatusTooManyRequests, ""
+	})
+	outputPipeline(t, "http", fmt.Sprintf(`url = %q; retry {; count = 0; on_exhausted = "drop"; }`, server.URL)).Run("{}\n{}\n", "-w", "1", "-b", "1").Want(0)
+	if hits := server.requests(); len(hits) != 2 || hits[1].at.Sub(hits[0].at) < time.Second {
+		t.Errorf("%d requests, over %v", len(hits), hits[len(hits)-1].at.Sub(hits[0].at))
+	}
+}
+
+func TestASuccessThatBreaksOffIsNotSentAgain(t *testing.T) {
+	t.Parallel()
+	server := newReceiver(t, func(index int, _ *hit, header http.Header) (int, string) {
+		header.Set("Content-Length", "100")
+		return []int{http.StatusServiceUnavailable, http.StatusOK}[min(index, 1)], "short"
+	})
+	if outputPipeline(t, "http", fmt.Sprintf("url = %q", server.URL)).Run("{}\n").Want(0, "Output will retry"); len(server.requests()) != 2 {
+		t.Errorf("%d requests", len(server.requests()))
+	}
+}
+
 func TestNetworkHonoursRetryAfter(t *testing.T) {
 	t.Parallel()
 	for name, value := range map[string]func() string{

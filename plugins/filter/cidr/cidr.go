@@ -18,7 +18,7 @@ type options struct {
 	AddressField sdk.Field      `option:"address_field" help:"In place of address, a field that holds one or an array of them."`
 	Network      []sdk.Template `option:"network" help:"The networks, such as 192.0.2.0/24. An entry may hold several, with commas, and %{field}."`
 	Path         string         `option:"network_path" grant:"file_read" help:"In place of network, a file of them."`
-	Separator    string         `option:"separator" default:"\n" help:"The text between networks in that file."`
+	Separator    string         `option:"separator" default:"\n" help:"The text between networks in that file, besides line ends. A # starts a comment."`
 	Interval     float64        `option:"refresh_interval" default:"1" help:"Seconds between looks at whether the file has changed, or 0 for none."`
 	ECS          string         `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
 }
@@ -66,7 +66,12 @@ func configure(s *sdk.Setup, o *options) (_ sdk.Filter, err error) {
 			// An empty file is likely to be in the middle of being written.
 			if err == nil && len(text) > 0 {
 				f.networks = networks{}
-				f.networks.addAll(values.View(text), o.Separator)
+				for line := range strings.FieldsFuncSeq(values.View(text), func(r rune) bool { return r == '\n' || r == '\r' }) {
+					if o.Separator != "#" {
+						line, _, _ = strings.Cut(line, "#")
+					}
+					f.networks.addAll(line, o.Separator)
+				}
 			}
 			return err
 		}})

@@ -28,7 +28,7 @@ func (n *networks) addAll(list, separator string) {
 			if n.prefixes[prefix] = true; !slices.Contains(n.lengths, prefix.Bits()) {
 				n.lengths = append(n.lengths, prefix.Bits())
 			}
-		} else if text != "" && text[0] != '#' {
+		} else if text != "" {
 			sdk.Log(sdk.LevelWarn, strconv.Quote(text)+" is not a network, and is skipped")
 		}
 	}

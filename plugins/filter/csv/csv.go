@@ -101,6 +101,7 @@ func uncompiled(base sdk.Field, name string) sdk.Field { return reference.Beneat
 
 func (f *filter) run(e sdk.Event) {
 	source := e.Get(f.source)
+	source.Data = bytes.TrimPrefix(source.Data, []byte("\uFEFF")) // a spreadsheet's first row
 	switch isEmpty := source.Kind == sdk.String && len(source.Data) == 0; {
 	case source.Kind <= sdk.False:
 		e.Unmatched()

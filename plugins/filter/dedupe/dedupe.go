@@ -2,7 +2,9 @@
 package dedupe
 
 import (
+	"bytes"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/plugins/internal/logstash"
@@ -40,7 +42,7 @@ func configure(s *sdk.Setup, o *options) (sdk.Filter, error) {
 			identity = identity[:0]
 			for _, column := range columns {
 				v := e.Get(column)
-				identity.Value(v)
+				appendSorted(&identity, v)
 				hasAny = hasAny || v.Kind != sdk.Missing
 			}
 			if !hasAny {
@@ -54,4 +56,26 @@ func configure(s *sdk.Setup, o *options) (sdk.Filter, error) {
 		}
 		b.Holding(passedAt.Len())
 	}, nil
+}
+
+// appendSorted makes objects equal whatever the order of their members.
+func appendSorted(b *sdk.Builder, v sdk.Value) {
+	if v.Kind != sdk.Object && v.Kind != sdk.Array {
+		b.Value(v)
+		return
+	}
+	var members [][2]sdk.Value
+	for key, member := range v.Members() {
+		members = append(members, [2]sdk.Value{sdk.Text(key), member})
+	}
+	slices.SortFunc(members, func(x, y [2]sdk.Value) int { return bytes.Compare(x[0].Data, y[0].Data) })
+	mark := b.Begin(v.Kind)
+	for _, m := range members {
+		b.Value(m[0])
+		appendSorted(b, m[1])
+	}
+	for item := range v.Items() {
+		appendSorted(b, item)
+	}
+	b.End(mark)
 }

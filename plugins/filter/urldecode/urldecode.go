@@ -38,10 +38,12 @@ type decoder struct {
 
 func configure(s *sdk.Setup, o *options) (sdk.Filter, error) {
 	d := new(decoder)
-	if _, err := sdk.DecodeText(o.Charset, nil); err != nil {
-		return nil, err
-	}
-	if !strings.EqualFold(strings.Replace(o.Charset, "-", "", 1), "utf8") {
+	switch strings.ToLower(o.Charset) {
+	case "utf-8", "utf8", "ascii-8bit", "binary": // the last two are Ruby's names for bytes of no charset
+	default:
+		if _, err := sdk.DecodeText(o.Charset, nil); err != nil {
+			return nil, err
+		}
 		d.charset = o.Charset
 	}
 	fields := []sdk.Field{o.Field}

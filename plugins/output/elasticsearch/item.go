@@ -48,6 +48,8 @@ func (it *item) judge(action action, byEvent choices) verdict {
 	case it.kind == "document_missing_exception", it.kind == "fail_processor_exception",
 		it.kind == "index_not_found_exception" && action == actionDelete:
 		return rejected
+	case it.kind == "index_not_found_exception":
+		return blame(byEvent.index)
 	case it.status != 400 && it.status != 413 && it.status != 422:
 		return stalled
 

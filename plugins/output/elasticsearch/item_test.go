@@ -15,7 +15,7 @@ func TestJudge(t *testing.T) {
 		{actionUpdate, 409, "version_conflict_engine_exception", "", retryable, retryable},
 		{actionDelete, 404, "", "", delivered, delivered},
 		{actionDelete, 404, "index_not_found_exception", "", rejected, rejected},
-		{actionIndex, 404, "index_not_found_exception", "", stalled, stalled},
+		{actionIndex, 404, "index_not_found_exception", "", stalled, rejected},
 		{actionUpdate, 404, "document_missing_exception", "", rejected, rejected},
 		{actionIndex, 400, "mapper_parsing_exception", "pipeline with id [x] does not exist", rejected, rejected},
 		{actionIndex, 400, illegal, "mapper [a] cannot be changed", rejected, rejected},

@@ -4,8 +4,10 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -47,7 +49,12 @@ func (a *app) letterCommand(name, short string, job letterJob) *cobra.Command {
 			if _, missing := os.Stat(assembler.State.DeadLetters(pipeline)); errors.Is(missing, os.ErrNotExist) {
 				a.log.Info().Str("pipeline", pipeline).Str("data_dir", string(assembler.State)).
 					Msg("There are no dead letters here; name the same files and --data-dir as for run")
-			} else if failed := job(assembler, pipeline, request); failed != nil {
+				continue
+			}
+			if others, has := otherPlugins(assembler.State.DeadLetters(pipeline), request); !has && len(others) > 0 {
+				a.log.Warn().Str("pipeline", pipeline).Strs("plugins_with_letters", others).Msgf("No dead letter is of the plugin %q", request.Plugin)
+			}
+			if failed := job(assembler, pipeline, request); failed != nil {
 				err = errors.Join(err, failure{fmt.Errorf("pipeline %q: %w", pipeline, failed)})
 			}
 		}
@@ -57,6 +64,20 @@ func (a *app) letterCommand(name, short string, job letterJob) *cobra.Command {
 	c.Flags().StringVar(&only, "pipeline", "", "only the pipeline of this `name`, which need no longer be in the files")
 	c.Flags().StringVar(&request.Plugin, "plugin", "", "only the letters of the plugin with this `id`")
 	return c
+}
+
+// otherPlugins reports whether a request picks any letter and, if not, whose the letters are.
+func otherPlugins(dir string, request node.LetterRequest) (others []string, picksAny bool) {
+	err := dlq.List(dir, func(l dlq.Letter) error {
+		if request.Picks(&l) {
+			return fs.SkipAll
+		}
+		if !slices.Contains(others, l.Plugin) {
+			others = append(others, l.Plugin)
+		}
+		return nil
+	})
+	return others, err != nil // the job will meet any fault too, and report it
 }
 
 func pipelineNames(assembler *assemble.Assembler, only string) (names []string, err error) {

@@ -72,6 +72,8 @@ type Stage struct {
 	// Retry is an output's policy. It may be replaced at any time.
 	Retry atomic.Pointer[retry.Policy]
 	Stats *StageStats
+	// notBefore is until when an output's destination has asked to be left alone, or nil.
+	notBefore atomic.Pointer[time.Time]
 }
 
 // Stages returns every stage, depth first.

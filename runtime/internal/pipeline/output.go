@@ -30,7 +30,7 @@ func (l *lane) deliver(ctx context.Context, events []*event.Event) {
 	defer l.Stats.Busy.Stop()
 	w := l.worker
 	w.attempts = NewAttempts(l.Stage, w.crew.pipeline.Stopping())
-	w.call.Attempts = &w.attempts
+	w.call.Attempts, w.attempts.log = &w.attempts, &l.retrying
 	if len(events) > 0 {
 		defer l.Stats.Latency.Since(time.Now())
 		l.countIn(len(events))
@@ -68,6 +68,7 @@ func (l *lane) selectBound(events []*event.Event) []*event.Event {
 // persevere offers events until none is left to retry.
 func (l *lane) persevere(ctx context.Context, events []*event.Event) {
 	attempts := &l.worker.attempts
+	attempts.sitOutPause(ctx)
 	for wasBlocked := false; ctx.Err() == nil; {
 		left := unreportedFirst(l.offer(ctx, events))
 		// A guest need not run the retry loop itself: any retries that it left unused are made here.

@@ -22,7 +22,9 @@ type station struct {
 	traits Traits
 	log    zerolog.Logger
 	// sampled is for lines that every batch could cause.
-	sampled       zerolog.Logger
+	sampled zerolog.Logger
+	// retrying is sampled apart, so that it cannot crowd out errors.
+	retrying      zerolog.Logger
 	failedBatches atomic.Int64
 
 	// The rest is for a plugin that is not threadsafe.
@@ -37,6 +39,7 @@ type station struct {
 func newStation(stage *Stage, log zerolog.Logger) *station {
 	s := &station{Stage: stage, traits: stage.Plugin.Traits(), log: log.With().Str("plugin", stage.ID).Logger()}
 	s.sampled = s.log.Sample(&zerolog.BurstSampler{Burst: 5, Period: 10 * time.Second})
+	s.retrying = s.log.Sample(&zerolog.BurstSampler{Burst: 1, Period: time.Minute})
 	s.changed.L = &s.mu
 	return s
 }

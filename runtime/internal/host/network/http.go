@@ -111,10 +111,11 @@ func (p *Prepared) redirect(r *http.Response) *url.URL {
 
 func (p *Prepared) read(raw *http.Response) (*Response, error) {
 	body, err := io.ReadAll(io.LimitReader(raw.Body, int64(p.asked.MaxResponse)+1))
-	if err != nil {
+	// A success has taken the events even if its body breaks off.
+	if err != nil && raw.StatusCode >= http.StatusMultipleChoices {
 		return nil, fmt.Errorf("reading the response (HTTP %d): %w", raw.StatusCode, err)
 	}
-	r := &Response{Status: raw.StatusCode, Truncated: len(body) > p.asked.MaxResponse}
+	r := &Response{Status: raw.StatusCode, Truncated: err != nil || len(body) > p.asked.MaxResponse}
 	redactor := p.client.redactor.AtLeast(minSecretInSuccess)
 	if r.Status >= http.StatusMultipleChoices {
 		redactor, r.RetryAfter = p.failureRedactor(), retryAfter(raw.Header, time.Now())
