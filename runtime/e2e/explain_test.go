@@ -40,6 +40,7 @@ func TestEachVerdict(t *testing.T) {
 	})
 	failing := newReceiver(t, inTurn(http.StatusServiceUnavailable))
 	const source, sink = `input "generator" { message = "from 203.0.113.9 for ops@example.org" }` + "\n", "\n" + `output "null" {}`
+	const few = "input \"stdin\" {}\ninput \"generator\" { count = 100 }\n"
 	const serial = "filter \"sleep\" {\nid = \"serial\"\ntime = 0.01\nevery = 100\n}"
 	for _, c := range []struct {
 		name, body       string
@@ -54,6 +55,10 @@ func TestEachVerdict(t *testing.T) {
 		{"no server", source + fmt.Sprintf(`output "tcp" { address = %q }`, vacantAddress(t)), diagnose.OutputDown, "tcp", "refused"},
 		{"forced to one", source + serial + sink, diagnose.SingleWorker, "serial", "has one worker"},
 		{"taking turns", "workers = 4\n" + source + serial + sink, diagnose.SingleWorker, "serial", "waiting for their turn"},
+		{"a queue too small", "workers = 16\nqueue {\ntype = \"persisted\"\nmax_events = 500\n}\n" + source + fmt.Sprintf(`output "http" { url = %q }`, slow.URL), diagnose.OutputSlow, "http", "queue's limit"},
+		{"one worker of many stuck", "workers = 4\n" + few + `filter "sleep" { time = 60 }` + sink, diagnose.FilterBlocked, "sleep", "finished no event"},
+		{"one worker of many without room", "workers = 4\n" + `dead_letter_queue { max_bytes = "4KiB" }` + "\n" + few + `filter "uuid" { target = "id" }` + "\n" + `output "file" { path = "%{missing}/a" }`,
+			diagnose.OutputDown, "file", "dead-letter queue"},
 		{"no room for dead letters", `dead_letter_queue { max_bytes = "64KiB" }` + "\n" + source + `output "file" { path = "%{missing}/a" }`, diagnose.OutputDown, "file", "dead-letter queue"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -203,3 +203,23 @@ func TestHealthFollowsAnOutputAndTheShutdown(t *testing.T) {
 	process.Signal(syscall.SIGTERM)
 	process.WaitUntil("it is not ready", func() bool { return answers("/readyz", 503, "stopping") })
 }
+
+func TestAReloadNeitherFinishesStuckBatchesNorDilutesUtilization(t *testing.T) {
+	t.Parallel()
+	url := newReceiver(t, inTurn(http.StatusServiceUnavailable)).URL
+	text := func(workers int) string {
+		return fmt.Sprintf("pipeline \"main\" {\nworkers = %d\ninput \"generator\" {}\noutput \"http\" { url = %q }\n}", workers, url)
+	}
+	p := app.Pipeline(t, text(1))
+	process := p.Start()
+	process.WaitForLog("Output cannot deliver")
+	before := process.Stat("flow.worker_utilization.lifetime")
+	p.WriteFile("pipeline.hcl", text(16))
+	process.Signal(syscall.SIGHUP)
+	process.WaitForLog("Reloaded")
+	was, _ := strconv.ParseFloat(before, 64)
+	is, _ := strconv.ParseFloat(process.Stat("flow.worker_utilization.lifetime"), 64)
+	if process.Stat("events.filtered") != "0" || process.Stat("events.out") != "0" || is < was/4 {
+		t.Errorf("the events are %s, and utilization went from %v to %v", process.Stat("events"), was, is)
+	}
+}

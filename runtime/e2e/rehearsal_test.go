@@ -106,3 +106,31 @@ func TestFaultyTestBlocksAreRefused(t *testing.T) {
 	}
 	app.Pipeline(t, "pipeline \"main\" {\noutput \"null\" {}\n}\ntest \"t\" { input = [] }").Command("test", ".").Want(2, "input")
 }
+
+func TestTestsNeedNoSecretsAndDoNotSleep(t *testing.T) {
+	t.Parallel()
+	const text = `pipeline "main" {
+		input "tcp" {
+			address = "127.0.0.1:0"
+			codec   = "json_lines"
+			tls {
+				cert = "absent.pem"
+				key  = file("absent.key")
+			}
+		}
+		filter "sleep" { time = "5m" }
+		output "elasticsearch" {
+			hosts = [env("WASMPIPE_UNSET_URL")]
+			auth { bearer = env("WASMPIPE_UNSET_TOKEN") }
+		}
+	}
+	test "t" {
+		input   = ["\uFEFF{\"a\":1}"]
+		partial = true
+		expect  = [{ a = 1, gone = { too = null } }]
+	}`
+	p := app.Pipeline(t, text)
+	p.Command("test", ".").Want(0)
+	p.Command("check", ".").Want(2, "WASMPIPE_UNSET_TOKEN")
+	app.Pipeline(t, strings.Replace(text, `"5m"`, `env("WASMPIPE_UNSET_TIME")`, 1)).Command("test", ".").Want(2, "WASMPIPE_UNSET_TIME")
+}

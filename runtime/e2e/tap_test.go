@@ -3,8 +3,10 @@ package e2e
 import (
 	"bufio"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/apptest"
@@ -84,5 +86,17 @@ func TestTapsThatNobodyReadsHoldNothingUp(t *testing.T) {
 	}
 	if events := process.Finish(strings.Repeat(`{"a":"`+strings.Repeat("x", 60_000)+"\"}\n", 500)).Events(); len(events) != 500 {
 		t.Errorf("%d events", len(events))
+	}
+}
+
+func TestATapEndsWithItsPlugin(t *testing.T) {
+	t.Parallel()
+	p := app.Pipeline(t, apptest.Stdio(`filter "kv" {}`))
+	process := p.Start()
+	samples := openTap(t, process, "target=main.kv").Body //nolint:bodyclose // openTap does
+	p.WriteFile("pipeline.hcl", apptest.Stdio(""))
+	process.Signal(syscall.SIGHUP)
+	if rest, err := io.ReadAll(samples); err != nil || len(rest) > 0 {
+		t.Errorf("%v: %s", err, rest)
 	}
 }

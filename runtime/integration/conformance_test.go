@@ -141,3 +141,14 @@ func checkWebhook(t *testing.T, module string) {
 		}
 	}
 }
+
+func TestConformanceOfLifetimesAndNumbersInC(t *testing.T) {
+	p := app.Pipeline(t, apptest.Stdio(fmt.Sprintf(`filter "lasting" { module = %q }`, buildExample(t, "../runtime/integration/testdata/lasting"))))
+	var got []any
+	for _, e := range p.Run(`{"x":"`+strings.Repeat("x", 5000)+"\"}\n{\"x\":0.9999999999999999}\n{\"x\":2.2250738585072014e-308}\n{\"x\":-1.5e2}\n", "-b", "1").Events() {
+		got = append(got, e["out"].(map[string]any)["values"])
+	}
+	if want := "[[1 0 false] [2 0 true] [3 0 true] [4 -150 false]]"; fmt.Sprint(got) != want {
+		t.Errorf("got %v, want %s", got, want)
+	}
+}

@@ -1,4 +1,5 @@
-// A compiler transform. It keeps the plugin's own functions from being inlined, so that a stack trace names them.
+// A compiler transform, which `wasmpipe plugin build` applies.
+// It keeps the plugin's own functions from being inlined, so that a stack trace names them.
 export default class KeepFrames {
   afterCompile(module) {
     const { binaryen } = this;

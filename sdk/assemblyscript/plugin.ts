@@ -1,5 +1,6 @@
 // Declaring and configuring plugins.
 import { Batch, Event } from "./event";
+import { Field } from "./field";
 import { Declaration, Option } from "./options";
 import { Kind, Value, Writer } from "./value";
 
@@ -52,7 +53,9 @@ export class Setup {
     return this.options.get(option.name).kind != Kind.Missing;
   }
 
+  /** An option that is left out and has no default is empty, zero or false. For a field, ask `has` first. */
   get<T>(option: Option<T>): T {
+    if (idof<Option<T>>() == idof<Option<Field>>() && !this.has(option)) throw new Error(`the option ${option.name} is not set`);
     return option.decode(this.options.get(option.name));
   }
 

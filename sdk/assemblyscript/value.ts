@@ -34,6 +34,7 @@ export class Value {
     if (isBoolean<T>()) {
       return new Value(from ? Kind.True : Kind.False);
     } else if (isInteger<T>()) {
+      if (!isSigned<T>() && <i64>from < 0) return new Value(Kind.Number, String.UTF8.encode((<u64>from).toString()));
       const bytes = new ArrayBuffer(8);
       store<i64>(changetype<usize>(bytes), <i64>from);
       return new Value(Kind.Int, bytes);

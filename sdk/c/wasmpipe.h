@@ -1,7 +1,7 @@
 // Write wasmpipe filters and outputs in C, C++ or Zig. It needs no C library.
 //
 // Define WASMPIPE_IMPLEMENTATION before including this in one file of the module, and list the plugins with WP_PLUGINS.
-// Values from events and services are views that last until the plugin returns; options last for good.
+// Values last until the plugin returns, unless wp_keep copies them. Options, and all that is made while configuring, last for good.
 #ifndef WASMPIPE_H
 #define WASMPIPE_H
 
@@ -37,7 +37,7 @@ wp_value wp_float(double n);
 wp_value wp_array(const wp_value *items, size_t count);
 // Takes a key and a value for each of count members.
 wp_value wp_object(const wp_value *keys_and_values, size_t count);
-// Joins the text of strings, numbers and bytes; an int gives its digits.
+// Joins the text of strings, numbers and bytes; an int gives its digits. It panics at a wp_float, which has no text.
 wp_value wp_join(const wp_value *parts, size_t count);
 
 bool wp_equals(wp_value value, const char *terminated);
@@ -259,6 +259,7 @@ typedef struct {
 } wp__region;
 
 static wp__region wp__lasting, wp__passing;
+static bool wp__is_configuring;
 
 static void *wp__take(wp__region *region, size_t size, size_t least_growth) {
   if (size > SIZE_MAX / 2) WP_PANIC(wp_string("out of memory"));
@@ -278,7 +279,7 @@ static void *wp__take(wp__region *region, size_t size, size_t least_growth) {
 void *wp_alloc(size_t size) { return wp__take(&wp__lasting, size, 0); }
 
 // An outgrown region still holds views, so it is left. Doubling keeps the waste below what is in use.
-void *wp_scratch(size_t size) { return wp__take(&wp__passing, size, 2 * wp__passing.size); }
+void *wp_scratch(size_t size) { return wp__is_configuring ? wp_alloc(size) : wp__take(&wp__passing, size, 2 * wp__passing.size); }
 
 static void wp__append(wp_body *buffer, const void *data, uint32_t size) {
   if (buffer->capacity - buffer->size < size) {
@@ -353,6 +354,7 @@ static wp_value wp__digits(int64_t n) {
 wp_value wp_join(const wp_value *parts, size_t count) {
   wp_body buffer = {NULL, 0, 0};
   for (size_t i = 0; i < count; i++) {
+    if (parts[i].kind == WP_FLOAT) WP_PANIC(wp_string("a wp_float has no text"));
     wp_value part = parts[i].kind == WP_INT ? wp__digits(wp_to_int(parts[i])) : parts[i];
     wp__append(&buffer, part.data, part.size);
   }
@@ -375,7 +377,12 @@ int64_t wp_to_int(wp_value value) {
   if (value.kind == WP_INT) __builtin_memcpy(&n, value.data, sizeof n);
   if (value.kind != WP_NUMBER) return (int64_t)n;
   bool is_negative = value.data[0] == '-';
-  for (uint32_t i = is_negative; i < value.size; i++) {
+  uint32_t end = value.size;
+  for (uint32_t i = 0; i < value.size; i++) {
+    if (value.data[i] == '.') end = i;
+    if ((value.data[i] | 0x20) == 'e') end = value.size;
+  }
+  for (uint32_t i = is_negative; i < end; i++) {
     unsigned digit = (unsigned)(value.data[i] - '0');
     if (digit > 9 || n > ((uint64_t)INT64_MAX - digit) / 10) {
       double real = wp_to_float(value);
@@ -409,6 +416,7 @@ double wp_to_float(wp_value value) {
     if (value.data[i] >= '0') written = 10 * written + (value.data[i] - '0');
   }
   exponent += is_small ? -written : written;
+  for (; exponent < -300; exponent += 22) n /= 1e22; // or the scale would overflow
   for (int left = exponent < 0 ? -exponent : exponent; left > 0 && n != 0; left--) scale *= 10;
   n = exponent < 0 ? n / scale : n * scale;
   return value.data[0] == '-' ? -n : n;
@@ -896,10 +904,16 @@ static wp__configured *wp__by_handle(uint32_t handle) {
   return (wp__configured *)((uintptr_t)handle * 8); // NOLINT(performance-no-int-to-ptr)
 }
 
+// Without this, the linker would run C++'s global constructors again at every call.
+void __wasm_call_ctors(void);
+WP__EXPORT("_initialize") void wp__initialize(void) { __wasm_call_ctors(); }
+
 WP__EXPORT("wasmpipe_configure") int32_t wp__configure(uint32_t size) {
   wp__configured *configured = (wp__configured *)wp_alloc(sizeof *configured);
   wp__begin(configured, 0);
+  wp__is_configuring = true;
   const char *refusal = wp__start(configured, wp__fetch(size));
+  wp__is_configuring = false;
   if (refusal) {
     wp__answer_value(wp_string(refusal));
     return -1;

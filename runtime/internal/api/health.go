@@ -34,7 +34,12 @@ func findings(p reading) (found []finding) {
 	if p.IsFinished {
 		return []finding{{yellow, "finished", "its inputs have ended", "restart or reload if it should go on"}}
 	}
-	for _, stage := range p.windows["current"].Stages {
+	then, _ := p.past.Before(p.At, DefaultSample)
+	lately := p.Since(then)
+	if diagnose.BlockedByLetters(lately) != nil {
+		found = append(found, finding{yellow, "dead_letters_full", "its workers wait for the dead-letter queue", explain})
+	}
+	for _, stage := range lately.Stages {
 		if diagnose.IsDown(&stage) {
 			found = append(found, finding{yellow, "output_down", fmt.Sprintf("output %q cannot deliver", stage.ID), explain})
 		} else if stage.Unhealthy {

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -32,7 +33,10 @@ func (s *Server) envelope(readings []reading) object {
 	return object{
 		"host": s.hostname, "name": s.hostname, "version": logstashVersion, "wasmpipe_version": version.Number, "http_address": s.address,
 		"id": uuidOf(s.hostname, s.DataDir), "ephemeral_id": s.ephemeralID, "snapshot": false, "status": worstStatus(readings),
-		"pipeline": object{"workers": s.CPUs, "batch_size": config.DefaultBatchSize, "batch_delay": config.DefaultBatchDelay.Milliseconds()},
+		"pipeline": object{
+			"workers": cmp.Or(s.Flags.Workers, s.CPUs), "batch_size": cmp.Or(s.Flags.BatchSize, config.DefaultBatchSize),
+			"batch_delay": cmp.Or(s.Flags.BatchDelay, new(config.DefaultBatchDelay)).Milliseconds(),
+		},
 	}
 }
 

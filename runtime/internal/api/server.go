@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/wasmpipe/wasmpipe/runtime/internal/assemble"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/monitor"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/node"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
@@ -72,6 +73,8 @@ type Options struct {
 	// Profiling serves Go's profiles under /debug/pprof/.
 	Profiling bool
 	CPUs      int
+	// Flags are the settings for all pipelines.
+	Flags assemble.Overrides
 	// DataDir gives the node an id that lasts through restarts.
 	DataDir string
 }

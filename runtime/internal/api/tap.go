@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strconv"
@@ -46,7 +47,8 @@ func (s *Server) tap(w http.ResponseWriter, r *http.Request) {
 		refuse(w, r, http.StatusBadRequest, fmt.Sprintf("the rate must be from 1 to %d", tap.MostRate))
 		return
 	}
-	points, err := s.tapPoints(r.URL.Query().Get("target"))
+	target := r.URL.Query().Get("target")
+	points, err := s.tapPoints(target)
 	if err != nil {
 		refuse(w, r, http.StatusNotFound, err.Error())
 		return
@@ -59,10 +61,15 @@ func (s *Server) tap(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	defer context.AfterFunc(s.closing, cancel)()
-	samples := make(chan tap.Sample)
-	for p, plugin := range points {
-		tap.Start(ctx, p, plugin, rate, samples)
+	samples, checks := make(chan tap.Sample), time.Tick(time.Second)
+	attach := func() context.CancelFunc {
+		attached, detach := context.WithCancel(ctx)
+		for p, plugin := range points {
+			tap.Start(attached, p, plugin, rate, samples)
+		}
+		return detach
 	}
+	detach := attach()
 
 	setType(w, "application/x-ndjson")
 	stream, lines := http.NewResponseController(w), json.NewEncoder(w)
@@ -70,6 +77,14 @@ func (s *Server) tap(w http.ResponseWriter, r *http.Request) {
 		select {
 		case <-ctx.Done():
 			return
+		case <-checks: // a reload may have added or removed what the target names
+			if now, err := s.tapPoints(target); err != nil {
+				return
+			} else if !maps.Equal(now, points) {
+				detach()
+				points = now
+				detach = attach()
+			}
 		case sample := <-samples:
 			// A reader that has stopped must not keep its place for ever. Any failure shows in Flush.
 			_ = stream.SetWriteDeadline(time.Now().Add(time.Minute))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -62,6 +63,9 @@ func (a *app) pluginBuildCommand() *cobra.Command {
 			module = cmp.Or(module, filepath.Join(dir, filepath.Base(absolute)+".wasm"))
 			if err := toolchain.Build(c.Context(), dir, module, a.stderr); err != nil {
 				return failure{err}
+			}
+			if others, _ := fs.Glob(os.DirFS(dir), "*.wasm"); !c.Flags().Changed("output") && len(others) > 1 {
+				a.log.Warn().Strs("modules", others).Msgf("Only %s, after the folder, was built; check which one your pipeline names", filepath.Base(module))
 			}
 			return a.describeBuilt(module)
 		},

@@ -111,6 +111,7 @@ func (a *app) tapCommand() *cobra.Command {
 		for n := uint(0); count == 0 || n < count; n++ {
 			var line json.RawMessage
 			if err := lines.Decode(&line); errors.Is(err, io.EOF) {
+				a.log.Info().Msg("The process has stopped, or a reload has removed what was tapped")
 				return nil
 			} else if err != nil {
 				return failure{fmt.Errorf("the tap broke off: %w", err)}

@@ -44,6 +44,7 @@ func (a *app) test(f *testFlags, paths []string) error {
 	}
 	started, clock := time.Now(), new(rehearsal.Clock)
 	h := a.hostWith(io.Discard, clock.Now)
+	h.SkipsSleep = true
 	defer h.Close()
 	assembler, _ := a.assembler(&f.filesFlags, paths, h) // tests need no data folder
 	c, err := assembler.ReadWithTests()

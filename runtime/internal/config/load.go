@@ -26,6 +26,8 @@ type loader struct {
 	varObject *hcl.EvalContext
 	manifests map[[2]string]manifestResult
 	withTests bool
+	// needsNoSecrets is set while reading what a test never uses for real: all but filters and the tests themselves.
+	needsNoSecrets bool
 }
 
 // Load reads pipeline files, and the *.hcl files of folders. vars overrides the
@@ -38,7 +40,7 @@ func Load(paths []string, vars map[string]string, schemas Schemas) (*Config, err
 // LoadWithTests is Load, but does not skip test blocks.
 func LoadWithTests(paths []string, vars map[string]string, schemas Schemas) (*Config, error) {
 	l := newLoader(schemas)
-	l.withTests = true
+	l.withTests, l.needsNoSecrets = true, true
 	return l.loadFiles(paths, vars)
 }
 
@@ -90,6 +92,7 @@ func (l *loader) load(sources []*source, vars map[string]string) (*Config, error
 		l.errorf(hcl.Range{}, `there is no pipeline "name" { ... } block in %s`, strings.Join(l.config.Files, ", "))
 	}
 	if l.withTests && len(l.faults) == 0 {
+		l.needsNoSecrets = false
 		l.tests(tests)
 	}
 	if len(l.faults) > 0 {

@@ -54,6 +54,10 @@ func (r *pipelineReader) plugin(block *hclsyntax.Block) *Plugin {
 	if !ok {
 		return nil
 	}
+	if block.Type == "filter" {
+		defer func(was bool) { r.needsNoSecrets = was }(r.needsNoSecrets)
+		r.needsNoSecrets = false
+	}
 	b := r.open(block.Body, fmt.Sprintf("%s %q", block.Type, name))
 	p := &Plugin{Block: r.newBlock(name, block.DefRange()), Memory: DefaultMemory, Timeout: DefaultTimeout, Retry: retry.Default()}
 	p.When = b.when()

@@ -26,6 +26,9 @@ func (b *body) security() (auth *security.Auth, secure *security.TLS) {
 	}
 	faults = len(b.faults)
 	at = b.section("tls", func(b *body) { secure = b.tls() })
+	if b.needsNoSecrets {
+		return auth, nil
+	}
 	if secure != nil && len(b.faults) == faults {
 		if _, err := secure.Client(); err != nil {
 			b.errorf(at, "tls: %v", err)
@@ -59,7 +62,7 @@ func (b *body) tls() *security.TLS {
 // pem reads a setting that is the path of a PEM file, or PEM text itself.
 func (b *body) pem(name string) []byte {
 	v := b.setting(name, abi.TypeString)
-	if !v.Exists() {
+	if !v.Exists() || b.needsNoSecrets {
 		return nil
 	}
 	if strings.Contains(v.Text(), "-----") {

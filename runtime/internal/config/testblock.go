@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
@@ -75,6 +76,9 @@ func (b *body) test(t *Test) {
 		path, err := event.ParsePath(reference.Text())
 		if err != nil {
 			b.errorf(b.placeOf("ignore"), "ignore: %v", err)
+		}
+		if strings.Contains(reference.Text(), "[-") {
+			b.errorf(b.placeOf("ignore"), "ignore: count array items from the start, not as %s", reference.Text())
 		}
 		t.Ignore = append(t.Ignore, path)
 	}

@@ -215,13 +215,17 @@ func (l *loader) call(name string, args []datum, at hcl.Range) (datum, error) {
 		var isSet bool
 		if text, isSet = os.LookupEnv(args[0].text); !isSet && len(args) == 2 {
 			return args[1], nil
+		} else if !isSet && l.needsNoSecrets {
+			text = "unset-" + args[0].text
 		} else if !isSet {
 			return datum{}, fmt.Errorf("the environment variable %s is not set: set it, or write env(%[1]q, \"default\")", args[0].text)
 		}
 	case name == "file" && hasName && len(args) == 1:
 		path := l.resolve(args[0].text, at)
 		content, err := readText(path)
-		if err != nil {
+		if err != nil && l.needsNoSecrets {
+			content = []byte("unset")
+		} else if err != nil {
 			return datum{}, fmt.Errorf("file() cannot read it: %w", err)
 		}
 		if !slices.Contains(l.config.Files, path) {

@@ -34,6 +34,9 @@ type Diagnosis struct {
 // saturated is the share of their time from which workers, or a shared instance, count as having none to spare.
 const saturated = 0.75
 
+// always is the concurrency of something that went on through a whole interval.
+const always = 0.95
+
 // examination is one pipeline's interval, on a machine with so many CPUs.
 type examination struct {
 	*monitor.Interval
@@ -43,13 +46,19 @@ type examination struct {
 // Of returns the diagnosis of an interval.
 func Of(v *monitor.Interval, cpus int) Diagnosis {
 	x := examination{v, cpus}
-	if down := x.most(func(s *monitor.Stage) time.Duration { return when(IsDown(s), s.Busy) }); down != nil {
+	if down := x.most(func(s *monitor.Stage) time.Duration { return when(IsDown(s), s.Busy) }); down != nil && BlockedByLetters(v) == nil {
 		return x.outputDown(down)
 	}
-	if x.Share(x.Lettering) > 0.5 && len(x.Stages) > 0 {
-		return x.lettersBlock(x.most(func(s *monitor.Stage) time.Duration { return time.Duration(1 + s.Live.DeadLettered.Load()) }))
+	if blocking := BlockedByLetters(v); blocking != nil {
+		return x.lettersBlock(blocking)
 	}
-	if !x.isSaturated() {
+	switch stuck := x.most(func(s *monitor.Stage) time.Duration { return when(x.isStuck(s), s.Busy) }); {
+	case x.isSaturated():
+	case stuck != nil:
+		return x.stuck(stuck)
+	case x.Queue.Dir != "" && x.Concurrency(x.Pushing) >= 0.5 && x.QueueFill() >= 0.5:
+		return x.smallQueue(x.largestCost())
+	default:
 		return x.inputLimited()
 	}
 	hottest := x.most(func(s *monitor.Stage) time.Duration { return s.Busy })
@@ -70,8 +79,20 @@ func Of(v *monitor.Interval, cpus int) Diagnosis {
 // IsDown reports whether an output kept failing through an interval, and delivered nothing.
 func IsDown(s *monitor.Stage) bool {
 	// A quiet pipeline may well see a few bad events and no good one.
-	const manyRejections = 20
-	return s.Kind == abi.Output && s.Out == 0 && s.Busy > 0 && (s.Trouble != "" || s.BackingOff > 0 || s.Failed >= manyRejections)
+	const manyRejections = 10
+	return s.Kind == abi.Output && s.Out == 0 && s.Busy > 0 && (s.Trouble != "" || s.BackingOff > 0 || s.Rejections >= manyRejections)
+}
+
+// BlockedByLetters returns the stage whose dead letters hold workers up, if any.
+func BlockedByLetters(v *monitor.Interval) *monitor.Stage {
+	return examination{Interval: v}.most(func(s *monitor.Stage) time.Duration {
+		return when(v.Share(s.Lettering) > 0.5 || v.Concurrency(s.Lettering) >= always && s.DeadLettered == 0, s.Lettering)
+	})
+}
+
+// isStuck finds a plugin that holds a batch all the time, while other workers may well be idle.
+func (x examination) isStuck(s *monitor.Stage) bool {
+	return x.Concurrency(s.Busy) >= always && s.Out+s.Dropped+s.Failed == 0
 }
 
 // isSaturated also holds if inputs wait for workers that the system does not always let run.
@@ -83,7 +104,7 @@ func (x examination) isSaturated() bool {
 // largestCost compares kinds of work first, since many light filters can outweigh one heavier output.
 func (x examination) largestCost() Diagnosis {
 	stalled := func(s *monitor.Stage) time.Duration { return s.Waiting + s.BackingOff }
-	worst, verdict := x.Busy-x.Lettering-x.sum(func(s *monitor.Stage) time.Duration { return s.Busy + s.Queueing }), x.decoding()
+	worst, verdict := x.Busy-x.sum(func(s *monitor.Stage) time.Duration { return s.Busy + s.Queueing + s.Lettering }), x.decoding()
 	for _, kind := range []struct {
 		cost    func(*monitor.Stage) time.Duration
 		explain func(*monitor.Stage) Diagnosis

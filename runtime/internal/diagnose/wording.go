@@ -17,11 +17,15 @@ func (x examination) outputDown(s *monitor.Stage) Diagnosis {
 	if s.Trouble != "" {
 		evidence += " Its last error: " + strings.TrimRight(s.Trouble, ".") + "."
 	}
-	advice := `Bring the destination back, or mend the output and reload; more workers will not help. Nothing is lost meanwhile. To keep taking events, ` +
-		`use a persisted queue, or retry { on_exhausted = "dead_letter" }.`
+	advice := "Bring the destination back, or mend the output and reload; more workers will not help. Nothing is lost meanwhile. "
+	if x.Queue.Dir == "" {
+		advice += `To keep taking events, use a persisted queue, or retry { on_exhausted = "dead_letter" }.`
+	} else {
+		advice += "The queue takes events until it is full."
+	}
 	switch {
-	case s.Trouble == "" && s.Failed > 0:
-		evidence += " It rejected or failed on " + count(s.Failed, "event", "events") + "."
+	case s.Trouble == "" && s.Rejections > 0:
+		evidence += " It has rejected " + count(s.Rejections, "event", "events") + " since it last delivered."
 		advice = "'wasmpipe dlq list' has the reasons. Mend the cause, and then run 'wasmpipe dlq replay'."
 	case s.Dropped > 0:
 		evidence += " It dropped " + count(s.Dropped, "event", "events") + "."
@@ -35,8 +39,8 @@ func (x examination) outputDown(s *monitor.Stage) Diagnosis {
 
 func (x examination) lettersBlock(s *monitor.Stage) Diagnosis {
 	d := Diagnosis{FilterBlocked, s.ID,
-		fmt.Sprintf("Workers spend %s of their time on the dead-letter queue, which is %s full, most of all for %s. %s",
-			x.share(x.Lettering), percent(float64(x.Letters.Bytes)/float64(max(x.Letters.MaxBytes, 1))), title(s), x.upstream()),
+		fmt.Sprintf("Workers spend %s of their time waiting to put events of %s in the dead-letter queue, which is %s full. %s",
+			x.share(s.Lettering), title(s), percent(float64(x.Letters.Bytes)/float64(max(x.Letters.MaxBytes, 1))), x.upstream()),
 		"'wasmpipe dlq list' has the reasons. Mend the cause and replay the letters, or purge them, or raise the dead-letter queue's max_bytes."}
 	if s.Kind == abi.Output {
 		d.Verdict = OutputDown
@@ -58,7 +62,33 @@ func (x examination) inputLimited() Diagnosis {
 		evidence += " " + x.cpuUse()
 		advice = "Reading competes with other work for the CPUs. Add CPUs; more workers would change nothing."
 	}
+	if x.DeadLettered > 0 {
+		evidence += " But " + count(x.DeadLettered, "event", "events") + " went to the dead-letter queue in " + x.length() + "."
+		advice += " 'wasmpipe dlq list' has the reasons for the dead letters."
+	}
 	return Diagnosis{InputLimited, in.ID, evidence, advice}
+}
+
+func (x examination) stuck(s *monitor.Stage) Diagnosis {
+	d := Diagnosis{FilterCPU, s.ID, fmt.Sprintf("The %s has held a batch for all of %s, and finished no event.", title(s), x.length()),
+		"Find what makes it slow with 'wasmpipe tap'. Its limits { timeout } bounds a call."}
+	switch {
+	case s.Kind == abi.Output && s.Name == "pipeline":
+		d.Verdict, d.Advice = OutputSlow, downstreamAdvice
+	case s.Kind == abi.Output:
+		d.Verdict, d.Advice = OutputSlow, "Look at the destination, which has yet to answer. A network output tries again after retry { request_timeout }."
+	case s.Waiting+s.BackingOff > s.Busy/2:
+		d.Verdict, d.Advice = FilterBlocked, "It is asleep or waiting for I/O. Have it wait less, or lower batch_size so that more workers share the events."
+	}
+	return d
+}
+
+const downstreamAdvice = "The pipeline that it sends to is the slower one, so see the verdict on that."
+
+func (x examination) smallQueue(d Diagnosis) Diagnosis {
+	d.Evidence += fmt.Sprintf(" The queue's limit counts batches under way, and leaves work for only %.0f of %d workers.", x.Concurrency(x.Busy), x.Workers)
+	d.Advice = fmt.Sprintf("Raise the queue's max_events or max_bytes, to hold well over %s.", count(int64(x.Workers*x.BatchSize), "event", "events"))
+	return d
 }
 
 func (x examination) decoding() Diagnosis {
@@ -117,7 +147,9 @@ func (x examination) outputSlow(s *monitor.Stage) Diagnosis {
 	evidence, advice := x.cost(s), ""
 	switch {
 	case s.Name == "pipeline":
-		advice = "The pipeline that it sends to is the slower one, so see the verdict on that."
+		advice = downstreamAdvice
+	case x.isStuck(s):
+		advice = x.stuck(s).Advice
 	case s.BackingOff > s.Busy/4:
 		evidence += fmt.Sprintf(" %s of that is waits between retries.", percent(float64(s.BackingOff)/float64(s.Busy)))
 		advice = "The destination fails some requests, so more workers may make it worse. The log has its answers."
@@ -151,10 +183,13 @@ func (x examination) cpuUse() string {
 }
 
 func (x examination) cpuAdvice() string {
-	if x.Workers < x.cpus && !x.isOutOfCPU() {
+	switch {
+	case x.isOutOfCPU():
+		return "No CPU is left for more workers, so raising workers changes nothing. Add CPUs."
+	case x.Workers < x.cpus:
 		return fmt.Sprintf("Raise workers from %d to %d, the number of CPUs.", x.Workers, x.cpus)
 	}
-	return "No CPU is left for more workers, so raising workers changes nothing. Add CPUs."
+	return "There is a worker for each CPU already, and other processes or a quota take part of them. Free CPUs, or add some."
 }
 
 func (x examination) share(spent time.Duration) string { return percent(x.Share(spent)) }

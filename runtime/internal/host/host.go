@@ -25,6 +25,9 @@ type Settings struct {
 
 // Host loads modules and gives their plugins what they are granted. It is safe for concurrent use.
 type Host struct {
+	// SkipsSleep ends guests' sleeps at once. Set it before any plugin is configured.
+	SkipsSleep bool
+
 	engine *sandbox.Engine
 	log    zerolog.Logger
 	now    func() time.Time

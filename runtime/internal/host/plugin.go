@@ -94,7 +94,7 @@ func (g *Group) Configure(spec Spec) (*Plugin, error) {
 	h := g.host
 	spec.Stats = cmp.Or(spec.Stats, new(pipeline.StageStats))
 	p := &Plugin{group: g, spec: spec, services: &service.Plugin{
-		Kind: spec.Schema.Kind, Now: h.now, Budget: int(max(spec.Memory, service.MinBudget)), Files: h.files, Codec: spec.Codec,
+		Kind: spec.Schema.Kind, Now: h.now, SkipsSleep: h.SkipsSleep, Budget: int(max(spec.Memory, service.MinBudget)), Files: h.files, Codec: spec.Codec,
 		Log:    spec.Log.Sample(&zerolog.BurstSampler{Burst: 1000, Period: 10 * time.Second}),
 		Grants: grant.Set{Dir: spec.Dir}, Counters: &spec.Stats.Counters, Waiting: &spec.Stats.Waiting,
 	}}

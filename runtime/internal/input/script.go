@@ -69,6 +69,7 @@ func (s *script) play(lines []string, out *outbox, sink record.Sink) error {
 func decodeLines(decoder *codec.Decoder, lines []string, delimiter string) error {
 	// The mark says that the text is UTF-8, whatever charset the real source has.
 	stream := []byte("\uFEFF")
+	lines[0] = strings.TrimPrefix(lines[0], "\uFEFF")
 	for _, line := range lines {
 		stream = append(append(stream, strings.TrimSuffix(line, delimiter)...), delimiter...)
 	}

@@ -17,7 +17,7 @@ type Interval struct {
 func (s *Snapshot) Since(then *Snapshot) *Interval {
 	v := &Interval{*s, s.At.Sub(then.At), s.Queue.Events - then.Queue.Events, s.Queue.Bytes - then.Queue.Bytes}
 	v.In, v.Filtered, v.Out, v.DeadLettered = s.In-then.In, s.Filtered-then.Filtered, s.Out-then.Out, s.DeadLettered-then.DeadLettered
-	v.Busy, v.Pushing, v.Lettering, v.CPU = s.Busy-then.Busy, s.Pushing-then.Pushing, s.Lettering-then.Lettering, s.CPU-then.CPU
+	v.Busy, v.Pushing, v.WorkerTime, v.CPU = s.Busy-then.Busy, s.Pushing-then.Pushing, s.WorkerTime-then.WorkerTime, s.CPU-then.CPU
 	v.Inputs, v.Stages = slices.Clone(s.Inputs), slices.Clone(s.Stages)
 	for i := range v.Inputs {
 		in := &v.Inputs[i]
@@ -38,7 +38,7 @@ func (s *Snapshot) Since(then *Snapshot) *Interval {
 func (s *Stage) subtract(old *Stage) {
 	s.In, s.Out, s.Emitted, s.Dropped = s.In-old.In, s.Out-old.Out, s.Emitted-old.Emitted, s.Dropped-old.Dropped
 	s.Failed, s.DeadLettered, s.Retries = s.Failed-old.Failed, s.DeadLettered-old.DeadLettered, s.Retries-old.Retries
-	s.Faults, s.Timeouts = s.Faults-old.Faults, s.Timeouts-old.Timeouts
+	s.Faults, s.Timeouts, s.Lettering = s.Faults-old.Faults, s.Timeouts-old.Timeouts, s.Lettering-old.Lettering
 	s.Busy, s.Waiting, s.BackingOff, s.Queueing = s.Busy-old.Busy, s.Waiting-old.Waiting, s.BackingOff-old.BackingOff, s.Queueing-old.Queueing
 }
 
@@ -54,5 +54,5 @@ func (v *Interval) Concurrency(spent time.Duration) float64 {
 
 // Share returns spent as a share of all the workers' time.
 func (v *Interval) Share(spent time.Duration) float64 {
-	return min(v.Concurrency(spent)/float64(v.Workers), 1)
+	return min(float64(spent)/float64(max(v.WorkerTime, 1)), 1)
 }

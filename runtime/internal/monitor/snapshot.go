@@ -25,7 +25,7 @@ type Snapshot struct {
 	IsFinished                 bool
 
 	In, Filtered, Out, DeadLettered, Mismatches int64
-	Busy, Pushing, Lettering                    time.Duration
+	Busy, Pushing, WorkerTime                   time.Duration
 	Queue                                       queue.Stats
 	Letters                                     dlq.Stats
 	Inputs                                      []Input
@@ -45,10 +45,11 @@ type Stage struct {
 	Kind                  abi.PluginKind
 	Threadsafe, Unhealthy bool
 	Trouble               string
+	Rejections            int64
 
 	In, Out, Emitted, Dropped, Failed, DeadLettered          int64
 	Retries, Faults, Timeouts, StateLosses, LostHeld, Memory int64
-	Busy, Waiting, BackingOff, Queueing                      time.Duration
+	Busy, Waiting, BackingOff, Queueing, Lettering           time.Duration
 	// Live has what is too bulky to keep a history of.
 	Live *pipeline.StageStats
 }
@@ -61,7 +62,7 @@ func Take(p *pipeline.Pipeline) *Snapshot {
 		IsHeldToOne: d.Workers == 0 && len(staffing.Unsafe) > 0, MustKeepOrder: d.MustKeepOrder, IsFinished: p.IsFinished(),
 		Letters: p.DeadLetters().Stats(), Queue: p.QueueStats(), At: time.Now(),
 		Out: p.Stats.Out.Load(), Filtered: p.Stats.Filtered.Load(), DeadLettered: p.Stats.DeadLettered.Load(), Mismatches: p.Stats.Mismatches.Load(),
-		Busy: p.Stats.Busy.Total(), Lettering: p.Stats.Lettering.Total(),
+		Busy: p.Stats.Busy.Total(), WorkerTime: p.WorkerTime(),
 	}
 	for _, stage := range slices.Backward(d.Stages()) {
 		s.Stages = append(s.Stages, takeStage(stage, !slices.Contains(staffing.Unsafe, stage.ID)))
@@ -81,6 +82,7 @@ func takeStage(stage *pipeline.Stage, threadsafe bool) Stage {
 		Out: c.Out.Load(), Dropped: c.Dropped.Load(), DeadLettered: c.DeadLettered.Load(), Failed: c.Failed.Load(), Emitted: c.Emitted.Load(), In: c.In.Load(),
 		Retries: c.Retries.Load(), Faults: c.Faults.Load(), Timeouts: c.Timeouts.Load(), StateLosses: c.StateLosses.Load(), LostHeld: c.LostHeld.Load(),
 		Memory: c.GuestMemory.Load(), Waiting: c.Waiting.Total(), BackingOff: c.BackingOff.Total(), Queueing: c.Queueing.Total(), Busy: c.Busy.Total(),
+		Lettering: c.Lettering.Total(), Rejections: c.Rejections.Load(),
 	}
 	if trouble := c.Trouble.Load(); trouble != nil {
 		s.Trouble = *trouble

@@ -18,6 +18,9 @@ type crew struct {
 	staffing   Staffing
 	stations   map[*Stage]*station
 	workers    []*worker
+	// since is when the crew took charge, after earlier ones had had earlierTime of workers' time.
+	since       time.Time
+	earlierTime time.Duration
 	// mismatches holds the type mismatches in conditions that have been logged.
 	mismatches sync.Map
 

@@ -67,8 +67,10 @@ func (w *worker) settle(ctx context.Context, batch *queue.Batch) (left []letter)
 
 // storePatiently treats a failing disk as it does a full queue: as backpressure.
 func (p *Pipeline) storePatiently(ctx context.Context, letters []letter) (left []letter) {
-	p.Stats.Lettering.Start()
-	defer p.Stats.Lettering.Stop()
+	if stage := letters[len(letters)/2].stage; stage != nil {
+		stage.Stats.Lettering.Start()
+		defer stage.Stats.Lettering.Stop()
+	}
 	write := func(plain []dlq.Letter) error { return p.env.DeadLetters.Write(ctx, plain) }
 	for {
 		var err error

@@ -174,6 +174,7 @@ func (l *lane) collect(left []undelivered) []undelivered {
 		case Delivered:
 			delivered++
 		case Rejected:
+			l.Stats.Rejections.Add(1)
 			l.Stats.Failed.Add(1)
 			l.sampled.Warn().Str("reason", c.Reason(i)).Msg("Output rejected an event; it goes to the dead-letter queue")
 			l.worker.deadLetter(l.Stage, c.Events[i], c.Reason(i), false)
@@ -181,8 +182,8 @@ func (l *lane) collect(left []undelivered) []undelivered {
 			left = append(left, undelivered{c.Events[i], c.Reason(i), verdict == Stalled})
 		}
 	}
-	if l.Stats.Out.Add(delivered); delivered > 0 && l.Stats.Trouble.Load() != nil {
-		l.Stats.Trouble.Store(nil)
+	if l.Stats.Out.Add(delivered); delivered > 0 {
+		l.Stats.noteDelivery()
 	}
 	return left
 }

@@ -60,6 +60,7 @@ func Open(d *Definition, env Environment) (*Pipeline, error) {
 	if err != nil {
 		return nil, err
 	}
+	crew.since = p.Opened
 	p.crew.Store(crew)
 	if err := p.openQueue(d, crew.staffing.Workers); err != nil {
 		crew.close()
@@ -87,6 +88,12 @@ func (p *Pipeline) Staffing() Staffing { return p.crew.Load().staffing }
 
 // Generation names the present definition's time in charge.
 func (p *Pipeline) Generation() string { return p.crew.Load().id }
+
+// WorkerTime returns how long all workers so far have been there, busy or not.
+func (p *Pipeline) WorkerTime() time.Duration {
+	c := p.crew.Load()
+	return c.earlierTime + time.Since(c.since)*time.Duration(c.staffing.Workers)
+}
 
 // IsFinished reports whether the workers have stopped for good.
 func (p *Pipeline) IsFinished() bool {

@@ -117,6 +117,10 @@ func (p *Pipeline) nextCrew() *crew {
 	if p.next, p.finished = nil, next == nil; next != nil {
 		p.resizeQueue(next.definition, next.staffing.Workers)
 		slices.SortStableFunc(p.handovers, func(a, b handover) int { return cmp.Compare(a.ticket, b.ticket) })
+		next.since, next.earlierTime = time.Now(), p.WorkerTime()
+		for _, stage := range next.definition.Stages() {
+			stage.Stats.noteDelivery() // what failed before may have been mended
+		}
 		p.crew.Store(next)
 		close(next.inCharge)
 	}
@@ -148,6 +152,8 @@ type handover struct {
 	batch   *queue.Batch
 	ticket  uint64
 	letters []letter
+	// read and out are counted when the batch is done.
+	read, out int
 }
 
 func (p *Pipeline) handOver(h handover) {
@@ -174,7 +180,7 @@ func (w *worker) inheritAll(ctx context.Context) {
 			return
 		}
 		w.ticket, w.flush = outOfTurn, Process
-		w.pass(ctx, h.batch, h.ticket, w.inherit(h.letters))
+		w.pass(ctx, h, w.inherit(h.letters))
 	}
 }
 

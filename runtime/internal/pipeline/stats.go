@@ -20,10 +20,8 @@ type Stats struct {
 	DeadLettered atomic.Int64
 	Mismatches   atomic.Int64
 	// Busy is the workers' time on batches.
-	Busy meter.Timer
-	// Lettering is the part of Busy that went on storing dead letters, or waiting for room for them.
-	Lettering meter.Timer
-	Latency   meter.Histogram
+	Busy    meter.Timer
+	Latency meter.Histogram
 }
 
 // InputStats counts one input's events.
@@ -49,11 +47,20 @@ type StageStats struct {
 	Counters    meter.Counters
 	// Waiting is the part of Busy in which the plugin slept or waited for I/O; BackingOff, in which it was held back after failures.
 	Waiting, BackingOff meter.Timer
-	// Queueing is the workers' wait for their turn on a shared instance. It is no part of Busy.
-	Queueing meter.Timer
-	Latency  meter.Histogram
+	// Queueing is the workers' wait for their turn on a shared instance; Lettering, for its dead letters to be stored. They are no part of Busy.
+	Queueing, Lettering meter.Timer
+	Latency             meter.Histogram
 	// Trouble is why an output last failed to deliver, or nil if it has delivered since.
 	Trouble atomic.Pointer[string]
+	// Rejections counts the events that an output has rejected since it last delivered.
+	Rejections atomic.Int64
+}
+
+func (s *StageStats) noteDelivery() {
+	if s.Trouble.Load() != nil || s.Rejections.Load() > 0 {
+		s.Trouble.Store(nil)
+		s.Rejections.Store(0)
+	}
 }
 
 func (s *StageStats) noteTrouble(reason string) {

@@ -84,44 +84,39 @@ func (w *worker) run(ctx context.Context) {
 			w.flushDue.Store(false)
 			w.flush, batch = Flush, new(queue.Batch)
 		}
-		w.pass(ctx, batch, ticket, nil)
+		w.pass(ctx, handover{batch: batch, ticket: ticket}, nil)
 	}
 }
 
 func (w *worker) flushFinally(ctx context.Context) {
 	w.ticket, w.flush = outOfTurn, FinalFlush
-	w.pass(ctx, new(queue.Batch), outOfTurn, nil)
+	w.pass(ctx, handover{batch: new(queue.Batch), ticket: outOfTurn}, nil)
 }
 
 // pass takes a batch through every filter and output, and acknowledges it or
 // hands it over. A batch that was handed over brings its events with it.
-func (w *worker) pass(ctx context.Context, batch *queue.Batch, place uint64, events []*event.Event) {
+func (w *worker) pass(ctx context.Context, h handover, events []*event.Event) {
 	p := w.crew.pipeline
 	p.Stats.Busy.Start()
 	defer p.Stats.Busy.Stop()
 	defer w.arena.Reset()
 
-	read, started := 0, time.Now()
-	if w.ticket != outOfTurn {
-		events, read = w.decode(batch), len(batch.Records)
-	}
-	if read > 0 {
-		defer p.Stats.Latency.Since(started)
+	if w.ticket != outOfTurn && len(h.batch.Records) > 0 {
+		defer p.Stats.Latency.Since(time.Now())
+		events, h.read = w.decode(h.batch), len(h.batch.Records)
 	}
 	if ctx.Err() != nil {
 		w.leaveUnfinished(nil, events)
 		events = nil
 	}
-	events = w.process(ctx, events)
-	left := w.settle(ctx, batch)
-
-	p.Stats.Filtered.Add(int64(read))
-	p.Stats.Out.Add(int64(len(events)))
-	if len(left) > 0 {
-		p.handOver(handover{batch, place, left})
-	} else {
-		p.queue.Release(batch)
+	h.out += len(w.process(ctx, events))
+	if h.letters = w.settle(ctx, h.batch); len(h.letters) > 0 {
+		p.handOver(h)
+		return
 	}
+	p.Stats.Filtered.Add(int64(h.read))
+	p.Stats.Out.Add(int64(h.out))
+	p.queue.Release(h.batch)
 }
 
 func (w *worker) process(ctx context.Context, events []*event.Event) []*event.Event {

@@ -80,6 +80,8 @@ func (d *diff) value(path event.Path, want, got event.Value) {
 		if !d.mayBeUnmentioned(path) {
 			d.notef("%s: %s: unexpected, got %s", d.subject, reference(path), show(got))
 		}
+	case got.Kind() == abi.Missing && d.test.Partial && want.Kind() == abi.Object && want.Len() > 0:
+		d.value(path, want, d.arena.Object())
 	case got.Kind() == abi.Missing:
 		// With partial, null is the only way to say that a field must be gone.
 		if want.Exists() || !d.test.Partial {

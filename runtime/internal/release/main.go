@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log"
 	"os"
 	"os/exec"
@@ -79,14 +80,23 @@ func release(out, platform string) ([]string, error) {
 	return names, debianPackage(filepath.Join(out, names[1]), filepath.Join(scratch, "debian"), filepath.Join(tree, "wasmpipe"), arch)
 }
 
-func addManual(dir string) error {
-	return errors.Join(
-		os.CopyFS(filepath.Join(dir, "docs"), os.DirFS("docs")),
-		os.CopyFS(filepath.Join(dir, "configs"), os.DirFS("configs")),
-		os.CopyFS(filepath.Join(dir, "examples/tuning"), os.DirFS("examples/tuning")),
-		place("README.md", filepath.Join(dir, "README.md"), 0o644),
-		place("abi/SPEC.md", filepath.Join(dir, "abi/SPEC.md"), 0o644),
-	)
+// addManual copies the docs and what they link to, less what builds have left there.
+func addManual(dir string) (err error) {
+	for _, root := range []string{
+		"README.md", "Dockerfile", "abi/SPEC.md", "configs", "docs", "examples", "packaging/wasmpipe.service",
+		"plugins/filter", "plugins/output", "runtime/internal/grok/patterns", "sdk",
+	} {
+		err = errors.Join(err, filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
+			switch {
+			case err == nil && (entry.Name() == "target" || entry.Name() == "node_modules"):
+				return fs.SkipDir
+			case err != nil || entry.IsDir() || entry.Name() == "Cargo.lock" || filepath.Ext(name) == ".wasm":
+				return err
+			}
+			return place(name, filepath.Join(dir, name), 0o644)
+		}))
+	}
+	return err
 }
 
 func archive(name, dir string) error {

@@ -94,7 +94,15 @@ func (b *build) assemblyScript() error {
 	if !isInstalled(tool) {
 		tool = "asc"
 	}
-	return run(b.command(tool, "--outFile", b.module), "install Node.js, and run 'npm install' in "+b.dir+", or 'npm install -g assemblyscript'")
+	args := []string{"--outFile", b.module}
+	// asconfig.json cannot name a transform in a subfolder, which asc would take for a package.
+	var settings struct{ Extends string }
+	text, _ := os.ReadFile(filepath.Join(b.dir, "asconfig.json"))
+	_ = json.Unmarshal(text, &settings) // asc reports any fault
+	if transform := filepath.Join(filepath.Dir(settings.Extends), "keep-frames.mjs"); b.has(transform) {
+		args = append(args, "--transform", filepath.Join(b.dir, transform))
+	}
+	return run(b.command(tool, args...), "install Node.js, and run 'npm install' in "+b.dir+", or 'npm install -g assemblyscript'")
 }
 
 func (b *build) wat() error {

@@ -39,3 +39,7 @@ export class wasmpipe_console {
     print(message);
   }
 }
+
+export function wasmpipe_trace(message: string, count: i32 = 0, a: f64 = 0, b: f64 = 0, c: f64 = 0, d: f64 = 0, e: f64 = 0): void {
+  print(`${message} ${[a, b, c, d, e].slice(0, count).join(", ")}`);
+}

@@ -2,6 +2,12 @@
 const std = @import("std");
 const wp = @cImport(@cInclude("../../../../sdk/c/wasmpipe.h"));
 
+pub const panic = std.debug.FullPanic(report);
+
+fn report(message: []const u8, _: ?usize) noreturn {
+    wp.wp_panic("Zig", wp.wp_text(message.ptr, message.len));
+}
+
 const Settings = extern struct { field: wp.wp_value, address: wp.wp_column };
 
 fn configure(state: ?*anyopaque) callconv(.c) [*c]const u8 {

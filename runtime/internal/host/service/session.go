@@ -36,10 +36,12 @@ const (
 
 // Plugin is what all instances of one configured plugin share.
 type Plugin struct {
-	Kind   abi.PluginKind
-	Log    zerolog.Logger
-	Now    func() time.Time
-	Grants grant.Set
+	Kind abi.PluginKind
+	Log  zerolog.Logger
+	Now  func() time.Time
+	// SkipsSleep is for a clock that stands still.
+	SkipsSleep bool
+	Grants     grant.Set
 	// Counters are the guest's own. They may be nil.
 	Counters *meter.Counters
 	// Waiting times sleep and I/O. It may be nil.

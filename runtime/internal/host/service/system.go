@@ -41,7 +41,7 @@ func sleep(s *Session, r request) error {
 	if s.isIdle() {
 		return errNotNow
 	}
-	if d <= 0 || s.ctx.Err() != nil {
+	if d <= 0 || s.plugin.SkipsSleep || s.ctx.Err() != nil {
 		return context.Cause(s.ctx)
 	}
 	return s.wait(func() error {
