@@ -30,7 +30,9 @@ func TestTheManualsTestPassesAndFailsAsShown(t *testing.T) {
 		t.Fatal(err)
 	}
 	blocks := regexp.MustCompile("(?s)```\\w+\n(.*?)```").FindAllStringSubmatch(string(page), 2)
-	app.Pipeline(t, blocks[0][1]).Command("test", "pipeline.hcl").Want(0)
+	for _, lineEnd := range []string{"\n", "\r\n", "\r"} {
+		app.Pipeline(t, strings.ReplaceAll("# A comment\n"+blocks[0][1], "\n", lineEnd)).Command("test", "pipeline.hcl").Want(0)
+	}
 	if got := app.Pipeline(t, strings.Replace(blocks[0][1], "disk=b", "disk=c", 1)).Command("test", "pipeline.hcl").Want(1).Stdout; !strings.HasPrefix(got, blocks[1][1]) {
 		t.Errorf("it printed\n%s", got)
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 func openTap(t *testing.T, process *apptest.Process, query string) *http.Response {
-	response, err := http.Get("http://" + process.API() + "/_tap?" + query) //nolint:bodyclose // the cleanup closes it
+	response, err := http.Get("http://" + process.API() + "/_tap?" + query)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -39,7 +39,7 @@ func TestTapShowsWhatEachFilterChanged(t *testing.T) {
 		}`, app.Module(t, "examples/filters/faulty")))).Start("-w", "1")
 	all, one, output := openTap(t, process, "rate=100"), openTap(t, process, "target=main.drop"), openTap(t, process, "target=main.stdout") //nolint:bodyclose // openTap does
 	process.Send(`{"a":12345678901234567890,"n":"1"}` + "\n" + `{"n":2}` + "\n" + `{"list":[7,8]}` + "\n" + `{"message":"trap"}` + "\n" + `{"big":"` + strings.Repeat("x", 100_000) + "\"}\n")
-	for response, wants := range map[*http.Response][]string{ //nolint:bodyclose // openTap does
+	for response, wants := range map[*http.Response][]string{
 		all: {
 			`"steps":[{"plugin":"mutate","changes":[{"field":"[n]","before":"1","after":1},{"field":"[b]","after":{"c":12345678901234567890}},{"field":"[a]","before":12345678901234567890}]}]`,
 			`{"plugin":"drop","changes":[],"dropped":true}`, `{"plugin":"split","changes":[{"field":"[list]","before":[7,8],"after":7}],"emitted":`,

@@ -301,7 +301,7 @@ static wp_value wp__copy(wp_kind kind, const void *data, size_t size) {
   return wp__value(kind, __builtin_memcpy(wp_scratch(size), data, size), size);
 }
 
-static wp_value wp__missing(void) { return wp__value(WP_MISSING, NULL, 0); }
+static wp_value wp__missing(void) { return wp__value(WP_MISSING, "", 0); }
 
 static uint32_t wp__word(const char *data) {
   uint32_t word;

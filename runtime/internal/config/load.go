@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -134,6 +135,9 @@ func (l *loader) read(name string) (*source, error) {
 		return nil, err
 	}
 	text, err := readText(name)
+	if !bytes.ContainsRune(text, '\n') {
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n")) // or a first comment would swallow the file
+	}
 	l.config.Files = append(l.config.Files, path)
 	return &source{name: name, dir: filepath.Dir(path), text: text}, err
 }

@@ -144,7 +144,8 @@ func (x examination) filterBlocked(s *monitor.Stage) Diagnosis {
 }
 
 func (x examination) outputSlow(s *monitor.Stage) Diagnosis {
-	evidence, advice := x.cost(s), ""
+	evidence := x.cost(s)
+	var advice string
 	switch {
 	case s.Name == "pipeline":
 		advice = downstreamAdvice

@@ -8,10 +8,10 @@ import (
 
 func TestWindowsAppearOnTimeAndStayTrueInBoundedMemory(t *testing.T) {
 	start := time.Unix(1e9, 0)
-	past, now := Past{{At: start}}, new(Snapshot)
+	past := Past{{At: start}}
 	lengths := map[string]int{"last_1_minute": 60, "last_5_minutes": 300, "last_15_minutes": 900, "last_1_hour": 3600, "last_24_hours": 86400}
 	for second := 1; second <= 30*3600; second++ {
-		now = &Snapshot{At: start.Add(time.Duration(second) * time.Second), In: int64(7 * second)}
+		now := &Snapshot{At: start.Add(time.Duration(second) * time.Second), In: int64(7 * second)}
 		if past = past.With(now); len(past) > 800 {
 			t.Fatalf("%d snapshots after %d s", len(past), second)
 		}
