@@ -56,7 +56,8 @@ lint: $(LINT)
 	GOOS=windows $(GO) vet ./runtime/cmd/...
 	GOOS=darwin $(GO) vet ./runtime/cmd/...
 	$(LINT) run ./...
-	$(GUEST) $(LINT) run --tests=false $(GUEST_PACKAGES)
+	@# To the linter, what only the host calls looks unused. The run above checks the same code for that.
+	$(GUEST) $(LINT) run --tests=false --disable unused $(GUEST_PACKAGES)
 
 $(LINT):
 	GOBIN="$(CURDIR)/$(@D)" $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
