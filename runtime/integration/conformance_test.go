@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -76,8 +77,11 @@ func checkLogging(t *testing.T, tour string) {
 
 func checkPanic(t *testing.T, tour string) {
 	p := touring(t, tour, `target = "t"`)
-	events := p.Run("{}\n"+`{"action":"panic","value":"out of tea"}`+"\n{}\n").Want(0, "out of tea", "explode").Events()
-	if len(events) != 2 || len(p.DeadLetters()) != 1 {
+	result := p.Run("{}\n"+`{"action":"panic","value":"out of tea"}`+"\n{}\n").Want(0, "out of tea", "explode")
+	if regexp.MustCompile(`\$\d+`).MatchString(result.Stderr) {
+		t.Errorf("the module has lost the names of its functions:\n%s", result.Stderr)
+	}
+	if events := result.Events(); len(events) != 2 || len(p.DeadLetters()) != 1 {
 		t.Errorf("%d events and %d dead letters", len(events), len(p.DeadLetters()))
 	}
 }

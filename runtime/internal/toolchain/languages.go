@@ -63,16 +63,17 @@ func (b *build) c() error {
 	const howToInstall = "install clang and lld (Debian: apt install clang lld; macOS: brew install llvm lld), or " + installZig
 	// With the stack first, an overflow traps instead of overwriting data.
 	args := slices.Concat([]string{
-		"-O2", "-mbulk-memory", "-ffreestanding", "-fno-exceptions", "-Wall", "-Wl,--no-entry", "-Wl,-z,stack-size=262144", "-o", b.module,
+		"-mbulk-memory", "-ffreestanding", "-fno-exceptions", "-Wall", "-Wl,--no-entry", "-Wl,-z,stack-size=262144", "-o", b.module,
 	}, b.files(cExtensions...))
 	if len(b.files(".c")) == 0 {
 		args = append(args, "-std=c++20", "-fno-rtti") // older C++ has no designated initialisers
 	}
 	switch {
 	case isInstalled("clang") && isInstalled("wasm-ld"):
-		return run(b.command("clang", append([]string{"--target=wasm32", "-nostdlib", "-Wl,--stack-first"}, args...)...), howToInstall)
+		// A plain -O2 also runs any wasm-opt on the PATH, which strips the names that stack traces show.
+		return run(b.command("clang", append([]string{"--target=wasm32", "-Xclang", "-O2", "-nostdlib", "-Wl,--stack-first"}, args...)...), howToInstall)
 	case isInstalled("zig"):
-		return run(b.command("zig", append([]string{"cc", "--target=wasm32-freestanding", "-nostdlib"}, args...)...), howToInstall)
+		return run(b.command("zig", append([]string{"cc", "--target=wasm32-freestanding", "-O2", "-nostdlib"}, args...)...), howToInstall)
 	}
 	return errors.New("neither clang with wasm-ld nor zig is on the PATH: " + howToInstall)
 }
