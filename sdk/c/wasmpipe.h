@@ -309,6 +309,8 @@ static uint32_t wp__word(const char *data) {
   return word;
 }
 
+static void wp__put_word(char *at, uint32_t word) { __builtin_memcpy(at, &word, sizeof word); }
+
 static void wp__put(wp_body *buffer, wp_value value) {
   uint32_t header = value.size << 4 | value.kind;
   wp__append(buffer, &header, sizeof header);
@@ -503,10 +505,9 @@ static void wp__edit(wp_event event, uint32_t op, const wp_value *operands, size
   for (size_t i = 0; i < count; i++) size += 4 + operands[i].size;
   if (size > WP__MOST_HELD - wp__edits_size) wp__send_edits();
   char *start = size > WP__MOST_HELD ? (char *)wp_scratch(size) : wp__edits + wp__edits_size, *at = start + sizeof word;
-  __builtin_memcpy(start, &word, sizeof word);
+  wp__put_word(start, word);
   for (size_t i = 0; i < count; at += 4 + operands[i++].size) {
-    word = operands[i].size << 4 | operands[i].kind;
-    __builtin_memcpy(at, &word, sizeof word);
+    wp__put_word(at, operands[i].size << 4 | operands[i].kind);
     __builtin_memcpy(at + 4, operands[i].data, operands[i].size);
   }
   if (size > WP__MOST_HELD) {
@@ -518,7 +519,19 @@ static void wp__edit(wp_event event, uint32_t op, const wp_value *operands, size
 
 static void wp__edit_with(wp_event event, uint32_t op, wp_value operand) { wp__edit(event, op, &operand, 1); }
 
-static void wp__edit_field(wp_event event, uint32_t op, wp_value field, wp_value operand) {
+static inline __attribute__((always_inline)) void wp__edit_field(wp_event event, uint32_t op, wp_value field, wp_value operand) {
+  // The short way for a compiled field, as most are.
+  enum { OPERAND_AT = 16 };
+  if (field.kind == WP_HANDLE && OPERAND_AT + operand.size <= WP__MOST_HELD - wp__edits_size) {
+    char *at = wp__edits + wp__edits_size;
+    wp__edits_size += OPERAND_AT + operand.size;
+    wp__put_word(at, event << 8 | op);
+    wp__put_word(at + 4, 4 << 4 | WP_HANDLE);
+    wp__put_word(at + 8, wp__word(field.data));
+    wp__put_word(at + 12, operand.size << 4 | operand.kind);
+    __builtin_memcpy(at + OPERAND_AT, operand.data, operand.size);
+    return;
+  }
   wp_value operands[] = {field, operand};
   wp__edit(event, op, operands, WP__COUNT(operands));
 }

@@ -34,16 +34,20 @@ impl Field {
 }
 
 impl Encode for Field {
-    #[inline]
+    #[inline(always)]
     fn encode(&self, out: &mut Vec<u8>) {
         match self.handle {
             Some(handle) if self.steps.is_empty() => Value::Handle(handle).encode(out),
-            base => nest(out, kind::PATH, |out| {
-                base.into_iter().for_each(|handle| Value::Handle(handle).encode(out));
-                out.extend_from_slice(&self.steps);
-            }),
+            _ => encode_path(self, out),
         }
     }
+}
+
+fn encode_path(field: &Field, out: &mut Vec<u8>) {
+    nest(out, kind::PATH, |out| {
+        field.handle.into_iter().for_each(|handle| Value::Handle(handle).encode(out));
+        out.extend_from_slice(&field.steps);
+    });
 }
 
 impl Source for Field {}

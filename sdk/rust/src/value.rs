@@ -200,7 +200,8 @@ pub(crate) fn nest(out: &mut Vec<u8>, kind: u8, fill: impl FnOnce(&mut Vec<u8>))
 }
 
 impl Encode for Value<'_> {
-    #[inline]
+    // Callers mostly know the variant, which leaves one arm.
+    #[inline(always)]
     fn encode(&self, out: &mut Vec<u8>) {
         match *self {
             Value::Missing => put(out, kind::MISSING, &[]),

@@ -42,9 +42,11 @@ func (s *Session) overBudget() {
 	panic(&Violation{fmt.Sprintf("out of memory: the call needs more than %d bytes of the host", s.plugin.Budget)})
 }
 
-// checkReply keeps the reply within the budget, and within what a header can describe.
+// mostReply keeps the reply within the budget, and within what a header can describe.
+func (s *Session) mostReply() int { return min(s.plugin.Budget, abi.MaxPayload) }
+
 func (s *Session) checkReply() {
-	if len(s.reply) > min(s.plugin.Budget, abi.MaxPayload) {
+	if len(s.reply) > s.mostReply() {
 		s.overBudget()
 	}
 	s.checkBudget()

@@ -26,6 +26,11 @@ func (s *Session) Apply(answer []byte) {
 		answer = s.retain(answer)
 	}
 	for r := request(answer); r.more(); {
+		if isFilter && abi.Op(r[0]) == abi.OpSet {
+			if r = s.setScalars(r); !r.more() {
+				break
+			}
+		}
 		if len(r) < 4 {
 			violate("an edit is cut short")
 		}
@@ -104,7 +109,7 @@ func (s *Session) edit(op abi.Op, events span, r request) request {
 }
 
 func (s *Session) assign(op abi.Op, events span, target *place, given abi.Value) {
-	if key, ok := target.key(); ok && op == abi.OpSet && (given.Kind == abi.String || given.Kind == abi.Number || given.Kind == abi.Int) {
+	if key, ok := target.key(); ok && op == abi.OpSet && isTextOrNumber(given.Kind) {
 		v := s.literalOf(given, s.call.Arena)
 		for i := events.from; i < events.to; i++ {
 			if e := s.live(i); e != nil {

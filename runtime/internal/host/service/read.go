@@ -27,9 +27,16 @@ func (s *Session) Reads(e *event.Event) (paths []event.Path) {
 	return paths
 }
 
-func (s *Session) sources(r request) []operand {
+// column is a source that is read for many events, with its key if it is a plain top-level field.
+type column struct {
+	operand
+	key   event.Key
+	isKey bool
+}
+
+func (s *Session) sources(r request) []column {
 	const maxSources = 1 << 16
-	var sources []operand
+	var sources []column
 	size := 0
 	for r.more() {
 		v := r.next()
@@ -40,7 +47,11 @@ func (s *Session) sources(r request) []operand {
 		if source.template != nil {
 			size = s.affordable(size + source.template.size)
 		}
-		sources = append(sources, source)
+		read := column{operand: source}
+		if source.isField {
+			read.key, read.isKey = source.place.key()
+		}
+		sources = append(sources, read)
 	}
 	return sources
 }
@@ -56,12 +67,18 @@ func (s *Session) Input() []byte {
 	return s.reply
 }
 
-func (s *Session) appendRow(e *event.Event, sources []operand) {
+func (s *Session) appendRow(e *event.Event, sources []column) {
 	for i := range sources {
 		source := &sources[i]
-		if source.isField {
+		switch {
+		case source.isKey:
+			// This takes nothing from the arena, so only the reply needs checking.
+			if wire.Append(&s.reply, e.GetKey(source.key)); len(s.reply) <= s.mostReply() {
+				continue
+			}
+		case source.isField:
 			wire.Append(&s.reply, s.get(&source.place, e))
-		} else {
+		default:
 			s.appendTemplate(source.template, e)
 		}
 		s.checkReply()

@@ -92,7 +92,7 @@ type Session struct {
 	handles   []any
 	retained  int // bytes, roughly, that handles keep
 	temporary patternCache
-	reads     []operand
+	reads     []column
 
 	// The current call. While configuring, it has no events.
 	ctx      context.Context

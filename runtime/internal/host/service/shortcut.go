@@ -1,0 +1,51 @@
+package service
+
+import (
+	"encoding/binary"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host/wire"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/sprintf"
+)
+
+// setScalars takes the short way through a run of the commonest edit, which gives one event a string or number in a
+// compiled, top-level field. It leaves the rest, from the first edit that is different or malformed.
+func (s *Session) setScalars(r request) request {
+	const payloadAt = 16 // after the edit's word, the handle with its header, and the value's header
+	for len(r) >= payloadAt && binary.LittleEndian.Uint32(r[4:]) == abi.Header(abi.Handle, 4) {
+		op, index := abi.SplitEdit(binary.LittleEndian.Uint32(r))
+		key, isKey := s.keyOf(binary.LittleEndian.Uint32(r[8:]))
+		kind, size := abi.SplitHeader(binary.LittleEndian.Uint32(r[12:]))
+		if op != abi.OpSet || int(index) >= len(s.call.Events) || !isKey || !isTextOrNumber(kind) || size > len(r)-payloadAt {
+			break
+		}
+		var v event.Value
+		if payload := r[payloadAt : payloadAt+size]; kind == abi.String {
+			v = event.String(wire.Text(payload))
+		} else {
+			v = s.literalOf(abi.Value{Kind: kind, Data: payload}, s.call.Arena)
+		}
+		if e := s.live(int(index)); e != nil {
+			s.charged += len(key.String()) + size
+			e.SetKey(key, v)
+		}
+		s.spend(1 + editWork)
+		r = r[payloadAt+size:]
+	}
+	return r
+}
+
+// keyOf returns the key of the plain top-level field that a handle names, if it does.
+func (s *Session) keyOf(handle uint32) (event.Key, bool) {
+	if index := handle - 1; index < uint32(len(s.handles)) {
+		if field, ok := s.handles[index].(*sprintf.Field); ok {
+			return field.Key()
+		}
+	}
+	return event.Key{}, false
+}
+
+func isTextOrNumber(kind abi.Kind) bool {
+	return kind == abi.String || kind == abi.Number || kind == abi.Int
+}
