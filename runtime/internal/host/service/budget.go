@@ -42,11 +42,9 @@ func (s *Session) overBudget() {
 	panic(&Violation{fmt.Sprintf("out of memory: the call needs more than %d bytes of the host", s.plugin.Budget)})
 }
 
-// mostReply keeps the reply within the budget, and within what a header can describe.
-func (s *Session) mostReply() int { return min(s.plugin.Budget, abi.MaxPayload) }
-
+// checkReply keeps the reply within the budget, and within what a header can describe.
 func (s *Session) checkReply() {
-	if len(s.reply) > s.mostReply() {
+	if len(s.reply) > min(s.plugin.Budget, abi.MaxPayload) {
 		s.overBudget()
 	}
 	s.checkBudget()

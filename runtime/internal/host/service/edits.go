@@ -110,13 +110,7 @@ func (s *Session) edit(op abi.Op, events span, r request) request {
 
 func (s *Session) assign(op abi.Op, events span, target *place, given abi.Value) {
 	if key, ok := target.key(); ok && op == abi.OpSet && isTextOrNumber(given.Kind) {
-		v := s.literalOf(given, s.call.Arena)
-		for i := events.from; i < events.to; i++ {
-			if e := s.live(i); e != nil {
-				s.charged += len(key.String()) + len(given.Data)
-				e.SetKey(key, v)
-			}
-		}
+		s.setKey(events, key, given)
 		return
 	}
 	source := s.operandOf(given, s.call.Arena, &s.steps[1])

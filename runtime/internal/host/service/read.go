@@ -27,16 +27,9 @@ func (s *Session) Reads(e *event.Event) (paths []event.Path) {
 	return paths
 }
 
-// column is a source that is read for many events, with its key if it is a plain top-level field.
-type column struct {
-	operand
-	key   event.Key
-	isKey bool
-}
-
-func (s *Session) sources(r request) []column {
+func (s *Session) sources(r request) []operand {
 	const maxSources = 1 << 16
-	var sources []column
+	var sources []operand
 	size := 0
 	for r.more() {
 		v := r.next()
@@ -47,11 +40,7 @@ func (s *Session) sources(r request) []column {
 		if source.template != nil {
 			size = s.affordable(size + source.template.size)
 		}
-		read := column{operand: source}
-		if source.isField {
-			read.key, read.isKey = source.place.key()
-		}
-		sources = append(sources, read)
+		sources = append(sources, source)
 	}
 	return sources
 }
@@ -67,18 +56,12 @@ func (s *Session) Input() []byte {
 	return s.reply
 }
 
-func (s *Session) appendRow(e *event.Event, sources []column) {
+func (s *Session) appendRow(e *event.Event, sources []operand) {
 	for i := range sources {
 		source := &sources[i]
-		switch {
-		case source.isKey:
-			// This takes nothing from the arena, so only the reply needs checking.
-			if wire.Append(&s.reply, e.GetKey(source.key)); len(s.reply) <= s.mostReply() {
-				continue
-			}
-		case source.isField:
+		if source.isField {
 			wire.Append(&s.reply, s.get(&source.place, e))
-		default:
+		} else {
 			s.appendTemplate(source.template, e)
 		}
 		s.checkReply()

@@ -92,7 +92,7 @@ type Session struct {
 	handles   []any
 	retained  int // bytes, roughly, that handles keep
 	temporary patternCache
-	reads     []column
+	reads     []operand
 
 	// The current call. While configuring, it has no events.
 	ctx      context.Context

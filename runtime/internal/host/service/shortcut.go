@@ -5,7 +5,6 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/host/wire"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/sprintf"
 )
 
@@ -20,16 +19,7 @@ func (s *Session) setScalars(r request) request {
 		if op != abi.OpSet || int(index) >= len(s.call.Events) || !isKey || !isTextOrNumber(kind) || size > len(r)-payloadAt {
 			break
 		}
-		var v event.Value
-		if payload := r[payloadAt : payloadAt+size]; kind == abi.String {
-			v = event.String(wire.Text(payload))
-		} else {
-			v = s.literalOf(abi.Value{Kind: kind, Data: payload}, s.call.Arena)
-		}
-		if e := s.live(int(index)); e != nil {
-			s.charged += len(key.String()) + size
-			e.SetKey(key, v)
-		}
+		s.setKey(span{from: int(index), to: int(index) + 1}, key, abi.Value{Kind: kind, Data: r[payloadAt : payloadAt+size]})
 		s.spend(1 + editWork)
 		r = r[payloadAt+size:]
 	}
@@ -44,6 +34,17 @@ func (s *Session) keyOf(handle uint32) (event.Key, bool) {
 		}
 	}
 	return event.Key{}, false
+}
+
+// setKey gives events a string or number in a plain top-level field.
+func (s *Session) setKey(events span, key event.Key, given abi.Value) {
+	v := s.literalOf(given, s.call.Arena)
+	for i := events.from; i < events.to; i++ {
+		if e := s.live(i); e != nil {
+			s.charged += len(key.String()) + len(given.Data)
+			e.SetKey(key, v)
+		}
+	}
 }
 
 func isTextOrNumber(kind abi.Kind) bool {
