@@ -18,7 +18,7 @@ bundle:
 	@$(GO) run ./plugins/bundle/build
 
 docs: bundle
-	$(GO) run ./runtime/internal/reference/generate
+	$(GO) run ./runtime/internal/cli/reference/generate
 
 # Silent, so that standard output carries events only.
 run:
@@ -47,8 +47,8 @@ test:
 
 # Tests against real servers, which each test installs through .ci/install and starts when it needs them.
 integration: bundle
-	$(GO) test -tags integration -count=1 -timeout 60m -v ./runtime/integration/...
-	$(GO) test -tags integration -count=1 -timeout 60m -v -run TestCrash ./runtime/e2e
+	$(GO) test -tags integration -count=1 -timeout 60m -v ./runtime/test/integration/...
+	$(GO) test -tags integration -count=1 -timeout 60m -v -run TestCrash ./runtime/test/e2e
 
 lint: $(LINT)
 	$(GO) vet -tags integration ./...
@@ -67,7 +67,7 @@ bench: bundle
 
 # Needs dpkg-deb. PLATFORMS="linux/amd64" builds fewer.
 dist: bundle
-	$(GO) run ./runtime/internal/release dist $(PLATFORMS)
+	$(GO) run ./runtime/cmd/release dist $(PLATFORMS)
 
 clean:
 	rm -rf bin dist

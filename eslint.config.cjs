@@ -7,7 +7,7 @@ module.exports = [
   js.configs.recommended,
   ...typescript.configs.recommended,
   {
-    files: ["runtime/internal/api/ui/*.js"],
+    files: ["runtime/internal/observe/api/ui/*.js"],
     languageOptions: { globals: require("globals").browser },
     // Events are other people's text.
     rules: { "no-restricted-properties": ["error", { property: "innerHTML" }, { property: "outerHTML" }, { property: "insertAdjacentHTML" }] },

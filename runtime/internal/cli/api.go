@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wasmpipe/wasmpipe/runtime/internal/api"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/api"
 )
 
 // apiFlags say where the API is and what opens it.

@@ -15,9 +15,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wasmpipe/wasmpipe/abi"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/scaffold"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/toolchain"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/verify"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/cli/scaffold"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/cli/toolchain"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/cli/verify"
 )
 
 func (a *app) pluginNewCommand() *cobra.Command {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wasmpipe/wasmpipe/runtime/internal/assemble"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/node/assemble"
 )
 
 func (a *app) checkCommand() *cobra.Command {

@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wasmpipe/wasmpipe/runtime/internal/assemble"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/dlq"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/node"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/node/assemble"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/dlq"
 )
 
 // letterJob is what a dlq command does for one pipeline.

@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/wasmpipe/wasmpipe/runtime/internal/assemble"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/bus"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/node/assemble"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/bus"
 )
 
 // choiceFlag is a flag that takes one of a few words.

@@ -12,9 +12,9 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/grok"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/regex"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/text/grok"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/text/regex"
 )
 
 func (a *app) grokCommand() *cobra.Command {

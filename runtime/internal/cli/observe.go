@@ -16,8 +16,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wasmpipe/wasmpipe/runtime/internal/api"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/tap"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/api"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/tap"
 )
 
 // clientFlags say how to reach a running process.

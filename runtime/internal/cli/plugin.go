@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wasmpipe/wasmpipe/abi"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/assemble"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/cli/reference"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/reference"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/node/assemble"
 )
 
 func (a *app) pluginCommand() *cobra.Command {

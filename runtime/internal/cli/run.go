@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wasmpipe/wasmpipe/runtime/internal/api"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/node"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/api"
 )
 
 type runFlags struct {

@@ -4,7 +4,7 @@ import (
 	"bytes"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/timefmt"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/text/timefmt"
 )
 
 const tagCRIFailure = "_criparsefailure"

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/sprintf"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event/sprintf"
 )
 
 // NewEncoder returns an output codec. The zero Spec is the default, json_lines.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/grok"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/regex"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/text/grok"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/text/regex"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
 // Needed is how much of a line or message it takes to cut it at a whole character.

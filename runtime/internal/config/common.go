@@ -8,8 +8,8 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/decorate"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event/decorate"
 )
 
 const defaultOutputCodec = "json_lines"

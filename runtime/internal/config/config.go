@@ -8,10 +8,10 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/condition"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/decorate"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config/expression"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/retry"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event/decorate"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/security"
 )
 
@@ -113,7 +113,7 @@ type Step struct {
 
 // Case is one branch of a switch. When is nil for "everything else".
 type Case struct {
-	When  *condition.Condition
+	When  *expression.Condition
 	Steps []Step
 }
 
@@ -121,7 +121,7 @@ type Case struct {
 type Plugin struct {
 	Block
 	Schema *abi.Plugin
-	When   *condition.Condition
+	When   *expression.Condition
 	// Module is an absolute path, or "" for the bundle.
 	Module, SHA256 string
 	// OnError is "dead_letter", "tag" or "drop".

@@ -10,7 +10,7 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/sprintf"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event/sprintf"
 )
 
 // rule says what one option may hold.

@@ -7,7 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/wasmpipe/wasmpipe/abi"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/condition"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config/expression"
 )
 
 // datum is a value as written. Unlike HCL's own values it keeps the order of
@@ -105,7 +105,7 @@ func fromCty(v cty.Value, at hcl.Range) (d datum, ok bool) {
 		d.kind, d.text = abi.String, v.AsString()
 	case t == cty.Number:
 		d.kind = abi.Number
-		d.text, ok = condition.Spell(v.AsBigFloat())
+		d.text, ok = expression.Spell(v.AsBigFloat())
 	default:
 		d.kind = abi.Array
 		if t.IsObjectType() || t.IsMapType() {

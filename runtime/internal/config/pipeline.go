@@ -12,7 +12,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/wasmpipe/wasmpipe/abi"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/condition"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config/expression"
 )
 
 // The bounds of a pipeline's settings, which hold for flags too.
@@ -131,7 +131,7 @@ func (r *pipelineReader) cases(block *hclsyntax.Block) (cases []Case) {
 }
 
 // when returns nil if no condition is written.
-func (b *body) when() *condition.Condition {
+func (b *body) when() *expression.Condition {
 	attribute := b.attribute("when")
 	if attribute == nil || !b.checkNames(attribute.Expr, true) {
 		return nil
@@ -145,7 +145,7 @@ func (b *body) when() *condition.Condition {
 			return nil
 		}
 	}
-	when, diags := condition.Compile(attribute.Expr, b.context(attribute.SrcRange))
+	when, diags := expression.Compile(attribute.Expr, b.context(attribute.SrcRange))
 	b.add(diags)
 	return when
 }

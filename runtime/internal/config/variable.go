@@ -14,7 +14,7 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 
 	"github.com/wasmpipe/wasmpipe/abi"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/condition"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config/expression"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 )
 
@@ -133,8 +133,8 @@ func (l *loader) checkNames(expr hclsyntax.Expression, isCondition bool) bool {
 	faults, usable := len(l.faults), true
 	for _, steps := range expr.Variables() {
 		switch root, name, at := steps.RootName(), variableName(steps), steps.SourceRange(); {
-		case root == condition.Root && isCondition:
-		case root == condition.Root:
+		case root == expression.Root && isCondition:
+		case root == expression.Root:
 			l.errorf(at, `only "when" can use event; did you mean "%%{field}" in a string?`)
 		case root != variableRoot:
 			l.errorf(at, "unknown name; %s", l.guessName(steps, isCondition))
@@ -150,7 +150,7 @@ func (l *loader) checkNames(expr hclsyntax.Expression, isCondition bool) bool {
 	}
 	functions := []string{"env", "file"}
 	if isCondition {
-		functions = append(functions, condition.Functions()...)
+		functions = append(functions, expression.Functions()...)
 	}
 	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
 		switch node := node.(type) {
@@ -176,7 +176,7 @@ func (l *loader) guessName(steps hcl.Traversal, isCondition bool) string {
 		return "did you mean var." + name + "?"
 	case len(steps) > 1 && closest(name, []string{variableRoot, "variable"}) != "":
 		return `did you mean "var"?`
-	case isCondition && closest(name, []string{condition.Root}) != "":
+	case isCondition && closest(name, []string{expression.Root}) != "":
 		return `did you mean "event"?`
 	case isCondition:
 		return "did you mean a field, as in event.name, or text in double quotes?"

@@ -8,7 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/wasmpipe/wasmpipe/abi"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/timefmt"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/text/timefmt"
 )
 
 const (

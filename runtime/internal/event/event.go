@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/abi"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/timefmt"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/text/timefmt"
 )
 
 // Fields with a meaning of their own.

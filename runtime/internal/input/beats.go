@@ -11,7 +11,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/input/lumberjack"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
 // keepAlivePeriod is well below the 30 s after which Beats give up on a silent server.

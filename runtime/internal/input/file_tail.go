@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/input/tail"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
 // fileTailer is the file input in tail mode.

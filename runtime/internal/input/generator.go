@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"github.com/wasmpipe/wasmpipe/abi"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
 // copiesPerPush bounds what a shutdown has to wait for behind a slow pipeline.

@@ -14,9 +14,9 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/decorate"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event/decorate"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/security"
 )
 

@@ -4,7 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
 // outbox gathers events that an input frames by itself.

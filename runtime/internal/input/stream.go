@@ -6,7 +6,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
 const (

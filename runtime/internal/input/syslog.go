@@ -14,8 +14,8 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/input/syslog"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/timefmt"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/text/timefmt"
 )
 
 func syslogSchema() abi.Plugin {

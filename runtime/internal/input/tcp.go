@@ -5,7 +5,7 @@ import (
 	"net"
 
 	"github.com/wasmpipe/wasmpipe/abi"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
 func tcpSchema() abi.Plugin {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/abi"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
 const maxDatagramBytes = 64 << 10

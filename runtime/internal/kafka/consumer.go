@@ -12,7 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
 const (

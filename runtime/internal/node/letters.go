@@ -8,11 +8,11 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/wasmpipe/wasmpipe/runtime/internal/assemble"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/dlq"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/mailbox"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/node/assemble"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/node/mailbox"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/dlq"
 )
 
 const (

@@ -11,9 +11,9 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/wasmpipe/wasmpipe/runtime/internal/assemble"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/dlq"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/node/assemble"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/dlq"
 )
 
 // killGrace is how long a guest may go on running once draining has been given up.

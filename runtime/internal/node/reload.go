@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wasmpipe/wasmpipe/runtime/internal/assemble"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/bus"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/node/assemble"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/bus"
 )
 
 // Reloads is the record of a node's reloads.

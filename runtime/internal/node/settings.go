@@ -13,7 +13,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/retry"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
 )
 
 // settings holds the live changes to retry policies, by "pipeline.id".

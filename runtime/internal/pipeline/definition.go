@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/abi"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/decorate"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/retry"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event/decorate"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
 )
 
 // Definition is what a pipeline is made of.

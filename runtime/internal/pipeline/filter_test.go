@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/abi"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/decorate"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event/decorate"
 )
 
 // marker adds to a field of each event, and then breaks if the message is "bad".

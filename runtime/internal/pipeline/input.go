@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
 const reopenDelay = time.Second

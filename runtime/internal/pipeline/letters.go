@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wasmpipe/wasmpipe/runtime/internal/dlq"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/queue"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/queue"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/dlq"
 )
 
 const storeRetryDelay = 5 * time.Second

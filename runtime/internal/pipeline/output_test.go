@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/abi"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/retry"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
 )
 
 func TestBlockedEventsAreOfferedFurtherAlongTheCurve(t *testing.T) {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/wasmpipe/wasmpipe/runtime/internal/dlq"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/queue"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/queue"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/dlq"
 )
 
 // Environment is what a pipeline uses of the process around it.

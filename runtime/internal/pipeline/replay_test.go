@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wasmpipe/wasmpipe/runtime/internal/dlq"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/retry"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/dlq"
 )
 
 // flakyCollector delivers nothing until up is set.

@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/wasmpipe/wasmpipe/runtime/internal/meter"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/meter"
 )
 
 // Stats counts a pipeline's events. Once it is idle, In and what filters

@@ -3,7 +3,7 @@ package pipeline
 import (
 	"context"
 
-	"github.com/wasmpipe/wasmpipe/runtime/internal/dlq"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/dlq"
 )
 
 // sweep offers, each period, the letters whose retries ran out.

@@ -3,8 +3,8 @@ package service
 import (
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/grok"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/regex"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/text/grok"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/text/regex"
 )
 
 // extractor is a pattern and the fields that its groups go to.

@@ -16,7 +16,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/files"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/retry"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
 )
 
 // raw is bytes that are already encoded.

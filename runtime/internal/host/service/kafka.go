@@ -6,9 +6,9 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event/sprintf"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/grant"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/kafka"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/sprintf"
 )
 
 // messageOverhead and headerOverhead are rough sizes of what the client keeps for each.

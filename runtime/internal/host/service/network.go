@@ -10,7 +10,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/grant"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/network"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/wire"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/retry"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event/sprintf"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/wire"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/sprintf"
 )
 
 // place is a field as a guest names it: a compiled one, steps, or both.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/timefmt"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/text/timefmt"
 )
 
 func parseJSON(s *Session, r request) error {

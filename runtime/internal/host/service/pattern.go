@@ -6,8 +6,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/wasmpipe/wasmpipe/abi"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/grok"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/regex"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/text/grok"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/text/regex"
 )
 
 const maxCachedPatterns = 1024

@@ -20,9 +20,9 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/grant"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/network"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/kafka"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/meter"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/meter"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/regex"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/text/regex"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/sprintf"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event/sprintf"
 )
 
 // setScalars takes the short way through a run of the commonest edit, which gives one event a string or number in a

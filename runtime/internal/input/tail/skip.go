@@ -3,7 +3,7 @@ package tail
 import (
 	"time"
 
-	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
 // skipAll takes what the files hold now as read.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
 // mark is a point from which a stream can be resumed.

@@ -1,0 +1,168 @@
+package expression
+
+import (
+	"cmp"
+	"math"
+	"math/big"
+	"strconv"
+	"strings"
+)
+
+// Spell writes one of HCL's numbers as JSON, whole ones with all their digits.
+// It reports false for one far outside what a float64 can hold.
+func Spell(f *big.Float) (string, bool) {
+	const maxBinaryExponent = 1100
+	if exponent := f.MantExp(nil); f.IsInf() || exponent > maxBinaryExponent || exponent < -maxBinaryExponent {
+		return "", false
+	}
+	return f.Text('f', -1), true
+}
+
+// decimal is sign × 0.digits × 10^exponent. The digits neither begin nor end
+// with a zero, and may hold a point, which means nothing.
+type decimal struct {
+	sign     int
+	digits   string
+	exponent int64
+}
+
+func parseDecimal(spelling string) decimal {
+	d := decimal{sign: 1}
+	if spelling[0] == '-' {
+		d.sign, spelling = -1, spelling[1:]
+	}
+	point, first, last, end := -1, -1, -1, 0
+	for ; end < len(spelling) && spelling[end] <= '9'; end++ {
+		if spelling[end] == '.' {
+			point = end
+		} else if spelling[end] != '0' {
+			if last = end; first < 0 {
+				first = end
+			}
+		}
+	}
+	if first < 0 {
+		return decimal{}
+	}
+	if end < len(spelling) {
+		// Out of range, ParseInt returns the nearest value, which still orders well.
+		d.exponent, _ = strconv.ParseInt(spelling[end+1:], 10, 62)
+	}
+	if point < 0 {
+		point = end
+	} else if point < first {
+		point++
+	}
+	d.digits, d.exponent = spelling[first:last+1], d.exponent+int64(point-first)
+	return d
+}
+
+// compareNumbers orders two JSON numbers exactly, whatever their size.
+func compareNumbers(a, b string) int {
+	if isNatural(a) && isNatural(b) {
+		if len(a) != len(b) {
+			return cmp.Compare(len(a), len(b))
+		}
+		return strings.Compare(a, b)
+	}
+	x, y := parseDecimal(a), parseDecimal(b)
+	if x.sign != y.sign {
+		return cmp.Compare(x.sign, y.sign)
+	}
+	if x.exponent != y.exponent {
+		return x.sign * cmp.Compare(x.exponent, y.exponent)
+	}
+	for a, b = x.digits, y.digits; a != "" && b != ""; a, b = a[1:], b[1:] {
+		if a, b = strings.TrimPrefix(a, "."), strings.TrimPrefix(b, "."); a[0] != b[0] {
+			return x.sign * cmp.Compare(a[0], b[0])
+		}
+	}
+	return x.sign * cmp.Compare(len(a), len(b))
+}
+
+func isNatural(text string) bool {
+	for i := range len(text) {
+		if text[i]-'0' > 9 {
+			return false
+		}
+	}
+	return text != ""
+}
+
+func parseInt(spelling string) (int64, bool) {
+	// Looking first spares the error that ParseInt would allocate for a fraction.
+	if !isNatural(strings.TrimPrefix(spelling, "-")) {
+		return 0, false
+	}
+	n, err := strconv.ParseInt(spelling, 10, 64)
+	return n, err == nil
+}
+
+// appendResult appends a op b, or nothing if that is no number.
+func appendResult(dst []byte, op byte, a, b string) []byte {
+	if x, ok := parseInt(a); ok {
+		if y, ok := parseInt(b); ok {
+			if n, ok := exactResult(op, x, y); ok {
+				return strconv.AppendInt(dst, n, 10)
+			}
+		}
+	}
+	// A number out of range becomes infinite.
+	x, _ := strconv.ParseFloat(a, 64)
+	y, _ := strconv.ParseFloat(b, 64)
+	switch op {
+	case '+':
+		x += y
+	case '-':
+		x -= y
+	case '*':
+		x *= y
+	case '/':
+		x /= y
+	default:
+		x = math.Mod(x, y)
+	}
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		return dst
+	}
+	return strconv.AppendFloat(dst, x, 'f', -1, 64)
+}
+
+func exactResult(op byte, x, y int64) (int64, bool) {
+	switch {
+	case op == '+':
+		return x + y, x+y > x == (y > 0)
+	case op == '-':
+		return x - y, x-y < x == (y > 0)
+	case y == 0:
+		return 0, op == '*'
+	case op == '%':
+		return x % y, true
+	case x == math.MinInt64 && y == -1:
+		return 0, false
+	case op == '*':
+		return x * y, x*y/y == x
+	}
+	return x / y, x%y == 0
+}
+
+// appendNumber appends decimal text such as "+5", "007" or ".5" as JSON spells
+// it. The result is only a number if the text was one.
+func appendNumber(dst []byte, text string) []byte {
+	if text != "" && (text[0] == '+' || text[0] == '-') {
+		if text[0] == '-' {
+			dst = append(dst, '-')
+		}
+		text = text[1:]
+	}
+	for len(text) > 1 && text[0] == '0' && isNatural(text[1:2]) {
+		text = text[1:]
+	}
+	if text == "" || text[0] == '-' {
+		return dst
+	}
+	if text[0] == '.' {
+		dst = append(dst, '0')
+	}
+	return append(dst, text...)
+}

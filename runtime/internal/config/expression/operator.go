@@ -1,0 +1,162 @@
+package expression
+
+import (
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+)
+
+const typesDiffer = "the two sides have different types; number() turns text into a number"
+
+func (c *compiler) unary(expr *hclsyntax.UnaryOpExpr) operand {
+	inner := c.compile(expr.Val)
+	if expr.Op == hclsyntax.OpLogicalNot {
+		return not(inner.asTest())
+	}
+	get, buffer, why := inner.asGetter(), c.newBuffer(), detail(expr, "only a number can be negated")
+	// Flipping the sign of the spelling keeps big integers exact.
+	return operand{get: func(s *state, e *event.Event) event.Value {
+		v := get(s, e)
+		if v.Kind() != abi.Number {
+			s.mismatch(why, v, v)
+			return event.Null()
+		}
+		if positive, ok := strings.CutPrefix(v.Text(), "-"); ok {
+			return event.Number(positive)
+		}
+		return s.number(buffer, append(append(s.buffers[buffer][:0], '-'), v.Text()...))
+	}}
+}
+
+func not(holds test) operand {
+	return operand{test: func(s *state, e *event.Event) bool { return !holds(s, e) }}
+}
+
+func (c *compiler) binary(expr *hclsyntax.BinaryOpExpr) operand {
+	left, right := c.compile(expr.LHS), c.compile(expr.RHS)
+	switch op := symbol(expr.Op); op {
+	case "&&":
+		a, b := left.asTest(), right.asTest()
+		return operand{test: func(s *state, e *event.Event) bool { return a(s, e) && b(s, e) }}
+	case "||":
+		a, b := left.asTest(), right.asTest()
+		return operand{test: func(s *state, e *event.Event) bool { return a(s, e) || b(s, e) }}
+	case "==":
+		return operand{test: equality(left, right, detail(expr, typesDiffer))}
+	case "!=":
+		return not(equality(left, right, detail(expr, typesDiffer)))
+	case "<", "<=", ">", ">=":
+		accepted := [3]bool{op[0] == '<', len(op) == 2, op[0] == '>'}
+		why := detail(expr, "the two sides are neither both numbers nor both text; number() turns text into a number")
+		return operand{test: ordering(left.asGetter(), right.asGetter(), accepted, why)}
+	default:
+		why := detail(expr, "arithmetic needs numbers; number() turns text into a number")
+		return operand{get: arithmetic(op[0], left.asGetter(), right.asGetter(), c.newBuffer(), why)}
+	}
+}
+
+func equality(left, right operand, why string) test {
+	if left.isConstant {
+		left, right = right, left
+	}
+	if left.isField && right.value.Kind() == abi.String {
+		// The commonest test of all gets by without further calls.
+		path, want := left.path, right.value.Text()
+		return func(s *state, e *event.Event) bool {
+			v := e.Get(path)
+			if v.Kind() == abi.String {
+				return v.Text() == want
+			}
+			s.mismatch(why, v, v)
+			return false
+		}
+	}
+	getLeft, getRight := left.asGetter(), right.asGetter()
+	return func(s *state, e *event.Event) bool {
+		a, b := getLeft(s, e), getRight(s, e)
+		if typeOf(a) != typeOf(b) {
+			s.mismatch(why, a, b)
+			return false
+		}
+		return equal(a, b)
+	}
+}
+
+// typeOf makes one type of missing and null, and one of true and false.
+func typeOf(v event.Value) abi.Kind {
+	switch v.Kind() {
+	case abi.Missing:
+		return abi.Null
+	case abi.False:
+		return abi.True
+	}
+	return v.Kind()
+}
+
+func equal(a, b event.Value) bool {
+	if a.Kind() != b.Kind() {
+		return !a.Exists() && !b.Exists()
+	}
+	switch a.Kind() {
+	case abi.String:
+		return a.Text() == b.Text()
+	case abi.Number:
+		return compareNumbers(a.Text(), b.Text()) == 0
+	case abi.Array, abi.Object:
+		return a.Len() == b.Len() && equalMembers(a, b)
+	}
+	return true
+}
+
+func equalMembers(a, b event.Value) bool {
+	i := 0
+	for key, member := range a.All() {
+		other := b.Get(key)
+		if a.Kind() == abi.Array {
+			other = b.Index(i)
+		}
+		if other.Kind() == abi.Missing || !equal(member, other) {
+			return false
+		}
+		i++
+	}
+	return true
+}
+
+// ordering takes the answers for less, equal and greater.
+func ordering(left, right getter, accepted [3]bool, why string) test {
+	return func(s *state, e *event.Event) bool {
+		a, b := left(s, e), right(s, e)
+		switch {
+		case a.Kind() == abi.Number && b.Kind() == abi.Number:
+			return accepted[1+compareNumbers(a.Text(), b.Text())]
+		case a.Kind() == abi.String && b.Kind() == abi.String:
+			return accepted[1+strings.Compare(a.Text(), b.Text())]
+		}
+		s.mismatch(why, a, b)
+		return false
+	}
+}
+
+func arithmetic(op byte, left, right getter, buffer int, why string) getter {
+	return func(s *state, e *event.Event) event.Value {
+		a, b := left(s, e), right(s, e)
+		if a.Kind() != abi.Number || b.Kind() != abi.Number {
+			s.mismatch(why, a, b)
+			return event.Null()
+		}
+		return s.number(buffer, appendResult(s.buffers[buffer][:0], op, a.Text(), b.Text()))
+	}
+}
+
+// number keeps a computed spelling in its buffer. An empty one is null.
+func (s *state) number(buffer int, spelling []byte) event.Value {
+	s.buffers[buffer] = spelling
+	if len(spelling) == 0 {
+		return event.Null()
+	}
+	return event.Number(event.View(spelling))
+}

@@ -1,0 +1,195 @@
+// Package assemble turns pipeline files into pipelines that are ready to open.
+// It checks everything that can be checked without touching an input or output.
+package assemble
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/input"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/bus"
+)
+
+// Overrides are settings that beat every file's. Zero and nil leave them alone.
+type Overrides struct {
+	Workers, BatchSize int
+	BatchDelay         *time.Duration
+	Ordered            string
+}
+
+// Assembler holds what pipelines are made from. It assembles one set of files at a time.
+type Assembler struct {
+	Paths     []string
+	Vars      map[string]string
+	Overrides Overrides
+	Host      *host.Host
+	Bus       *bus.Bus
+	State     State
+	CPUs      int
+	Stdin     io.Reader
+	Log       zerolog.Logger
+
+	inputStats map[[3]string]*pipeline.InputStats
+	stageStats map[[3]string]*pipeline.StageStats
+	sources    atomic.Pointer[[]string]
+}
+
+// Pipeline is an assembled pipeline.
+type Pipeline struct {
+	Config     *config.Pipeline
+	Definition *pipeline.Definition
+	Staffing   pipeline.Staffing
+	Log        zerolog.Logger
+
+	// SendsTo lists the addresses of the pipeline's pipeline outputs.
+	SendsTo []string
+	Modules []*host.Module
+
+	plugins   *host.Group
+	receivers []*Pipeline
+}
+
+// Assembly is all the pipelines of a set of files.
+type Assembly struct {
+	Config    *config.Config
+	Pipelines []*Pipeline
+}
+
+// Close frees whatever no pipeline has taken.
+func (a *Assembly) Close() {
+	for _, p := range a.Pipelines {
+		p.plugins.Close()
+	}
+}
+
+// modules remembers what one reading of the files loaded, so that a module
+// replaced meanwhile is not run against the manifest of the old one.
+type modules struct {
+	host   *host.Host
+	loaded map[[2]string]*host.Module
+}
+
+func (m *modules) load(path, digest string) (*host.Module, error) {
+	key := [2]string{path, digest}
+	if m.loaded[key] == nil {
+		module, err := LoadModule(m.host, path, digest)
+		if err != nil {
+			return nil, err
+		}
+		m.loaded[key] = module
+	}
+	return m.loaded[key], nil
+}
+
+// LoadModule loads a module, or the bundle for an empty path, and checks its options' schemas.
+func LoadModule(h *host.Host, path, digest string) (*host.Module, error) {
+	module, err := h.Load(path, digest)
+	if err != nil {
+		return nil, err
+	}
+	for i := range module.Manifest.Plugins {
+		if err := config.CheckSchema(&module.Manifest.Plugins[i]); err != nil {
+			return nil, fmt.Errorf("the manifest of %s: %w", path, err)
+		}
+	}
+	return module, nil
+}
+
+// Read reads the files, and configures nothing.
+func (a *Assembler) Read() (*config.Config, error) {
+	return a.read(config.Load, a.newModules())
+}
+
+func (a *Assembler) newModules() *modules { return &modules{a.Host, map[[2]string]*host.Module{}} }
+
+// InputSchemas describes every input.
+func InputSchemas() []abi.Plugin { return append(input.Schemas(), bus.InputSchema()) }
+
+// Bundled describes the filters and outputs that need no module, given the bundle.
+func Bundled(bundle *host.Module) *abi.Manifest {
+	return &abi.Manifest{ABI: abi.Version, Plugins: append(slices.Clone(bundle.Manifest.Plugins), bus.OutputSchema())}
+}
+
+// Sources returns the files and folders that the last reading of the files used, or tried to. Any goroutine may call it.
+func (a *Assembler) Sources() []string {
+	if sources := a.sources.Load(); sources != nil {
+		return *sources
+	}
+	return a.Paths
+}
+
+func (a *Assembler) read(load func([]string, map[string]string, config.Schemas) (*config.Config, error), loaded *modules) (*config.Config, error) {
+	sources := slices.Clone(a.Paths)
+	c, err := load(a.Paths, a.Vars, config.Schemas{
+		Inputs: InputSchemas(), InputCodecs: codec.InputSchemas(), OutputCodecs: codec.OutputSchemas(),
+		Manifest: func(path, digest string) (*abi.Manifest, error) {
+			if path != "" {
+				sources = append(sources, path)
+			}
+			switch module, err := loaded.load(path, digest); {
+			case err != nil:
+				return nil, err
+			case path == "":
+				return Bundled(module), nil
+			default:
+				return module.Manifest, nil
+			}
+		},
+	})
+	if err == nil {
+		sources = append(sources, c.Files...)
+	} else {
+		sources = append(sources, a.Sources()...)
+	}
+	slices.Sort(sources)
+	sources = slices.Compact(sources)
+	a.sources.Store(&sources)
+	return c, err
+}
+
+// Assemble reads the files and configures every plugin.
+func (a *Assembler) Assemble() (*Assembly, error) {
+	loaded := a.newModules()
+	c, err := a.read(config.Load, loaded)
+	if err != nil {
+		return nil, err
+	}
+	a.Host.Protect(append([]string{a.State.Root()}, c.Files...)...)
+
+	assembly := &Assembly{Config: c}
+	var failures []error
+	for _, described := range c.Pipelines {
+		b := builder{Assembler: a, config: c, modules: loaded}
+		assembly.Pipelines = append(assembly.Pipelines, b.build(described))
+		failures = append(failures, b.failures...)
+	}
+	if err := errors.Join(append(failures, checkStdin(c), assembly.link())...); err != nil {
+		assembly.Close()
+		return nil, err
+	}
+	return assembly, nil
+}
+
+func checkStdin(c *config.Config) error {
+	taken := false
+	for _, p := range c.Pipelines {
+		for _, in := range p.Inputs {
+			if in.Name == "stdin" && taken {
+				return c.Errorf(in.Range, "Only one input can read stdin, since two would tear lines apart")
+			}
+			taken = taken || in.Name == "stdin"
+		}
+	}
+	return nil
+}

@@ -1,0 +1,118 @@
+package assemble
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config/expression"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
+)
+
+// builder assembles one pipeline, and collects its faults.
+type builder struct {
+	*Assembler
+	config   *config.Config
+	modules  *modules
+	pipeline *Pipeline
+	failures []error
+	// standIn, if set, gives what takes the place of an output.
+	standIn func(id string) pipeline.Plugin
+}
+
+func (b *builder) fail(at hcl.Range, format string, args ...any) {
+	b.failures = append(b.failures, b.config.Errorf(at, format, args...))
+}
+
+func (b *builder) build(c *config.Pipeline) *Pipeline {
+	p := &Pipeline{Config: c, Log: b.Log.With().Str("pipeline", c.Name).Logger(), plugins: b.Host.NewGroup()}
+	b.pipeline = p
+	p.Definition = &pipeline.Definition{
+		Name:           c.Name,
+		Workers:        cmp.Or(b.Overrides.Workers, c.Workers),
+		BatchSize:      cmp.Or(b.Overrides.BatchSize, c.BatchSize),
+		BatchDelay:     *cmp.Or(b.Overrides.BatchDelay, &c.BatchDelay),
+		MustKeepOrder:  cmp.Or(b.Overrides.Ordered, c.Ordered) == "true",
+		Persisted:      c.Queue.Persisted,
+		QueueMaxBytes:  c.Queue.MaxBytes,
+		QueueMaxEvents: c.Queue.MaxEvents,
+		SweepPeriod:    c.DeadLetters.SweepPeriod,
+	}
+	for _, in := range c.Inputs {
+		p.Definition.Inputs = append(p.Definition.Inputs, b.input(in))
+	}
+	p.Definition.Steps = b.steps(c.Steps)
+	if len(b.failures) == 0 {
+		var err error
+		if p.Staffing, err = p.Definition.Staff(b.CPUs); err != nil {
+			b.fail(c.Range, "%v", err)
+		}
+	}
+	return p
+}
+
+func (b *builder) steps(described []config.Step) []pipeline.Step {
+	steps := make([]pipeline.Step, len(described))
+	for i, step := range described {
+		if step.Plugin != nil {
+			steps[i].Stage = b.stage(step.Plugin)
+		}
+		for _, c := range step.Cases {
+			steps[i].Cases = append(steps[i].Cases, pipeline.Case{When: conditionOf(c.When), Steps: b.steps(c.Steps)})
+		}
+	}
+	return steps
+}
+
+// conditionOf keeps a nil condition from becoming an interface that is not nil.
+func conditionOf(c *expression.Condition) pipeline.Condition {
+	if c == nil {
+		return nil
+	}
+	return c
+}
+
+func (b *builder) stage(c *config.Plugin) *pipeline.Stage {
+	stage := &pipeline.Stage{
+		ID: c.ID, Name: c.Name, Kind: c.Schema.Kind, When: conditionOf(c.When),
+		Decorations: c.Decorations, OnError: pipeline.OnError(c.OnError), Stats: counters(&b.stageStats, b.pipeline.Config.Name, &c.Block),
+	}
+	stage.Retry.Store(&c.Retry)
+	plugin, err := b.plugin(c, stage.Stats)
+	if option := (*host.OptionError)(nil); errors.As(err, &option) {
+		b.fail(c.Written[option.Option], "%s %q: %v", c.Schema.Kind, c.ID, err)
+	} else if err != nil {
+		b.fail(c.Range, "%s %q: %v", c.Schema.Kind, c.ID, err)
+	}
+	stage.Plugin = plugin
+	return stage
+}
+
+func (b *builder) plugin(c *config.Plugin, stats *pipeline.StageStats) (_ pipeline.Plugin, err error) {
+	if b.standIn != nil && c.Schema.Kind == abi.Output {
+		return b.standIn(c.ID), nil
+	}
+	if isBusOutput(c) {
+		return b.Bus.Output(addressesOf(c)), nil
+	}
+	spec := host.Spec{
+		Schema: c.Schema, Options: c.Options, Dir: c.Dir, Memory: c.Memory, Timeout: c.Timeout, Auth: c.Auth, TLS: c.TLS, Stats: stats,
+		IsWritten: func(option string) bool { _, ok := c.Written[option]; return ok },
+		Log:       b.pipeline.Log.With().Str("plugin", c.ID).Logger(),
+	}
+	if spec.Module, err = b.modules.load(c.Module, c.SHA256); err != nil {
+		return nil, err
+	}
+	b.pipeline.Modules = append(b.pipeline.Modules, spec.Module)
+	if c.Schema.Kind == abi.Output && c.Codec.Name != "json_lines" {
+		if spec.Codec, err = codec.NewEncoder(c.Codec); err != nil {
+			return nil, err
+		}
+	}
+	return b.pipeline.plugins.Configure(spec)
+}

@@ -1,0 +1,45 @@
+package assemble
+
+import (
+	"errors"
+	"time"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/input"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/bus"
+)
+
+// ReadWithTests is Read, with the test blocks.
+func (a *Assembler) ReadWithTests() (*config.Config, error) {
+	return a.read(config.LoadWithTests, a.newModules())
+}
+
+// AssembleTest assembles a test's pipeline alone, with the test's events for its
+// inputs, one worker, a memory queue, and standIn's plugins for its outputs.
+func (a *Assembler) AssembleTest(c *config.Config, t *config.Test, standIn func(id string) pipeline.Plugin) (*Assembly, error) {
+	described := *t.Pipeline
+	described.Inputs, described.Workers = nil, 1
+	// Batches then end only when full, so that every run has the same ones.
+	described.BatchDelay, described.Queue, described.DeadLetters.SweepPeriod = time.Hour, config.Queue{MaxBytes: 1 << 40}, 0
+	b := builder{Assembler: a, config: c, modules: a.newModules(), standIn: standIn}
+	p := b.build(&described)
+
+	stats := new(pipeline.InputStats)
+	settings := b.inputSettings(t.From, stats)
+	if settings.Name == bus.Name {
+		settings.Name = "stdin"
+	}
+	script, err := input.NewScript(settings, t.Input, func() time.Time { return t.Now })
+	if err != nil {
+		b.fail(t.From.Range, "input %q: %v", t.From.ID, err)
+	}
+	p.Definition.Inputs = []*pipeline.Input{pipeline.NewInput(t.From.ID, t.From.Name, script, stats)}
+
+	assembly := &Assembly{Config: c, Pipelines: []*Pipeline{p}}
+	if len(b.failures) > 0 {
+		assembly.Close()
+		return nil, errors.Join(b.failures...)
+	}
+	return assembly, nil
+}

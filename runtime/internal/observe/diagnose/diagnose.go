@@ -1,0 +1,150 @@
+// Package diagnose names a pipeline's bottleneck from where its workers' time went.
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/monitor"
+)
+
+// Verdict is a kind of bottleneck.
+type Verdict string
+
+// The verdicts.
+const (
+	InputLimited  Verdict = "input_limited"
+	FilterCPU     Verdict = "filter_cpu"
+	FilterBlocked Verdict = "filter_blocked"
+	OutputSlow    Verdict = "output_slow"
+	OutputDown    Verdict = "output_down"
+	SingleWorker  Verdict = "single_worker"
+)
+
+// Diagnosis is a verdict on one plugin.
+type Diagnosis struct {
+	Verdict  Verdict `json:"verdict"`
+	Plugin   string  `json:"plugin"`
+	Evidence string  `json:"evidence"`
+	Advice   string  `json:"advice"`
+}
+
+// saturated is the share of their time from which workers, or a shared instance, count as having none to spare.
+const saturated = 0.75
+
+// always is the concurrency of something that went on through a whole interval.
+const always = 0.95
+
+// examination is one pipeline's interval, on a machine with so many CPUs.
+type examination struct {
+	*monitor.Interval
+	cpus int
+}
+
+// Of returns the diagnosis of an interval.
+func Of(v *monitor.Interval, cpus int) Diagnosis {
+	x := examination{v, cpus}
+	if down := x.most(func(s *monitor.Stage) time.Duration { return when(IsDown(s), s.Busy) }); down != nil && BlockedByLetters(v) == nil {
+		return x.outputDown(down)
+	}
+	if blocking := BlockedByLetters(v); blocking != nil {
+		return x.lettersBlock(blocking)
+	}
+	switch stuck := x.most(func(s *monitor.Stage) time.Duration { return when(x.isStuck(s), s.Busy) }); {
+	case x.isSaturated():
+	case stuck != nil:
+		return x.stuck(stuck)
+	case x.Queue.Dir != "" && x.Concurrency(x.Pushing) >= 0.5 && x.QueueFill() >= 0.5:
+		return x.smallQueue(x.largestCost())
+	default:
+		return x.inputLimited()
+	}
+	hottest := x.most(func(s *monitor.Stage) time.Duration { return s.Busy })
+	shared := x.most(func(s *monitor.Stage) time.Duration { return when(!s.Threadsafe, 1+s.Busy) })
+	switch {
+	case hottest == nil:
+		return x.decoding()
+	case x.IsHeldToOne:
+		return x.heldToOne(shared, hottest)
+	case shared != nil && x.Workers > 1 && x.Concurrency(shared.Busy) >= saturated:
+		return x.takingTurns(shared)
+	case x.MustKeepOrder:
+		return x.ordered(hottest)
+	}
+	return x.largestCost()
+}
+
+// IsDown reports whether an output kept failing through an interval, and delivered nothing.
+func IsDown(s *monitor.Stage) bool {
+	// A quiet pipeline may well see a few bad events and no good one.
+	const manyRejections = 10
+	return s.Kind == abi.Output && s.Out == 0 && s.Busy > 0 && (s.Trouble != "" || s.BackingOff > 0 || s.Rejections >= manyRejections)
+}
+
+// BlockedByLetters returns the stage whose dead letters hold workers up, if any.
+func BlockedByLetters(v *monitor.Interval) *monitor.Stage {
+	return examination{Interval: v}.most(func(s *monitor.Stage) time.Duration {
+		return when(v.Share(s.Lettering) > 0.5 || v.Concurrency(s.Lettering) >= always && s.DeadLettered == 0, s.Lettering)
+	})
+}
+
+// isStuck finds a plugin that holds a batch all the time, while other workers may well be idle.
+func (x examination) isStuck(s *monitor.Stage) bool {
+	return x.Concurrency(s.Busy) >= always && s.Out+s.Dropped+s.Failed == 0
+}
+
+// isSaturated also holds if inputs wait for workers that the system does not always let run.
+func (x examination) isSaturated() bool {
+	busy := x.Share(x.Busy)
+	return busy >= saturated || busy >= 0.5 && x.Concurrency(x.Pushing) >= 0.5 && x.Queue.Dir == ""
+}
+
+// largestCost compares kinds of work first, since many light filters can outweigh one heavier output.
+func (x examination) largestCost() Diagnosis {
+	stalled := func(s *monitor.Stage) time.Duration { return s.Waiting + s.BackingOff }
+	worst, verdict := x.Busy-x.sum(func(s *monitor.Stage) time.Duration { return s.Busy + s.Queueing + s.Lettering }), x.decoding()
+	for _, kind := range []struct {
+		cost    func(*monitor.Stage) time.Duration
+		explain func(*monitor.Stage) Diagnosis
+	}{
+		{func(s *monitor.Stage) time.Duration { return when(s.Kind == abi.Filter, s.Busy-stalled(s)) }, x.filterCPU},
+		{func(s *monitor.Stage) time.Duration { return when(s.Kind == abi.Filter, stalled(s)) }, x.filterBlocked},
+		{func(s *monitor.Stage) time.Duration { return when(s.Kind == abi.Output, s.Busy) }, x.outputSlow},
+	} {
+		if cost := x.sum(kind.cost); cost > max(worst, 0) {
+			worst, verdict = cost, kind.explain(x.most(kind.cost))
+		}
+	}
+	return verdict
+}
+
+func when(counts bool, d time.Duration) time.Duration {
+	if !counts {
+		return 0
+	}
+	return d
+}
+
+func (x examination) sum(cost func(*monitor.Stage) time.Duration) (total time.Duration) {
+	for i := range x.Stages {
+		total += cost(&x.Stages[i])
+	}
+	return total
+}
+
+// most returns the stage of the highest cost, or nil if none has any.
+func (x examination) most(cost func(*monitor.Stage) time.Duration) (found *monitor.Stage) {
+	var highest time.Duration
+	for i := range x.Stages {
+		if c := cost(&x.Stages[i]); c > highest {
+			found, highest = &x.Stages[i], c
+		}
+	}
+	return found
+}
+
+func (x examination) busiestInput() monitor.Input {
+	return slices.MaxFunc(x.Inputs, func(a, b monitor.Input) int { return cmp.Compare(a.Out, b.Out) })
+}

@@ -1,0 +1,100 @@
+// Package monitor reads a node's counters, and keeps their history. Every report is made from its snapshots.
+package monitor
+
+import (
+	"slices"
+	"time"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/queue"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/dlq"
+)
+
+// Snapshot is a pipeline's counters at one time. It keeps no plugin alive.
+type Snapshot struct {
+	At   time.Time
+	Name string
+	// CPU is the whole process's time so far.
+	CPU time.Duration
+
+	Workers, BatchSize int
+	BatchDelay         time.Duration
+	// IsHeldToOne says that a plugin which is not threadsafe, and no setting, made Workers 1.
+	IsHeldToOne, MustKeepOrder bool
+	IsFinished                 bool
+
+	In, Filtered, Out, DeadLettered, Mismatches int64
+	Busy, Pushing, WorkerTime                   time.Duration
+	Queue                                       queue.Stats
+	Letters                                     dlq.Stats
+	Inputs                                      []Input
+	Stages                                      []Stage
+}
+
+// Input is an input's counters.
+type Input struct {
+	ID, Name       string
+	Out, Truncated int64
+	Pushing        time.Duration
+}
+
+// Stage is a filter's or output's counters, as pipeline.StageStats explains them.
+type Stage struct {
+	ID, Name              string
+	Kind                  abi.PluginKind
+	Threadsafe, Unhealthy bool
+	Trouble               string
+	Rejections            int64
+
+	In, Out, Emitted, Dropped, Failed, DeadLettered          int64
+	Retries, Faults, Timeouts, StateLosses, LostHeld, Memory int64
+	Busy, Waiting, BackingOff, Queueing, Lettering           time.Duration
+	// Live has what is too bulky to keep a history of.
+	Live *pipeline.StageStats
+}
+
+// Take reads against the flow, so that no count is ahead of one upstream.
+func Take(p *pipeline.Pipeline) *Snapshot {
+	d, staffing := p.Definition(), p.Staffing()
+	s := &Snapshot{
+		Name: d.Name, CPU: CPUTime(), Workers: staffing.Workers, BatchSize: d.BatchSize, BatchDelay: d.BatchDelay,
+		IsHeldToOne: d.Workers == 0 && len(staffing.Unsafe) > 0, MustKeepOrder: d.MustKeepOrder, IsFinished: p.IsFinished(),
+		Letters: p.DeadLetters().Stats(), Queue: p.QueueStats(), At: time.Now(),
+		Out: p.Stats.Out.Load(), Filtered: p.Stats.Filtered.Load(), DeadLettered: p.Stats.DeadLettered.Load(), Mismatches: p.Stats.Mismatches.Load(),
+		Busy: p.Stats.Busy.Total(), WorkerTime: p.WorkerTime(),
+	}
+	for _, stage := range slices.Backward(d.Stages()) {
+		s.Stages = append(s.Stages, takeStage(stage, !slices.Contains(staffing.Unsafe, stage.ID)))
+	}
+	slices.Reverse(s.Stages)
+	for _, in := range d.Inputs {
+		s.Inputs = append(s.Inputs, Input{in.ID, in.Name, in.Stats.Out.Load(), in.Stats.Truncated.Load(), in.Stats.Pushing.Total()})
+	}
+	s.In, s.Pushing = p.Intake()
+	return s
+}
+
+func takeStage(stage *pipeline.Stage, threadsafe bool) Stage {
+	c := stage.Stats
+	s := Stage{
+		ID: stage.ID, Name: stage.Name, Kind: stage.Kind, Threadsafe: threadsafe, Unhealthy: c.Unhealthy.Load(), Live: c,
+		Out: c.Out.Load(), Dropped: c.Dropped.Load(), DeadLettered: c.DeadLettered.Load(), Failed: c.Failed.Load(), Emitted: c.Emitted.Load(), In: c.In.Load(),
+		Retries: c.Retries.Load(), Faults: c.Faults.Load(), Timeouts: c.Timeouts.Load(), StateLosses: c.StateLosses.Load(), LostHeld: c.LostHeld.Load(),
+		Memory: c.GuestMemory.Load(), Waiting: c.Waiting.Total(), BackingOff: c.BackingOff.Total(), Queueing: c.Queueing.Total(), Busy: c.Busy.Total(),
+		Lettering: c.Lettering.Total(), Rejections: c.Rejections.Load(),
+	}
+	if trouble := c.Trouble.Load(); trouble != nil {
+		s.Trouble = *trouble
+	}
+	return s
+}
+
+// QueueFill returns the share of the nearer of the queue's limits that is used.
+func (s *Snapshot) QueueFill() float64 {
+	fill := float64(s.Queue.Bytes) / float64(max(s.Queue.MaxBytes, 1))
+	if s.Queue.MaxEvents > 0 {
+		fill = max(fill, float64(s.Queue.Events)/float64(s.Queue.MaxEvents))
+	}
+	return min(fill, 1)
+}
