@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	logBacklog  = 1024
-	logPatience = time.Second
+	logBacklog = 1024
+	logMaxWait = time.Second
 )
 
 func isTerminal(w io.Writer) bool {
@@ -68,7 +68,7 @@ func (w *logWriter) Write(text []byte) (int, error) {
 	if w.stuckOn == nil {
 		select {
 		case <-line.written:
-		case <-time.After(logPatience):
+		case <-time.After(logMaxWait):
 			w.stuckOn = line.written
 		}
 	}

@@ -48,7 +48,7 @@ type Decoder struct {
 
 // NewDecoder starts a stream. Emit gets its records in order, in chunks that
 // are never empty and are valid only during the call; it may set their Done,
-// Urgent and Patience.
+// Urgent and MaxWait.
 func (d *Decoding) NewDecoder(source *record.Source, emit func(*record.Chunk) error) *Decoder {
 	decoder := &Decoder{decoding: d, emit: emit}
 	decoder.Reset(source)

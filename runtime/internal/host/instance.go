@@ -10,10 +10,10 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/sandbox"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/service"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/wire"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
-// instance is one plugin in one guest. It implements pipeline.Instance.
+// instance is one plugin in one guest. It implements plugin.Instance.
 type instance struct {
 	plugin *Plugin
 	guest  *guest
@@ -24,7 +24,7 @@ type instance struct {
 	life    int
 	session *service.Session
 	handle  uint32
-	traits  pipeline.Traits
+	traits  plugin.Traits
 	flush   *sandbox.Func
 }
 
@@ -73,9 +73,9 @@ func (i *instance) configure() error {
 	return nil
 }
 
-func traitsOf(schema *abi.Plugin, reply abi.Value) pipeline.Traits {
+func traitsOf(schema *abi.Plugin, reply abi.Value) plugin.Traits {
 	tags := reply.Get("failure_tags")
-	traits := pipeline.Traits{
+	traits := plugin.Traits{
 		Threadsafe:   schema.Threadsafe && reply.Get("threadsafe").Kind != abi.False,
 		Flushes:      reply.Get("flush").Kind == abi.True,
 		TagsFailures: tags.Kind == abi.Array,
@@ -101,7 +101,7 @@ func guard(do func()) (err error) {
 	return nil
 }
 
-func (i *instance) Call(ctx context.Context, c *pipeline.Call) error {
+func (i *instance) Call(ctx context.Context, c *plugin.Call) error {
 	err := i.call(ctx, c)
 	if err == nil {
 		i.noteMemory(i.guest.sandbox.MemorySize())
@@ -123,14 +123,14 @@ func (i *instance) noteMemory(size int64) {
 
 // Inspectable is what every instance of a Plugin is.
 type Inspectable interface {
-	pipeline.Instance
+	plugin.Instance
 	// Reads returns where the fields that the plugin receives are in e.
 	Reads(e *event.Event) []event.Path
 }
 
 func (i *instance) Reads(e *event.Event) []event.Path { return i.session.Reads(e) }
 
-func (i *instance) call(ctx context.Context, c *pipeline.Call) (err error) {
+func (i *instance) call(ctx context.Context, c *plugin.Call) (err error) {
 	g := i.guest
 	if i.life != g.life {
 		if err := i.configure(); err != nil {
@@ -141,13 +141,13 @@ func (i *instance) call(ctx context.Context, c *pipeline.Call) (err error) {
 	i.enter()
 	i.session.Begin(ctx, c)
 	switch {
-	case c.Purpose == pipeline.Process:
+	case c.Purpose == plugin.Process:
 		if err = guard(func() { g.pending = i.session.Input() }); err != nil {
 			return g.fail(err)
 		}
 		_, err = g.run(g.process, i.handle, uint32(c.Given), uint32(len(g.pending)))
 	case !i.traits.Flushes:
-	case c.Purpose == pipeline.Flush:
+	case c.Purpose == plugin.Flush:
 		_, err = g.run(i.flush, i.handle, 0)
 	default:
 		_, err = g.run(i.flush, i.handle, 1)

@@ -14,7 +14,8 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/grant"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/sandbox"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/service"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/security"
 )
 
@@ -33,8 +34,10 @@ type Spec struct {
 	// Codec is nil for JSON lines.
 	Codec codec.Encoder
 	Log   zerolog.Logger
+	// Problems is where losses and lasting problems are reported.
+	Problems problem.Reporter
 	// Stats may be nil.
-	Stats *pipeline.StageStats
+	Stats *plugin.Stats
 	// Auth and TLS are nil unless their blocks are written.
 	Auth *security.Auth
 	TLS  *security.TLS
@@ -78,12 +81,12 @@ func (g *Group) Close() {
 	}
 }
 
-// Plugin is a configured filter or output. It implements pipeline.Plugin.
+// Plugin is a configured filter or output. It implements plugin.Plugin.
 type Plugin struct {
 	group    *Group
 	spec     Spec
 	services *service.Plugin
-	traits   pipeline.Traits
+	traits   plugin.Traits
 	shares   bool
 	// first is the instance that Configure made, until worker 0 takes it.
 	first *instance
@@ -92,7 +95,7 @@ type Plugin struct {
 // Configure has the guest check the options and say what it needs.
 func (g *Group) Configure(spec Spec) (*Plugin, error) {
 	h := g.host
-	spec.Stats = cmp.Or(spec.Stats, new(pipeline.StageStats))
+	spec.Stats = cmp.Or(spec.Stats, new(plugin.Stats))
 	p := &Plugin{group: g, spec: spec, services: &service.Plugin{
 		Kind: spec.Schema.Kind, Now: h.now, SkipsSleep: h.SkipsSleep, Budget: int(max(spec.Memory, service.MinBudget)), Files: h.files, Codec: spec.Codec,
 		Log:    spec.Log.Sample(&zerolog.BurstSampler{Burst: 1000, Period: 10 * time.Second}),
@@ -170,11 +173,11 @@ func (p *Plugin) Access() (access []string) {
 	return access
 }
 
-// Traits implements pipeline.Plugin.
-func (p *Plugin) Traits() pipeline.Traits { return p.traits }
+// Traits implements plugin.Plugin.
+func (p *Plugin) Traits() plugin.Traits { return p.traits }
 
-// NewInstance implements pipeline.Plugin.
-func (p *Plugin) NewInstance(worker int) (pipeline.Instance, error) {
+// NewInstance implements plugin.Plugin.
+func (p *Plugin) NewInstance(worker int) (plugin.Instance, error) {
 	if first := p.first; first != nil && worker == 0 {
 		p.first = nil
 		return first, nil

@@ -126,7 +126,7 @@ func (h *httpInput) answer(ctx context.Context, w http.ResponseWriter, r *http.R
 func (h *httpInput) admit(decoding *codec.Decoding, source *record.Source, body []byte, r *receipt) *reply {
 	patience := h.patience
 	err := decoding.NewDecoder(source, func(c *record.Chunk) error {
-		c.Patience, patience = patience, 0
+		c.MaxWait, patience = patience, 0
 		return r.Push(c)
 	}).DecodeAll(source, body)
 	switch {

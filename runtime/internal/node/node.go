@@ -12,6 +12,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/node/assemble"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/dlq"
 )
@@ -87,7 +88,7 @@ func (n *Node) open(assembled *assemble.Pipeline) (*member, error) {
 	letters, err := dlq.Open(state.DeadLetters(m.name), letterOptions(assembled), assembled.Log)
 	if err == nil {
 		m.Pipeline, err = pipeline.Open(assembled.Definition, pipeline.Environment{
-			Log: assembled.Log, CPUs: n.assembler.CPUs, Now: time.Now, DeadLetters: letters,
+			Log: assembled.Log, CPUs: n.assembler.CPUs, Now: time.Now, DeadLetters: letters, Problems: n.Problems(),
 			QueueDir: state.Queue(m.name), SyncOutputs: n.assembler.Host.SyncOutputs,
 		})
 		if err != nil {
@@ -104,6 +105,9 @@ func (n *Node) open(assembled *assemble.Pipeline) (*member, error) {
 }
 
 func (m *member) discard() error { return errors.Join(m.Discard(), m.DeadLetters().Close()) }
+
+// Problems returns the list of what is wrong with the process.
+func (n *Node) Problems() *problem.List { return &n.assembler.Problems }
 
 // Pipelines returns the pipelines in the order written.
 func (n *Node) Pipelines() []*pipeline.Pipeline {

@@ -38,7 +38,7 @@ func (s *settings) adopt(d *pipeline.Definition) {
 	maps.DeleteFunc(s.outputs, func(key string, _ *liveOutput) bool { return strings.HasPrefix(key, d.Name+".") })
 	for _, stage := range d.Stages() {
 		if stage.Kind == abi.Output {
-			s.outputs[d.Name+"."+stage.ID] = &liveOutput{stage, *stage.Retry.Load(), map[string]json.RawMessage{}}
+			s.outputs[d.Name+"."+stage.ID] = &liveOutput{stage, *stage.Retry.Policy.Load(), map[string]json.RawMessage{}}
 		}
 	}
 }
@@ -94,7 +94,7 @@ func (n *Node) ChangeSettings(changes map[string]json.RawMessage) error {
 	}
 	for output, policy := range policies {
 		output.changes = proposed[output]
-		output.stage.Retry.Store(policy)
+		output.stage.Retry.Policy.Store(policy)
 	}
 	n.log.Info().Interface("transient", changes).Msg("Settings changed")
 	return nil

@@ -1,6 +1,8 @@
 package node
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/abi"
@@ -28,8 +30,14 @@ func (n *Node) logSummary(p *pipeline.Pipeline, elapsed time.Duration) {
 	if d.Persisted {
 		left = "left_in_queue"
 	}
+	losses := map[string]int64{}
+	for _, loss := range n.Problems().Losses() {
+		if loss.Pipeline == d.Name {
+			losses[loss.Code] += loss.Lost
+		}
+	}
 	level := n.log.Info
-	if deadLettered+abandoned+lost+lostState > 0 {
+	if deadLettered+abandoned+lost+lostState > 0 || len(losses) > 0 {
 		level = n.log.Warn
 	}
 	line := level().Str("pipeline", d.Name).Int64("in", in).Int64("delivered", delivered)
@@ -43,6 +51,9 @@ func (n *Node) logSummary(p *pipeline.Pipeline, elapsed time.Duration) {
 		if count.value > 0 {
 			line.Int64(count.name, count.value)
 		}
+	}
+	for _, code := range slices.Sorted(maps.Keys(losses)) {
+		line.Int64(code, losses[code])
 	}
 	if deadLettered > 0 {
 		line.Str("dead_letters", n.assembler.State.DeadLetters(d.Name))

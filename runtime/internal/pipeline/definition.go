@@ -6,13 +6,12 @@ package pipeline
 import (
 	"fmt"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event/decorate"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
 // Definition is what a pipeline is made of.
@@ -65,15 +64,12 @@ const (
 type Stage struct {
 	ID, Name    string
 	Kind        abi.PluginKind
-	Plugin      Plugin
+	Plugin      plugin.Plugin
 	When        Condition
 	Decorations *decorate.Decorations
 	OnError     OnError
-	// Retry is an output's policy. It may be replaced at any time.
-	Retry atomic.Pointer[retry.Policy]
-	Stats *StageStats
-	// notBefore is until when an output's destination has asked to be left alone, or nil.
-	notBefore atomic.Pointer[time.Time]
+	Retry       plugin.RetryState
+	Stats       *plugin.Stats
 }
 
 // Stages returns every stage, depth first.

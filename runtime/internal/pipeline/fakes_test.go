@@ -15,6 +15,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/dlq"
 )
 
@@ -32,22 +33,22 @@ func numbered(n int) []string {
 
 // fakePlugin runs call on every instance, and counts them.
 type fakePlugin struct {
-	traits    Traits
-	call      func(ctx context.Context, c *Call) error
+	traits    plugin.Traits
+	call      func(ctx context.Context, c *plugin.Call) error
 	reset     func()
 	instances atomic.Int64
 }
 
-func (p *fakePlugin) Traits() Traits { return p.traits }
+func (p *fakePlugin) Traits() plugin.Traits { return p.traits }
 
-func (p *fakePlugin) NewInstance(int) (Instance, error) {
+func (p *fakePlugin) NewInstance(int) (plugin.Instance, error) {
 	p.instances.Add(1)
 	return fakeInstance{p}, nil
 }
 
 type fakeInstance struct{ plugin *fakePlugin }
 
-func (i fakeInstance) Call(ctx context.Context, c *Call) error {
+func (i fakeInstance) Call(ctx context.Context, c *plugin.Call) error {
 	err := i.plugin.call(ctx, c)
 	if err != nil {
 		i.Reset()
@@ -63,21 +64,21 @@ func (i fakeInstance) Reset() {
 
 func (fakeInstance) Close() {}
 
-func newStage(id string, kind abi.PluginKind, call func(context.Context, *Call) error) *Stage {
+func newStage(id string, kind abi.PluginKind, call func(context.Context, *plugin.Call) error) *Stage {
 	s := &Stage{
-		ID: id, Name: id, Kind: kind, OnError: ErrorDeadLetter, Stats: new(StageStats),
-		Plugin: &fakePlugin{traits: Traits{Threadsafe: true}, call: call},
+		ID: id, Name: id, Kind: kind, OnError: ErrorDeadLetter, Stats: new(plugin.Stats),
+		Plugin: &fakePlugin{traits: plugin.Traits{Threadsafe: true}, call: call},
 	}
 	policy := retry.Default()
 	policy.Backoff, policy.MaxBackoff = time.Millisecond, time.Millisecond
-	s.Retry.Store(&policy)
+	s.Retry.Policy.Store(&policy)
 	return s
 }
 
 func fake(s *Stage) *fakePlugin { return s.Plugin.(*fakePlugin) }
 
-func eachEvent(id string, filter func(c *Call, i int) error) *Stage {
-	return newStage(id, abi.Filter, func(_ context.Context, c *Call) error {
+func eachEvent(id string, filter func(c *plugin.Call, i int) error) *Stage {
+	return newStage(id, abi.Filter, func(_ context.Context, c *plugin.Call) error {
 		for i := range c.Given {
 			if err := filter(c, i); err != nil {
 				return err
@@ -98,13 +99,13 @@ type collector struct {
 
 func newCollector(id string) *collector {
 	out := new(collector)
-	out.Stage = newStage(id, abi.Output, func(_ context.Context, c *Call) error {
+	out.Stage = newStage(id, abi.Output, func(_ context.Context, c *plugin.Call) error {
 		out.mu.Lock()
 		defer out.mu.Unlock()
 		out.batches = append(out.batches, c.Given)
 		for i, e := range c.Events {
 			out.messages, out.events = append(out.messages, message(e)), append(out.events, string(e.AppendJSON(nil)))
-			c.Verdicts[i] = Delivered
+			c.Verdicts[i] = plugin.Delivered
 		}
 		return nil
 	})

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
 // emission is an event that a filter added, and the given event that it follows, or nil.
@@ -60,7 +61,7 @@ func (l *lane) filter(ctx context.Context, events []*event.Event) []*event.Event
 }
 
 func (l *lane) process(ctx context.Context, events []*event.Event) []emission {
-	if err := l.try(ctx, Process, events); err != nil {
+	if err := l.try(ctx, plugin.Process, events); err != nil {
 		l.noteLostState()
 		return l.isolate(ctx, events)
 	}
@@ -70,14 +71,14 @@ func (l *lane) process(ctx context.Context, events []*event.Event) []emission {
 }
 
 // try calls the filter, and undoes its edits if it breaks.
-func (l *lane) try(ctx context.Context, purpose Purpose, events []*event.Event) error {
+func (l *lane) try(ctx context.Context, purpose plugin.Purpose, events []*event.Event) error {
 	w := l.worker
 	w.before = w.before[:0]
 	for _, e := range events {
 		w.before = append(w.before, *e)
 	}
 	mark := w.arena.Mark()
-	w.call.Begin(purpose, events, Matched)
+	w.call.Begin(purpose, events, plugin.Matched)
 	w.call.Decorate = l.decorate
 	err := l.call(ctx)
 	if err != nil {
@@ -103,7 +104,7 @@ func (l *lane) isolate(ctx context.Context, events []*event.Event) (emitted []em
 			l.worker.leaveUnfinished(l.Stage, events[i:])
 			break
 		}
-		switch err := l.try(ctx, Process, events[i:i+1]); {
+		switch err := l.try(ctx, plugin.Process, events[i:i+1]); {
 		case err != nil && ctx.Err() != nil:
 			l.worker.leaveUnfinished(l.Stage, events[i:i+1])
 		case err != nil:
@@ -125,7 +126,7 @@ func (l *lane) isolate(ctx context.Context, events []*event.Event) (emitted []em
 	l.instance.Reset()
 	l.holding = 0
 	for i, e := range innocent {
-		if err := l.try(ctx, Process, innocent[i:i+1]); err != nil {
+		if err := l.try(ctx, plugin.Process, innocent[i:i+1]); err != nil {
 			l.noteLostState()
 			l.Stats.Failed.Add(1)
 			l.applyOnError(e, err.Error())
@@ -145,15 +146,15 @@ func (l *lane) accept(emitted []emission) (_ []emission, errors int) {
 		switch verdict := c.Verdicts[i]; {
 		case e.Dropped:
 			dropped++
-		case verdict == Failed && l.traits.TagsFailures:
+		case verdict == plugin.Failed && l.traits.TagsFailures:
 			failed++
 			for _, tag := range l.traits.FailureTags {
 				e.Tag(tag)
 			}
-		case verdict == Failed:
+		case verdict == plugin.Failed:
 			failed, errors = failed+1, errors+1
 			l.failUnedited(i)
-		case verdict == Matched && l.Decorations != nil:
+		case verdict == plugin.Matched && l.Decorations != nil:
 			l.decorate(e)
 		}
 	}
@@ -199,18 +200,18 @@ func (l *lane) applyOnError(e *event.Event, reason string) {
 // appendEmitted adds the call's emitted events in the order of their parents.
 func (l *lane) appendEmitted(emitted []emission) []emission {
 	c := &l.worker.call
-	if len(c.parents) == 0 {
+	if len(c.Parents()) == 0 {
 		return emitted
 	}
-	l.Stats.Emitted.Add(int64(len(c.parents)))
-	order := make([]int, len(c.parents))
+	l.Stats.Emitted.Add(int64(len(c.Parents())))
+	order := make([]int, len(c.Parents()))
 	for i := range order {
 		order[i] = i
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(c.parents[a], c.parents[b]) })
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(c.Parents()[a], c.Parents()[b]) })
 	for _, i := range order {
 		added := emission{event: c.Events[c.Given+i]}
-		if parent := int(c.parents[i]); parent < c.Given {
+		if parent := int(c.Parents()[i]); parent < c.Given {
 			added.parent = c.Events[parent]
 		}
 		emitted = append(emitted, added)

@@ -10,11 +10,12 @@ import (
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event/decorate"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
 // marker adds to a field of each event, and then breaks if the message is "bad".
 func marker() *Stage {
-	return eachEvent("marker", func(c *Call, i int) error {
+	return eachEvent("marker", func(c *plugin.Call, i int) error {
 		if err := c.Events[i].Add(event.Path{"mark"}, event.String("x")); err != nil || message(c.Events[i]) == "bad" {
 			return errors.New("trap")
 		}
@@ -47,7 +48,7 @@ func TestAFaultCostsOnlyTheGuiltyEvent(t *testing.T) {
 
 func TestInnocentEventsKeepTheirShareOfState(t *testing.T) {
 	var held []string
-	holder := newStage("holder", abi.Filter, func(_ context.Context, c *Call) error {
+	holder := newStage("holder", abi.Filter, func(_ context.Context, c *plugin.Call) error {
 		for _, e := range c.Events {
 			if message(e) == "bad" {
 				return errors.New("trap")
@@ -81,11 +82,11 @@ func TestAPluginThatFailsEverythingIsBackedOff(t *testing.T) {
 }
 
 func TestVerdictsDecideDecorations(t *testing.T) {
-	filter := eachEvent("judge", func(c *Call, i int) error {
-		c.Judge(i, map[string]Verdict{"yes": Matched, "no": Unmatched, "failed": Failed}[message(c.Events[i])], "why")
+	filter := eachEvent("judge", func(c *plugin.Call, i int) error {
+		c.Judge(i, map[string]plugin.Verdict{"yes": plugin.Matched, "no": plugin.Unmatched, "failed": plugin.Failed}[message(c.Events[i])], "why")
 		return nil
 	})
-	fake(filter).traits = Traits{Threadsafe: true, TagsFailures: true, FailureTags: []string{"oops"}}
+	fake(filter).traits = plugin.Traits{Threadsafe: true, TagsFailures: true, FailureTags: []string{"oops"}}
 	filter.Decorations, _ = decorate.Compile(decorate.Spec{AddTag: []string{"seen"}})
 	out := newCollector("out")
 	newRig(t, []string{"yes", "no", "failed"}, filter, out.Stage).run()
@@ -97,7 +98,7 @@ func TestVerdictsDecideDecorations(t *testing.T) {
 }
 
 func splitter(id, separator string) *Stage {
-	return eachEvent(id, func(c *Call, i int) error {
+	return eachEvent(id, func(c *plugin.Call, i int) error {
 		for _, piece := range strings.Split(message(c.Events[i]), separator) {
 			c.Emit(c.Arena.NewText(piece, c.Arena.Time(time.Now())), i)
 		}
@@ -112,7 +113,7 @@ func has(text string) Condition {
 
 func TestSwitchKeepsOrderAndRoutes(t *testing.T) {
 	all, onlyA, onlyAX, rest := newCollector("all"), newCollector("a"), newCollector("ax"), newCollector("a2")
-	dropper := eachEvent("drop", func(c *Call, i int) error { c.Events[i].Dropped = true; return nil })
+	dropper := eachEvent("drop", func(c *plugin.Call, i int) error { c.Events[i].Dropped = true; return nil })
 	dropper.When = has("9")
 	r := newRig(t, []string{"b1,a2-ax3-a4,b5", "c6", "ax7,a9"}, splitter("commas", ","))
 	r.Steps = append(r.Steps,

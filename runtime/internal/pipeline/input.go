@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
 )
 
 const reopenDelay = time.Second
@@ -116,7 +117,7 @@ func (p *Pipeline) runInput(in *Input) error {
 			break
 		}
 		p.env.Log.Error().Err(err).Str("plugin", in.ID).Msg("Cannot open a reloaded input; trying again")
-		if !sleep(ctx, reopenDelay, nil) {
+		if !retry.Sleep(ctx, reopenDelay, nil) {
 			return nil
 		}
 	}

@@ -27,6 +27,7 @@ func (p *Pipeline) openQueue(d *Definition, workers int) (err error) {
 	}
 	p.disk, err = queue.OpenPersisted(queue.PersistedSettings{
 		Dir: p.env.QueueDir, MaxBytes: d.QueueMaxBytes, MaxEvents: d.QueueMaxEvents, SyncOutputs: p.env.SyncOutputs, Log: p.env.Log,
+		Problems: p.env.Problems.For(d.Name, "", p.env.Log),
 	}, p.queue)
 	p.intake = p.disk
 	return err

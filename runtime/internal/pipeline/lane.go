@@ -5,13 +5,14 @@ import (
 	"errors"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
 // lane is one worker's side of a stage.
 type lane struct {
 	*station
 	worker   *worker
-	instance Instance
+	instance plugin.Instance
 	when     func(*event.Event) bool
 	// route, for an output inside a switch, is the mark of the events bound for it.
 	route string
@@ -44,12 +45,12 @@ func (l *lane) countIn(events int) {
 }
 
 // flushPurpose returns the kind of flush that the current pass owes the plugin, if any.
-func (l *lane) flushPurpose() (Purpose, bool) {
+func (l *lane) flushPurpose() (plugin.Purpose, bool) {
 	w := l.worker
 	if !l.traits.Threadsafe && !w.flushesShared {
-		return Process, false
+		return plugin.Process, false
 	}
-	return w.flush, w.flush != Process && l.traits.Flushes
+	return w.flush, w.flush != plugin.Process && l.traits.Flushes
 }
 
 // call makes the worker's current call, and accounts for a fault.

@@ -10,6 +10,8 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/queue"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/dlq"
 )
 
@@ -55,7 +57,7 @@ func (w *worker) settle(ctx context.Context, batch *queue.Batch) (left []letter)
 	letters, p := w.letters, w.crew.pipeline
 	w.letters = nil
 	// The sweeper has stopped by the final flush, so nothing would make room.
-	if len(letters) > 0 && ctx.Err() == nil && w.flush != FinalFlush {
+	if len(letters) > 0 && ctx.Err() == nil && w.flush != plugin.FinalFlush {
 		letters = p.storePatiently(ctx, letters)
 	}
 	if len(letters) == 0 || errors.Is(context.Cause(ctx), errReloading) {
@@ -68,8 +70,8 @@ func (w *worker) settle(ctx context.Context, batch *queue.Batch) (left []letter)
 // storePatiently treats a failing disk as it does a full queue: as backpressure.
 func (p *Pipeline) storePatiently(ctx context.Context, letters []letter) (left []letter) {
 	if stage := letters[len(letters)/2].stage; stage != nil {
-		stage.Stats.Lettering.Start()
-		defer stage.Stats.Lettering.Stop()
+		stage.Stats.DeadLetterWait.Start()
+		defer stage.Stats.DeadLetterWait.Stop()
 	}
 	write := func(plain []dlq.Letter) error { return p.env.DeadLetters.Write(ctx, plain) }
 	for {
@@ -78,7 +80,7 @@ func (p *Pipeline) storePatiently(ctx context.Context, letters []letter) (left [
 			return letters
 		}
 		p.env.Log.Error().Err(err).Msg("Cannot write to the dead-letter queue; trying again (is the --data-dir writable?)")
-		sleep(ctx, storeRetryDelay, nil)
+		retry.Sleep(ctx, storeRetryDelay, nil)
 	}
 }
 
@@ -108,7 +110,7 @@ func (p *Pipeline) settleLate(batch *queue.Batch, letters []letter) {
 }
 
 func partOf(batch *queue.Batch, l letter) *queue.Part {
-	if l.order == noRecord {
+	if l.order == plugin.NoRecord {
 		return nil
 	}
 	return &batch.Parts[sort.Search(len(batch.Parts), func(i int) bool { return batch.Parts[i].End > int(l.order) })]

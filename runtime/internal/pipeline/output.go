@@ -7,6 +7,7 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
 // undelivered is an event that an output may yet deliver.
@@ -29,8 +30,8 @@ func (l *lane) deliver(ctx context.Context, events []*event.Event) {
 	l.Stats.Busy.Start()
 	defer l.Stats.Busy.Stop()
 	w := l.worker
-	w.attempts = NewAttempts(l.Stage, w.crew.pipeline.Stopping())
-	w.call.Attempts, w.attempts.log = &w.attempts, &l.retrying
+	w.attempts = plugin.NewAttempts(&l.Retry, l.Stats, w.crew.pipeline.Stopping(), &l.retrying)
+	w.call.Attempts = &w.attempts
 	if len(events) > 0 {
 		defer l.Stats.Latency.Since(time.Now())
 		l.countIn(len(events))
@@ -44,7 +45,7 @@ func (l *lane) deliver(ctx context.Context, events []*event.Event) {
 		}
 	}
 	if flushes {
-		w.call.Begin(purpose, nil, Retryable)
+		w.call.Begin(purpose, nil, plugin.Retryable)
 		if l.call(ctx) != nil {
 			l.noteLostState()
 		}
@@ -68,11 +69,11 @@ func (l *lane) selectBound(events []*event.Event) []*event.Event {
 // persevere offers events until none is left to retry.
 func (l *lane) persevere(ctx context.Context, events []*event.Event) {
 	attempts := &l.worker.attempts
-	attempts.sitOutPause(ctx)
+	attempts.AwaitPause(ctx)
 	for wasBlocked := false; ctx.Err() == nil; {
 		left := unreportedFirst(l.offer(ctx, events))
 		// A guest need not run the retry loop itself: any retries that it left unused are made here.
-		mayRetry := attempts.retries < attempts.Policy().Count
+		mayRetry := attempts.HasRetries()
 		action, blocks := attempts.Policy().OnExhausted, false
 		if l.worker.isCourier {
 			action = retry.DeadLetter
@@ -100,7 +101,7 @@ func (l *lane) persevere(ctx context.Context, events []*event.Event) {
 			return
 		}
 		wasBlocked = wasBlocked || blocks
-		attempts.waitOnCurve(ctx)
+		attempts.BackOff(ctx)
 	}
 	l.worker.leaveUnfinished(l.Stage, events)
 }
@@ -129,7 +130,7 @@ func unreportedFirst(left []undelivered) []undelivered {
 // offer calls the output once, or once for each event if it breaks.
 func (l *lane) offer(ctx context.Context, events []*event.Event) []undelivered {
 	c := &l.worker.call
-	c.Begin(Process, events, Retryable)
+	c.Begin(plugin.Process, events, plugin.Retryable)
 	err := l.call(ctx)
 	left := l.collect(nil)
 	if err == nil {
@@ -144,8 +145,8 @@ func (l *lane) offer(ctx context.Context, events []*event.Event) []undelivered {
 			left = append(left, u)
 			continue
 		}
-		c.Begin(Process, []*event.Event{u.event}, Retryable)
-		if err := l.call(ctx); err != nil && c.Verdicts[0] == Retryable && ctx.Err() == nil {
+		c.Begin(plugin.Process, []*event.Event{u.event}, plugin.Retryable)
+		if err := l.call(ctx); err != nil && c.Verdicts[0] == plugin.Retryable && ctx.Err() == nil {
 			guilty++
 			l.Stats.Failed.Add(1)
 			l.failDelivery(u.event, err.Error())
@@ -171,19 +172,19 @@ func (l *lane) collect(left []undelivered) []undelivered {
 	var delivered int64
 	for i, verdict := range c.Verdicts {
 		switch verdict {
-		case Delivered:
+		case plugin.Delivered:
 			delivered++
-		case Rejected:
+		case plugin.Rejected:
 			l.Stats.Rejections.Add(1)
 			l.Stats.Failed.Add(1)
 			l.sampled.Warn().Str("reason", c.Reason(i)).Msg("Output rejected an event; it goes to the dead-letter queue")
 			l.worker.deadLetter(l.Stage, c.Events[i], c.Reason(i), false)
 		default:
-			left = append(left, undelivered{c.Events[i], c.Reason(i), verdict == Stalled})
+			left = append(left, undelivered{c.Events[i], c.Reason(i), verdict == plugin.Stalled})
 		}
 	}
 	if l.Stats.Out.Add(delivered); delivered > 0 {
-		l.Stats.noteDelivery()
+		l.Stats.NoteDelivery()
 	}
 	return left
 }

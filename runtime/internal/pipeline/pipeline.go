@@ -10,6 +10,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/queue"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/dlq"
@@ -21,6 +22,8 @@ type Environment struct {
 	CPUs        int
 	Now         func() time.Time
 	DeadLetters *dlq.Queue
+	// Problems may be nil.
+	Problems *problem.List
 	// QueueDir is the folder of a persisted queue.
 	QueueDir    string
 	SyncOutputs func() error

@@ -11,6 +11,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/queue"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
 // reloadGrace is how long batches under way may take before they count as
@@ -119,7 +120,7 @@ func (p *Pipeline) nextCrew() *crew {
 		slices.SortStableFunc(p.handovers, func(a, b handover) int { return cmp.Compare(a.ticket, b.ticket) })
 		next.since, next.earlierTime = time.Now(), p.WorkerTime()
 		for _, stage := range next.definition.Stages() {
-			stage.Stats.noteDelivery() // what failed before may have been mended
+			stage.Stats.NoteDelivery() // what failed before may have been mended
 		}
 		p.crew.Store(next)
 		close(next.inCharge)
@@ -179,7 +180,7 @@ func (w *worker) inheritAll(ctx context.Context) {
 		if !ok {
 			return
 		}
-		w.ticket, w.flush = outOfTurn, Process
+		w.ticket, w.flush = outOfTurn, plugin.Process
 		w.pass(ctx, h, w.inherit(h.letters))
 	}
 }

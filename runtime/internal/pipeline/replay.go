@@ -9,6 +9,7 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/dlq"
 )
 
@@ -141,7 +142,7 @@ func (c *courier) settlePage(page []dlq.Letter, taken []bool) (remove []bool, er
 	failed, remove := make([]bool, len(page)), slices.Clone(taken)
 	var changed []letter
 	for _, l := range c.letters {
-		if l.order != noRecord {
+		if l.order != plugin.NoRecord {
 			failed[l.order] = true
 			// An output's letter that still only lacks a working destination stays in its place.
 			if old := &page[l.order]; old.Kind == string(abi.Output) && l.Exhausted && (old.Exhausted || l.unfinished) {

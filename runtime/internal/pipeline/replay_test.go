@@ -11,6 +11,7 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/dlq"
 )
 
@@ -18,7 +19,7 @@ import (
 func flakyCollector(id string, up *atomic.Bool) *collector {
 	out := newCollector(id)
 	deliver := fake(out.Stage).call
-	fake(out.Stage).call = func(ctx context.Context, c *Call) error {
+	fake(out.Stage).call = func(ctx context.Context, c *plugin.Call) error {
 		if !up.Load() {
 			return nil
 		}
@@ -33,7 +34,7 @@ func TestTheSweeperEmptiesAFullQueue(t *testing.T) {
 	for _, threadsafe := range []bool{true, false} {
 		var up atomic.Bool
 		flaky, other := flakyCollector("flaky", &up), newCollector("other")
-		flaky.Retry.Load().OnExhausted, fake(flaky.Stage).traits.Threadsafe = retry.DeadLetter, threadsafe
+		flaky.Retry.Policy.Load().OnExhausted, fake(flaky.Stage).traits.Threadsafe = retry.DeadLetter, threadsafe
 		r := newRig(t, numbered(300), flaky.Stage, other.Stage)
 		r.Workers, r.BatchSize, r.SweepPeriod = 2, 10, 5*time.Millisecond
 		r.letterOptions.MaxBytes, r.input.staysOpen = 4000, true
@@ -56,8 +57,8 @@ func TestTheSweeperEmptiesAFullQueue(t *testing.T) {
 
 func TestReplayResumesAtThePluginThatFailed(t *testing.T) {
 	var mended atomic.Bool
-	before := eachEvent("before", func(*Call, int) error { return nil })
-	broken := eachEvent("broken", func(c *Call, i int) error {
+	before := eachEvent("before", func(*plugin.Call, int) error { return nil })
+	broken := eachEvent("broken", func(c *plugin.Call, i int) error {
 		if strings.Contains(message(c.Events[i]), "bad") && !mended.Load() {
 			return errors.New("trap")
 		}
@@ -107,15 +108,15 @@ func TestReplayIsRefusedWhereThePluginIsGone(t *testing.T) {
 
 func TestAStuckPageDoesNotStarveTheSweeper(t *testing.T) {
 	var up atomic.Bool
-	out := newStage("out", "output", func(_ context.Context, c *Call) error {
+	out := newStage("out", "output", func(_ context.Context, c *plugin.Call) error {
 		for i, e := range c.Events {
 			if up.Load() && message(e) > "1" {
-				c.Verdicts[i] = Delivered
+				c.Verdicts[i] = plugin.Delivered
 			}
 		}
 		return nil
 	})
-	out.Retry.Load().OnExhausted = retry.DeadLetter
+	out.Retry.Policy.Load().OnExhausted = retry.DeadLetter
 	r := newRig(t, numbered(10), out)
 	r.BatchSize, r.SweepPeriod, r.input.staysOpen = 2, time.Millisecond, true
 	r.start()
@@ -131,16 +132,16 @@ func TestAStuckPageDoesNotStarveTheSweeper(t *testing.T) {
 }
 
 // parkedRig has 100 letters, in pages of 20, for an output that delivers all of a call or nothing.
-func parkedRig(t *testing.T, accepts func(*Call) bool) *rig {
+func parkedRig(t *testing.T, accepts func(*plugin.Call) bool) *rig {
 	out := newCollector("out")
 	deliver := fake(out.Stage).call
-	fake(out.Stage).call = func(ctx context.Context, c *Call) error {
+	fake(out.Stage).call = func(ctx context.Context, c *plugin.Call) error {
 		if !accepts(c) {
 			return nil
 		}
 		return deliver(ctx, c)
 	}
-	out.Retry.Load().Count = 0
+	out.Retry.Policy.Load().Count = 0
 	r := newRig(t, nil, out.Stage)
 	r.BatchSize, r.input.staysOpen = 20, true
 	r.start()
@@ -158,15 +159,15 @@ func parkedRig(t *testing.T, accepts func(*Call) bool) *rig {
 	return r
 }
 
-func spoiledBy(bad ...string) func(*Call) bool {
-	return func(c *Call) bool {
+func spoiledBy(bad ...string) func(*plugin.Call) bool {
+	return func(c *plugin.Call) bool {
 		return !slices.ContainsFunc(c.Events, func(e *event.Event) bool { return slices.Contains(bad, message(e)) })
 	}
 }
 
 func TestReplayShrinksAPageThatIsTooLarge(t *testing.T) {
 	var sizes []int
-	r := parkedRig(t, func(c *Call) bool {
+	r := parkedRig(t, func(c *plugin.Call) bool {
 		sizes = append(sizes, c.Given)
 		return c.Given <= 5
 	})
@@ -193,7 +194,7 @@ func TestSweepsGetPastARunOfBadLetters(t *testing.T) {
 
 func TestASweepSoonLeavesAnOutputThatIsDown(t *testing.T) {
 	var sizes []int
-	r := parkedRig(t, func(c *Call) bool {
+	r := parkedRig(t, func(c *plugin.Call) bool {
 		sizes = append(sizes, c.Given)
 		return false
 	})

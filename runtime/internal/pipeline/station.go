@@ -7,6 +7,9 @@ import (
 	"time"
 
 	"github.com/rs/zerolog"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
 const (
@@ -19,7 +22,7 @@ const (
 // station is what the workers share of one stage.
 type station struct {
 	*Stage
-	traits Traits
+	traits plugin.Traits
 	log    zerolog.Logger
 	// sampled is for lines that every batch could cause.
 	sampled zerolog.Logger
@@ -28,7 +31,7 @@ type station struct {
 	failedBatches atomic.Int64
 
 	// The rest is for a plugin that is not threadsafe.
-	shared  Instance
+	shared  plugin.Instance
 	holding int // what the plugin last said it keeps
 	mu      sync.Mutex
 	changed sync.Cond
@@ -95,18 +98,6 @@ func (s *station) backOff(ctx context.Context) {
 	if excess := s.failedBatches.Load() - unhealthyAfter; excess >= 0 {
 		s.Stats.BackingOff.Start()
 		defer s.Stats.BackingOff.Stop()
-		sleep(ctx, min(firstBackOff<<min(excess, 10), longestBackOff), nil)
+		retry.Sleep(ctx, min(firstBackOff<<min(excess, 10), longestBackOff), nil)
 	}
-}
-
-// sleep waits for d or until wake is closed. It reports false if ctx has ended.
-func sleep(ctx context.Context, d time.Duration, wake <-chan struct{}) bool {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-	case <-wake:
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }

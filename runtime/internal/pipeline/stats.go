@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -28,45 +27,6 @@ type Stats struct {
 type InputStats struct {
 	Out, Truncated atomic.Int64
 	Pushing        meter.Timer
-}
-
-// StageStats counts one plugin's events.
-type StageStats struct {
-	// Out is what a filter passed on, or an output delivered.
-	In, Out               atomic.Int64
-	Emitted, Dropped      atomic.Int64
-	Failed, DeadLettered  atomic.Int64
-	Retries, Faults       atomic.Int64
-	StateLosses, LostHeld atomic.Int64
-	Unhealthy             atomic.Bool
-	Busy                  meter.Timer
-	// Timeouts are those of the Faults in which the plugin ran out of time.
-	Timeouts atomic.Int64
-	// GuestMemory is the bytes of the plugin's instances, as of their last calls.
-	GuestMemory atomic.Int64
-	Counters    meter.Counters
-	// Waiting is the part of Busy in which the plugin slept or waited for I/O; BackingOff, in which it was held back after failures.
-	Waiting, BackingOff meter.Timer
-	// Queueing is the workers' wait for their turn on a shared instance; Lettering, for its dead letters to be stored. They are no part of Busy.
-	Queueing, Lettering meter.Timer
-	Latency             meter.Histogram
-	// Trouble is why an output last failed to deliver, or nil if it has delivered since.
-	Trouble atomic.Pointer[string]
-	// Rejections counts the events that an output has rejected since it last delivered.
-	Rejections atomic.Int64
-}
-
-func (s *StageStats) noteDelivery() {
-	if s.Trouble.Load() != nil || s.Rejections.Load() > 0 {
-		s.Trouble.Store(nil)
-		s.Rejections.Store(0)
-	}
-}
-
-func (s *StageStats) noteTrouble(reason string) {
-	if known := s.Trouble.Load(); known == nil || *known != reason {
-		s.Trouble.Store(new(strings.Clone(reason)))
-	}
 }
 
 // Intake returns the totals of every input that the pipeline has had.

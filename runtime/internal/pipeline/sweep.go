@@ -3,13 +3,14 @@ package pipeline
 import (
 	"context"
 
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/dlq"
 )
 
 // sweep offers, each period, the letters whose retries ran out.
 func (c *crew) sweep(ctx context.Context) {
 	var skip map[string]int
-	for sleep(ctx, c.definition.SweepPeriod, nil) {
+	for retry.Sleep(ctx, c.definition.SweepPeriod, nil) {
 		if c.pipeline.env.DeadLetters.Stats().Letters == 0 {
 			continue
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
 // step is one worker's filter or, if that is nil, switch.
@@ -129,7 +130,7 @@ func (f *fork) renumber(e *event.Event) {
 }
 
 func (f *fork) restoreOrder(order *int32) {
-	if *order != noRecord {
+	if *order != plugin.NoRecord {
 		*order = f.orders[*order]
 	}
 }

@@ -3,17 +3,14 @@ package pipeline
 import (
 	"context"
 	"fmt"
-	"math"
 	"sync/atomic"
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/queue"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
-
-// noRecord is the Order of an event that comes from no record of its batch.
-const noRecord = math.MaxInt32
 
 // worker takes one batch at a time through the pipeline.
 type worker struct {
@@ -32,9 +29,9 @@ type worker struct {
 	// The state of the current pass.
 	arena     *event.Arena
 	ticket    uint64
-	flush     Purpose // Process for none
-	call      Call
-	attempts  Attempts
+	flush     plugin.Purpose // plugin.Process for none
+	call      plugin.Call
+	attempts  plugin.Attempts
 	events    []*event.Event
 	before    []event.Event // the call's events as they were
 	letters   []letter
@@ -79,17 +76,17 @@ func (w *worker) run(ctx context.Context) {
 		if !open {
 			return
 		}
-		w.ticket, w.flush = ticket, Process
+		w.ticket, w.flush = ticket, plugin.Process
 		if batch == nil {
 			w.flushDue.Store(false)
-			w.flush, batch = Flush, new(queue.Batch)
+			w.flush, batch = plugin.Flush, new(queue.Batch)
 		}
 		w.pass(ctx, handover{batch: batch, ticket: ticket}, nil)
 	}
 }
 
 func (w *worker) flushFinally(ctx context.Context) {
-	w.ticket, w.flush = outOfTurn, FinalFlush
+	w.ticket, w.flush = outOfTurn, plugin.FinalFlush
 	w.pass(ctx, handover{batch: new(queue.Batch), ticket: outOfTurn}, nil)
 }
 

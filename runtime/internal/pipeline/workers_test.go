@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
 func TestFiveLinesLeaveAsThreeAndTwo(t *testing.T) {
@@ -38,7 +39,7 @@ func TestThreadsafeTable(t *testing.T) {
 			t.Run(fmt.Sprint(kind, cell), func(t *testing.T) {
 				subject := newCollector("subject")
 				if subject.Kind = kind; kind == abi.Filter {
-					fake(subject.Stage).call = func(context.Context, *Call) error { return nil }
+					fake(subject.Stage).call = func(context.Context, *plugin.Call) error { return nil }
 				}
 				fake(subject.Stage).traits.Threadsafe = cell.threadsafe
 				r := newRig(t, numbered(10), subject.Stage, newCollector("out").Stage)
@@ -83,13 +84,13 @@ func TestOrderedNeedsOneEffectiveWorker(t *testing.T) {
 
 func TestBatchesTakeTurnsInQueueOrder(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		jitter := newStage("jitter", abi.Filter, func(_ context.Context, c *Call) error {
+		jitter := newStage("jitter", abi.Filter, func(_ context.Context, c *plugin.Call) error {
 			seed := uint64(len(message(c.Events[0]))) + uint64(message(c.Events[0])[0])
 			time.Sleep(time.Duration(rand.New(rand.NewPCG(seed, 1)).IntN(20)) * time.Millisecond)
 			return nil
 		})
 		var seen []string
-		stateful := eachEvent("stateful", func(c *Call, i int) error {
+		stateful := eachEvent("stateful", func(c *plugin.Call, i int) error {
 			seen = append(seen, message(c.Events[i]))
 			return nil
 		})
@@ -109,7 +110,7 @@ func TestStalledOutputBlocksTheInput(t *testing.T) {
 		release := make(chan struct{})
 		out := newCollector("out")
 		deliver := fake(out.Stage).call
-		fake(out.Stage).call = func(ctx context.Context, c *Call) error {
+		fake(out.Stage).call = func(ctx context.Context, c *plugin.Call) error {
 			<-release
 			return deliver(ctx, c)
 		}
@@ -131,14 +132,14 @@ func TestStalledOutputBlocksTheInput(t *testing.T) {
 
 func TestFlushComesEachSecondAndOnceAtTheEnd(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		ticker := newStage("ticker", abi.Filter, func(_ context.Context, c *Call) error {
-			if c.Purpose != Process {
-				text := map[Purpose]string{Flush: "tick", FinalFlush: "final"}[c.Purpose]
-				c.Emit(c.Arena.NewText(text, c.Arena.Time(time.Now())), NoParent)
+		ticker := newStage("ticker", abi.Filter, func(_ context.Context, c *plugin.Call) error {
+			if c.Purpose != plugin.Process {
+				text := map[plugin.Purpose]string{plugin.Flush: "tick", plugin.FinalFlush: "final"}[c.Purpose]
+				c.Emit(c.Arena.NewText(text, c.Arena.Time(time.Now())), plugin.NoParent)
 			}
 			return nil
 		})
-		fake(ticker).traits = Traits{Flushes: true}
+		fake(ticker).traits = plugin.Traits{Flushes: true}
 		out := newCollector("out")
 		r := newRig(t, nil, ticker, out.Stage)
 		r.Workers, r.input.staysOpen = 3, true
@@ -152,7 +153,7 @@ func TestFlushComesEachSecondAndOnceAtTheEnd(t *testing.T) {
 
 func TestAbandonedEventsAreAccountedFor(t *testing.T) {
 	for _, replayable := range []bool{false, true} {
-		down := newStage("down", abi.Output, func(context.Context, *Call) error { return nil })
+		down := newStage("down", abi.Output, func(context.Context, *plugin.Call) error { return nil })
 		r := newRig(t, numbered(50), down)
 		r.BatchSize, r.input.replayable = 10, replayable
 		r.start()

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 	"github.com/wasmpipe/wasmpipe/runtime/test/internal/apptest"
 )
 
@@ -50,7 +50,7 @@ func watch(address string, routes []string) {
 
 // BenchmarkCounting is what every batch pays at each plugin, API or not, with all CPUs contending.
 func BenchmarkCounting(b *testing.B) {
-	var stats pipeline.StageStats
+	var stats plugin.Stats
 	b.RunParallel(func(turns *testing.PB) {
 		for turns.Next() {
 			stats.Busy.Start()

@@ -14,6 +14,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/node/assemble"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/dlq"
 )
 
@@ -41,7 +42,7 @@ func Run(assembler *assemble.Assembler, clock *Clock, c *config.Config, t *confi
 	started := time.Now()
 	clock.now.Store(&t.Now)
 	filtered, outputs := new(capture), map[string]*capture{}
-	assembly, err := assembler.AssembleTest(c, t, func(id string) pipeline.Plugin {
+	assembly, err := assembler.AssembleTest(c, t, func(id string) plugin.Plugin {
 		outputs[id] = new(capture)
 		return outputs[id]
 	})
@@ -50,8 +51,8 @@ func Run(assembler *assemble.Assembler, clock *Clock, c *config.Config, t *confi
 	}
 	defer assembly.Close()
 	assembled := assembly.Pipelines[0]
-	last := &pipeline.Stage{Kind: abi.Output, Plugin: filtered, Stats: new(pipeline.StageStats)}
-	last.Retry.Store(new(retry.Policy))
+	last := &pipeline.Stage{Kind: abi.Output, Plugin: filtered, Stats: new(plugin.Stats)}
+	last.Retry.Policy.Store(new(retry.Policy))
 	assembled.Definition.Steps = append(assembled.Definition.Steps, pipeline.Step{Stage: last})
 	letters, err := play(assembled, clock)
 	if err != nil {
@@ -94,14 +95,14 @@ func play(assembled *assemble.Pipeline, clock *Clock) (letters []dlq.Letter, err
 // capture is an output that keeps its events, as AppendStored writes them.
 type capture struct{ events []string }
 
-func (*capture) Traits() pipeline.Traits                      { return pipeline.Traits{Threadsafe: true} }
-func (c *capture) NewInstance(int) (pipeline.Instance, error) { return c, nil }
-func (*capture) Reset()                                       {}
-func (*capture) Close()                                       {}
+func (*capture) Traits() plugin.Traits                      { return plugin.Traits{Threadsafe: true} }
+func (c *capture) NewInstance(int) (plugin.Instance, error) { return c, nil }
+func (*capture) Reset()                                     {}
+func (*capture) Close()                                     {}
 
-func (c *capture) Call(_ context.Context, call *pipeline.Call) error {
+func (c *capture) Call(_ context.Context, call *plugin.Call) error {
 	for i, e := range call.Events {
-		c.events, call.Verdicts[i] = append(c.events, string(e.AppendStored(nil))), pipeline.Delivered
+		c.events, call.Verdicts[i] = append(c.events, string(e.AppendStored(nil))), plugin.Delivered
 	}
 	return nil
 }

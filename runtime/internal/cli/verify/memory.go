@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
 const (
@@ -24,7 +24,7 @@ func (r *runner) checkMemory() (Grade, string) {
 		for ; batches < end; batches++ {
 			err := r.processOrdinary(batches * batchSize)
 			if err == nil && batches%flushEvery == 0 {
-				err = r.process(pipeline.Flush, nil)
+				err = r.process(plugin.Flush, nil)
 			}
 			if err != nil {
 				return Failed, fmt.Sprintf("in batch %d, after reaching %s: %v", batches+1, mebibytes(before), err)

@@ -8,21 +8,22 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
-// callPatience bounds a call's waits, which its time limit does not count.
-const callPatience = 10 * time.Second
+// callMaxWait bounds a call's waits, which its time limit does not count.
+const callMaxWait = 10 * time.Second
 
 // runner is one fresh instance of the plugin on trial.
 type runner struct {
 	*trial
 	instance host.Inspectable
-	traits   pipeline.Traits
-	stage    pipeline.Stage
+	traits   plugin.Traits
+	retries  plugin.RetryState
+	stats    plugin.Stats
 	arena    *event.Arena
-	call     pipeline.Call
+	call     plugin.Call
 	// busy is the time spent in calls.
 	busy time.Duration
 	// sent is what the last call gave the mocks.
@@ -33,10 +34,10 @@ func (t *trial) start() (*runner, error) {
 	r := &runner{trial: t, arena: event.NewArena()}
 	policy := retry.Default()
 	policy.Count = 0
-	r.stage.Retry.Store(&policy)
-	r.stage.Stats, r.call.Arena = new(pipeline.StageStats), r.arena
+	r.retries.Policy.Store(&policy)
+	r.call.Arena = r.arena
 	plugin, err := t.host.NewGroup().Configure(host.Spec{
-		Module: t.module, Schema: t.schema, Options: t.options, Dir: t.dir, Stats: r.stage.Stats, Log: t.log,
+		Module: t.module, Schema: t.schema, Options: t.options, Dir: t.dir, Stats: &r.stats, Log: t.log,
 		IsWritten: func(option string) bool { return t.written.Get(option).Exists() },
 		Memory:    config.DefaultMemory, Timeout: config.DefaultTimeout,
 	})
@@ -52,16 +53,16 @@ func (t *trial) start() (*runner, error) {
 }
 
 // process calls the plugin. The events last until the arena is reset.
-func (r *runner) process(purpose pipeline.Purpose, events []*event.Event) error {
-	verdict := pipeline.Matched
+func (r *runner) process(purpose plugin.Purpose, events []*event.Event) error {
+	verdict := plugin.Matched
 	if r.schema.Kind == abi.Output {
-		verdict = pipeline.Retryable
+		verdict = plugin.Retryable
 	}
-	attempts := pipeline.NewAttempts(&r.stage, nil)
+	attempts := plugin.NewAttempts(&r.retries, &r.stats, nil, nil)
 	r.arena.Freeze()
 	r.call.Begin(purpose, events, verdict)
 	r.call.Attempts = &attempts
-	ctx, cancel := context.WithTimeout(context.Background(), callPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), callMaxWait)
 	defer cancel()
 	started := time.Now()
 	err := r.instance.Call(ctx, &r.call)
@@ -73,7 +74,7 @@ func (r *runner) process(purpose pipeline.Purpose, events []*event.Event) error 
 // processOrdinary runs one batch from the nth ordinary event on, in place of the last batch.
 func (r *runner) processOrdinary(first int) error {
 	r.arena.Reset()
-	return r.process(pipeline.Process, r.ordinaries(first, batchSize))
+	return r.process(plugin.Process, r.ordinaries(first, batchSize))
 }
 
-func (r *runner) memory() int64 { return r.stage.Stats.GuestMemory.Load() }
+func (r *runner) memory() int64 { return r.stats.GuestMemory.Load() }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
 const (
@@ -60,7 +60,7 @@ func (t *trial) spread(instances int) (results, error) {
 		seen.add(r, strconv.Itoa(batch))
 	}
 	for _, r := range runners {
-		if err := r.process(pipeline.FinalFlush, nil); err != nil {
+		if err := r.process(plugin.FinalFlush, nil); err != nil {
 			return nil, err
 		}
 		seen.add(r, "end")

@@ -11,7 +11,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
 const (
@@ -88,32 +88,32 @@ func (r *runner) checkOrdinary() (Grade, string) {
 	if err := r.processOrdinary(0); err != nil {
 		return Failed, err.Error()
 	}
-	counts, reason := map[pipeline.Verdict]int{}, "it gave no verdict"
+	counts, reason := map[plugin.Verdict]int{}, "it gave no verdict"
 	for i, verdict := range r.call.Verdicts[:batchSize] {
 		if counts[verdict]++; r.call.Reason(i) != "" {
 			reason = r.call.Reason(i)
 		}
 	}
 	switch {
-	case r.schema.Kind == abi.Output && counts[pipeline.Delivered] < batchSize:
-		return Warning, fmt.Sprintf("it delivered %d of %d to a destination that takes anything: %s", counts[pipeline.Delivered], batchSize, reason)
+	case r.schema.Kind == abi.Output && counts[plugin.Delivered] < batchSize:
+		return Warning, fmt.Sprintf("it delivered %d of %d to a destination that takes anything: %s", counts[plugin.Delivered], batchSize, reason)
 	case r.schema.Kind == abi.Output:
 		return Passed, fmt.Sprintf("%d delivered", batchSize)
-	case counts[pipeline.Failed] == batchSize:
+	case counts[plugin.Failed] == batchSize:
 		return Warning, "it failed every one, so give it events of its own with --events: " + reason
 	}
 	return Passed, fmt.Sprintf("%d matched, %d unmatched, %d failed, %d emitted",
-		counts[pipeline.Matched], counts[pipeline.Unmatched], counts[pipeline.Failed], len(r.call.Events)-batchSize)
+		counts[plugin.Matched], counts[plugin.Unmatched], counts[plugin.Failed], len(r.call.Events)-batchSize)
 }
 
-func (r *runner) checkEmpty() (Grade, string) { return outcome(r.process(pipeline.Process, nil), "") }
+func (r *runner) checkEmpty() (Grade, string) { return outcome(r.process(plugin.Process, nil), "") }
 
 func (r *runner) checkLarge() (Grade, string) {
-	if err := r.process(pipeline.Process, r.ordinaries(0, largeBatchSize)); err != nil {
+	if err := r.process(plugin.Process, r.ordinaries(0, largeBatchSize)); err != nil {
 		return Failed, fmt.Sprintf("%d events: %v", largeBatchSize, err)
 	}
 	large := r.eventWith(event.String(strings.Repeat("a long line ", largeEventBytes/12)))
-	if err := r.process(pipeline.Process, []*event.Event{large}); err != nil {
+	if err := r.process(plugin.Process, []*event.Event{large}); err != nil {
 		return Failed, "a field of 1 MiB: " + err.Error()
 	}
 	return Passed, fmt.Sprintf("%d events, and a field of 1 MiB", largeBatchSize)
@@ -124,20 +124,20 @@ func (r *runner) checkOdd() (Grade, string) {
 	for _, text := range oddValues() {
 		v, _ := r.arena.ParseJSON(text)
 		all = append(all, r.eventWith(v))
-		if err := r.process(pipeline.Process, []*event.Event{r.eventWith(v)}); err != nil && text == "" {
+		if err := r.process(plugin.Process, []*event.Event{r.eventWith(v)}); err != nil && text == "" {
 			return Failed, "a missing field: " + err.Error()
 		} else if err != nil {
 			return Failed, fmt.Sprintf("the value %.40s: %v", text, err)
 		}
 	}
-	return outcome(r.process(pipeline.Process, all), fmt.Sprintf("%d, alone and in one batch", len(all)))
+	return outcome(r.process(plugin.Process, all), fmt.Sprintf("%d, alone and in one batch", len(all)))
 }
 
 func (r *runner) checkFlush() (Grade, string) {
 	if !r.traits.Flushes {
 		return Passed, "not asked for"
 	}
-	for _, purpose := range []pipeline.Purpose{pipeline.Flush, pipeline.FinalFlush} {
+	for _, purpose := range []plugin.Purpose{plugin.Flush, plugin.FinalFlush} {
 		if err := r.processOrdinary(0); err != nil {
 			return Failed, err.Error()
 		}

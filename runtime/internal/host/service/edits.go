@@ -8,7 +8,7 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
 const (
@@ -69,7 +69,7 @@ func (s *Session) retain(data []byte) []byte {
 // budget, since the smallest edit can make a copy of the largest event.
 func (s *Session) live(i int) *event.Event {
 	s.checkBudget()
-	if e := s.call.Events[i]; !e.Dropped && s.call.Verdicts[i] != pipeline.Failed {
+	if e := s.call.Events[i]; !e.Dropped && s.call.Verdicts[i] != plugin.Failed {
 		return e
 	}
 	return nil
@@ -159,7 +159,7 @@ func (s *Session) rename(events span, source, target *place) {
 
 func (s *Session) failIf(i int, err error) {
 	if err != nil {
-		s.call.Judge(i, pipeline.Failed, brief(err.Error()))
+		s.call.Judge(i, plugin.Failed, brief(err.Error()))
 	}
 }
 
@@ -186,11 +186,11 @@ func (s *Session) judge(op abi.Op, events span, reason string) {
 		case op == abi.OpDrop:
 			e.Dropped = true
 		case op == abi.OpMatched:
-			s.call.Verdicts[i] = pipeline.Matched
+			s.call.Verdicts[i] = plugin.Matched
 		case op == abi.OpUnmatched:
-			s.call.Verdicts[i] = pipeline.Unmatched
+			s.call.Verdicts[i] = plugin.Unmatched
 		default:
-			s.call.Judge(i, pipeline.Failed, reason)
+			s.call.Judge(i, plugin.Failed, reason)
 		}
 	}
 }
@@ -200,7 +200,7 @@ func (s *Session) decorate(events span) {
 		if e := s.live(i); e != nil && s.call.Decorate != nil {
 			s.spend(nestedWork)
 			s.call.Decorate(e)
-			s.call.Verdicts[i] = pipeline.Unmatched
+			s.call.Verdicts[i] = plugin.Unmatched
 		}
 	}
 }
@@ -212,7 +212,7 @@ func (s *Session) emit(op abi.Op, events span) {
 	}
 	parent := events.from
 	if events.isAll {
-		parent = pipeline.NoParent
+		parent = plugin.NoParent
 	}
 	switch {
 	case op == abi.OpEmit:
@@ -222,7 +222,7 @@ func (s *Session) emit(op abi.Op, events span) {
 	default:
 		clone := c.Events[parent].Clone()
 		// A failed event may hold what the filter was there to remove.
-		clone.Dropped = c.Verdicts[parent] == pipeline.Failed
+		clone.Dropped = c.Verdicts[parent] == plugin.Failed
 		c.Emit(clone, parent)
 	}
 	s.charge(handleOverhead)
@@ -230,22 +230,22 @@ func (s *Session) emit(op abi.Op, events span) {
 
 // report takes an output's verdict. Delivered and rejected are final.
 func (s *Session) report(op abi.Op, events span, r request) request {
-	verdict, reason := pipeline.Delivered, ""
+	verdict, reason := plugin.Delivered, ""
 	switch op {
 	case abi.OpDelivered:
 	case abi.OpRetryable:
-		verdict, reason = pipeline.Retryable, r.reason()
+		verdict, reason = plugin.Retryable, r.reason()
 	case abi.OpRejected:
-		verdict, reason = pipeline.Rejected, r.reason()
+		verdict, reason = plugin.Rejected, r.reason()
 	case abi.OpStalled:
-		verdict, reason = pipeline.Stalled, r.reason()
+		verdict, reason = plugin.Stalled, r.reason()
 	default:
 		violate("an output has no operation %d", op)
 	}
 	for i := events.from; i < events.to; i++ {
 		switch now := s.call.Verdicts[i]; {
-		case now == pipeline.Delivered || now == pipeline.Rejected:
-		case verdict == pipeline.Delivered:
+		case now == plugin.Delivered || now == plugin.Rejected:
+		case verdict == plugin.Delivered:
 			s.call.Verdicts[i] = verdict
 		default:
 			s.call.Judge(i, verdict, reason)

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/wasmpipe/wasmpipe/abi"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
 func TestEdits(t *testing.T) {
@@ -75,7 +75,7 @@ func TestHoldingAndReasons(t *testing.T) {
 func TestOutputVerdicts(t *testing.T) {
 	r := newRig(t, abi.Output).begin(`{}`, `{}`, `{}`, `{}`)
 	r.apply(edit(abi.OpDelivered, 0), edit(abi.OpRejected, 1, "bad"), edit(abi.OpRetryable, all, "later"), edit(abi.OpStalled, 2, "down"))
-	want := []pipeline.Verdict{pipeline.Delivered, pipeline.Rejected, pipeline.Stalled, pipeline.Retryable}
+	want := []plugin.Verdict{plugin.Delivered, plugin.Rejected, plugin.Stalled, plugin.Retryable}
 	if c := r.call; !slices.Equal(c.Verdicts, want) || c.Reason(1)+c.Reason(2)+c.Reason(3) != "baddownlater" {
 		t.Errorf("verdicts %v, reasons %q %q %q", c.Verdicts, c.Reason(1), c.Reason(2), c.Reason(3))
 	}

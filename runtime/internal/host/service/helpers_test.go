@@ -15,8 +15,8 @@ import (
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/files"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
 // raw is bytes that are already encoded.
@@ -97,7 +97,7 @@ func newRig(t testing.TB, kind abi.PluginKind) *rig {
 
 // begin starts a call, frozen as a pipeline does it.
 func (r *rig) begin(texts ...string) *rig {
-	c := &pipeline.Call{Arena: event.NewArena()}
+	c := &plugin.Call{Arena: event.NewArena()}
 	var given []*event.Event
 	for _, text := range texts {
 		e, err := c.Arena.Restore(text)
@@ -107,12 +107,12 @@ func (r *rig) begin(texts ...string) *rig {
 		given = append(given, e)
 	}
 	c.Arena.Freeze()
-	if c.Begin(pipeline.Process, given, pipeline.Matched); r.plugin.Kind == abi.Output {
-		c.Begin(pipeline.Process, given, pipeline.Retryable)
-		stage, policy := &pipeline.Stage{Stats: new(pipeline.StageStats)}, retry.Default()
+	if c.Begin(plugin.Process, given, plugin.Matched); r.plugin.Kind == abi.Output {
+		c.Begin(plugin.Process, given, plugin.Retryable)
+		retries, policy := new(plugin.RetryState), retry.Default()
 		policy.Backoff, policy.Count = time.Millisecond, 1
-		stage.Retry.Store(&policy)
-		attempts := pipeline.NewAttempts(stage, nil)
+		retries.Policy.Store(&policy)
+		attempts := plugin.NewAttempts(retries, new(plugin.Stats), nil, nil)
 		c.Attempts = &attempts
 	}
 	r.Begin(context.Background(), c)
@@ -178,7 +178,7 @@ func (r *rig) state() string {
 		if e.Dropped {
 			text += "dropped"
 		}
-		list = append(list, text+map[pipeline.Verdict]string{pipeline.Unmatched: "unmatched", pipeline.Failed: "failed"}[r.call.Verdicts[i]])
+		list = append(list, text+map[plugin.Verdict]string{plugin.Unmatched: "unmatched", plugin.Failed: "failed"}[r.call.Verdicts[i]])
 	}
 	return strings.Join(list, " ")
 }

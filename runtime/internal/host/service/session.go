@@ -21,7 +21,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/network"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/kafka"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/meter"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/text/regex"
 )
 
@@ -96,7 +96,7 @@ type Session struct {
 
 	// The current call. While configuring, it has no events.
 	ctx      context.Context
-	call     *pipeline.Call
+	call     *plugin.Call
 	usedFrom int // the arena's size when the call began
 	charged  int
 	work     int
@@ -112,7 +112,7 @@ func NewSession(plugin *Plugin, space *Workspace, clock Clock) *Session {
 }
 
 // Begin starts a call.
-func (s *Session) Begin(ctx context.Context, c *pipeline.Call) {
+func (s *Session) Begin(ctx context.Context, c *plugin.Call) {
 	s.ctx, s.call, s.traffic = ctx, c, traffic{}
 	s.usedFrom, s.charged, s.waited = c.Arena.Used(), 0, 0
 	for i := range s.encoded {
@@ -121,7 +121,7 @@ func (s *Session) Begin(ctx context.Context, c *pipeline.Call) {
 }
 
 // End leaves the session without events, as it is while the plugin is configured or closed.
-func (s *Session) End() { s.Begin(context.Background(), &pipeline.Call{Arena: s.scratch}) }
+func (s *Session) End() { s.Begin(context.Background(), &plugin.Call{Arena: s.scratch}) }
 
 // Finish charges for the events that the call emitted, whose size only now stands.
 func (s *Session) Finish() {

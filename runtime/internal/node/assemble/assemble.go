@@ -17,8 +17,10 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/input"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/bus"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
 // Overrides are settings that beat every file's. Zero and nil leave them alone.
@@ -39,9 +41,10 @@ type Assembler struct {
 	CPUs      int
 	Stdin     io.Reader
 	Log       zerolog.Logger
+	Problems  problem.List
 
 	inputStats map[[3]string]*pipeline.InputStats
-	stageStats map[[3]string]*pipeline.StageStats
+	stageStats map[[3]string]*plugin.Stats
 	sources    atomic.Pointer[[]string]
 }
 

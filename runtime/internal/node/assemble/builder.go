@@ -12,6 +12,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config/expression"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
 // builder assembles one pipeline, and collects its faults.
@@ -22,7 +23,7 @@ type builder struct {
 	pipeline *Pipeline
 	failures []error
 	// standIn, if set, gives what takes the place of an output.
-	standIn func(id string) pipeline.Plugin
+	standIn func(id string) plugin.Plugin
 }
 
 func (b *builder) fail(at hcl.Range, format string, args ...any) {
@@ -82,7 +83,7 @@ func (b *builder) stage(c *config.Plugin) *pipeline.Stage {
 		ID: c.ID, Name: c.Name, Kind: c.Schema.Kind, When: conditionOf(c.When),
 		Decorations: c.Decorations, OnError: pipeline.OnError(c.OnError), Stats: counters(&b.stageStats, b.pipeline.Config.Name, &c.Block),
 	}
-	stage.Retry.Store(&c.Retry)
+	stage.Retry.Policy.Store(&c.Retry)
 	plugin, err := b.plugin(c, stage.Stats)
 	if option := (*host.OptionError)(nil); errors.As(err, &option) {
 		b.fail(c.Written[option.Option], "%s %q: %v", c.Schema.Kind, c.ID, err)
@@ -93,7 +94,7 @@ func (b *builder) stage(c *config.Plugin) *pipeline.Stage {
 	return stage
 }
 
-func (b *builder) plugin(c *config.Plugin, stats *pipeline.StageStats) (_ pipeline.Plugin, err error) {
+func (b *builder) plugin(c *config.Plugin, stats *plugin.Stats) (_ plugin.Plugin, err error) {
 	if b.standIn != nil && c.Schema.Kind == abi.Output {
 		return b.standIn(c.ID), nil
 	}
@@ -105,6 +106,7 @@ func (b *builder) plugin(c *config.Plugin, stats *pipeline.StageStats) (_ pipeli
 		IsWritten: func(option string) bool { _, ok := c.Written[option]; return ok },
 		Log:       b.pipeline.Log.With().Str("plugin", c.ID).Logger(),
 	}
+	spec.Problems = b.Problems.For(b.pipeline.Config.Name, c.ID, spec.Log)
 	if spec.Module, err = b.modules.load(c.Module, c.SHA256); err != nil {
 		return nil, err
 	}

@@ -35,12 +35,14 @@ func (b *builder) source(c *config.Input, stats *pipeline.InputStats) (record.In
 }
 
 func (b *builder) inputSettings(c *config.Input, stats *pipeline.InputStats) input.Settings {
+	log := b.pipeline.Log.With().Str("plugin", c.ID).Logger()
 	return input.Settings{
 		ID: c.ID, Name: c.Name, Dir: c.Dir, Options: c.Options, Codecs: c.Codecs, Decorations: c.Decorations,
 		Auth: c.Auth, TLS: c.TLS,
 		StateDir:  b.State.Input(b.pipeline.Config.Name, c.ID),
 		Stdin:     b.Stdin,
-		Log:       b.pipeline.Log.With().Str("plugin", c.ID).Logger(),
+		Log:       log,
+		Problems:  b.Problems.For(b.pipeline.Config.Name, c.ID, log),
 		Truncated: &stats.Truncated,
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/input"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/bus"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
 // ReadWithTests is Read, with the test blocks.
@@ -17,7 +18,7 @@ func (a *Assembler) ReadWithTests() (*config.Config, error) {
 
 // AssembleTest assembles a test's pipeline alone, with the test's events for its
 // inputs, one worker, a memory queue, and standIn's plugins for its outputs.
-func (a *Assembler) AssembleTest(c *config.Config, t *config.Test, standIn func(id string) pipeline.Plugin) (*Assembly, error) {
+func (a *Assembler) AssembleTest(c *config.Config, t *config.Test, standIn func(id string) plugin.Plugin) (*Assembly, error) {
 	described := *t.Pipeline
 	described.Inputs, described.Workers = nil, 1
 	// Batches then end only when full, so that every run has the same ones.

@@ -31,8 +31,9 @@ type finding struct {
 
 func findings(p reading) (found []finding) {
 	const explain = "run 'wasmpipe explain'"
+	found = problemFindings(p.problems, p.Name)
 	if p.IsFinished {
-		return []finding{{yellow, "finished", "its inputs have ended", "restart or reload if it should go on"}}
+		return append(found, finding{yellow, "finished", "its inputs have ended", "restart or reload if it should go on"})
 	}
 	then, _ := p.past.Before(p.At, DefaultSample)
 	lately := p.Since(then)

@@ -64,6 +64,7 @@ func (s series) histogram(name string, h *meter.Histogram, help string) {
 func (s *Server) metrics(w http.ResponseWriter, _ *http.Request) {
 	all := series{exposition: exposition{}}
 	all.process()
+	all.problems(s.node.Problems())
 	reloads := s.node.Reloads()
 	for result, count := range [...]int{reloads.Successes, reloads.Failures} {
 		all.with("result", [...]string{"success", "failure"}[result]).count("wasmpipe_reloads_total", int64(count), "Reloads.")

@@ -19,6 +19,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/node"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/node/assemble"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/monitor"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
 )
 
@@ -31,6 +32,7 @@ const (
 type Node interface {
 	Pipelines() []*pipeline.Pipeline
 	Reloads() node.Reloads
+	Problems() *problem.List
 	Settings() map[string]json.RawMessage
 	ChangeSettings(map[string]json.RawMessage) error
 }

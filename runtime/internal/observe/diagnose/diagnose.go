@@ -86,7 +86,7 @@ func IsDown(s *monitor.Stage) bool {
 // BlockedByLetters returns the stage whose dead letters hold workers up, if any.
 func BlockedByLetters(v *monitor.Interval) *monitor.Stage {
 	return examination{Interval: v}.most(func(s *monitor.Stage) time.Duration {
-		return when(v.Share(s.Lettering) > 0.5 || v.Concurrency(s.Lettering) >= always && s.DeadLettered == 0, s.Lettering)
+		return when(v.Share(s.DeadLetterWait) > 0.5 || v.Concurrency(s.DeadLetterWait) >= always && s.DeadLettered == 0, s.DeadLetterWait)
 	})
 }
 
@@ -104,7 +104,7 @@ func (x examination) isSaturated() bool {
 // largestCost compares kinds of work first, since many light filters can outweigh one heavier output.
 func (x examination) largestCost() Diagnosis {
 	stalled := func(s *monitor.Stage) time.Duration { return s.Waiting + s.BackingOff }
-	worst, verdict := x.Busy-x.sum(func(s *monitor.Stage) time.Duration { return s.Busy + s.Queueing + s.Lettering }), x.decoding()
+	worst, verdict := x.Busy-x.sum(func(s *monitor.Stage) time.Duration { return s.Busy + s.Queueing + s.DeadLetterWait }), x.decoding()
 	for _, kind := range []struct {
 		cost    func(*monitor.Stage) time.Duration
 		explain func(*monitor.Stage) Diagnosis

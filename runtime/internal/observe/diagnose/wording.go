@@ -40,7 +40,7 @@ func (x examination) outputDown(s *monitor.Stage) Diagnosis {
 func (x examination) lettersBlock(s *monitor.Stage) Diagnosis {
 	d := Diagnosis{FilterBlocked, s.ID,
 		fmt.Sprintf("Workers spend %s of their time waiting to put events of %s in the dead-letter queue, which is %s full. %s",
-			x.share(s.Lettering), title(s), percent(float64(x.Letters.Bytes)/float64(max(x.Letters.MaxBytes, 1))), x.upstream()),
+			x.share(s.DeadLetterWait), title(s), percent(float64(x.Letters.Bytes)/float64(max(x.Letters.MaxBytes, 1))), x.upstream()),
 		"'wasmpipe dlq list' has the reasons. Mend the cause and replay the letters, or purge them, or raise the dead-letter queue's max_bytes."}
 	if s.Kind == abi.Output {
 		d.Verdict = OutputDown

@@ -38,7 +38,7 @@ func (s *Snapshot) Since(then *Snapshot) *Interval {
 func (s *Stage) subtract(old *Stage) {
 	s.In, s.Out, s.Emitted, s.Dropped = s.In-old.In, s.Out-old.Out, s.Emitted-old.Emitted, s.Dropped-old.Dropped
 	s.Failed, s.DeadLettered, s.Retries = s.Failed-old.Failed, s.DeadLettered-old.DeadLettered, s.Retries-old.Retries
-	s.Faults, s.Timeouts, s.Lettering = s.Faults-old.Faults, s.Timeouts-old.Timeouts, s.Lettering-old.Lettering
+	s.Faults, s.Timeouts, s.DeadLetterWait = s.Faults-old.Faults, s.Timeouts-old.Timeouts, s.DeadLetterWait-old.DeadLetterWait
 	s.Busy, s.Waiting, s.BackingOff, s.Queueing = s.Busy-old.Busy, s.Waiting-old.Waiting, s.BackingOff-old.BackingOff, s.Queueing-old.Queueing
 }
 

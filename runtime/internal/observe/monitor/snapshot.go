@@ -8,6 +8,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/queue"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/dlq"
 )
 
@@ -39,7 +40,7 @@ type Input struct {
 	Pushing        time.Duration
 }
 
-// Stage is a filter's or output's counters, as pipeline.StageStats explains them.
+// Stage is a filter's or output's counters, as plugin.Stats explains them.
 type Stage struct {
 	ID, Name              string
 	Kind                  abi.PluginKind
@@ -49,9 +50,9 @@ type Stage struct {
 
 	In, Out, Emitted, Dropped, Failed, DeadLettered          int64
 	Retries, Faults, Timeouts, StateLosses, LostHeld, Memory int64
-	Busy, Waiting, BackingOff, Queueing, Lettering           time.Duration
+	Busy, Waiting, BackingOff, Queueing, DeadLetterWait      time.Duration
 	// Live has what is too bulky to keep a history of.
-	Live *pipeline.StageStats
+	Live *plugin.Stats
 }
 
 // Take reads against the flow, so that no count is ahead of one upstream.
@@ -82,7 +83,7 @@ func takeStage(stage *pipeline.Stage, threadsafe bool) Stage {
 		Out: c.Out.Load(), Dropped: c.Dropped.Load(), DeadLettered: c.DeadLettered.Load(), Failed: c.Failed.Load(), Emitted: c.Emitted.Load(), In: c.In.Load(),
 		Retries: c.Retries.Load(), Faults: c.Faults.Load(), Timeouts: c.Timeouts.Load(), StateLosses: c.StateLosses.Load(), LostHeld: c.LostHeld.Load(),
 		Memory: c.GuestMemory.Load(), Waiting: c.Waiting.Total(), BackingOff: c.BackingOff.Total(), Queueing: c.Queueing.Total(), Busy: c.Busy.Total(),
-		Lettering: c.Lettering.Total(), Rejections: c.Rejections.Load(),
+		DeadLetterWait: c.DeadLetterWait.Total(), Rejections: c.Rejections.Load(),
 	}
 	if trouble := c.Trouble.Load(); trouble != nil {
 		s.Trouble = *trouble

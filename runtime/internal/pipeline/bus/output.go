@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
 // patience is how often a blocked send looks whether it is still wanted.
@@ -21,11 +21,11 @@ type Output struct {
 // Output returns the output that sends to addresses.
 func (b *Bus) Output(addresses []string) *Output { return &Output{b, addresses} }
 
-// Traits implements pipeline.Plugin.
-func (*Output) Traits() pipeline.Traits { return pipeline.Traits{Threadsafe: true} }
+// Traits implements plugin.Plugin.
+func (*Output) Traits() plugin.Traits { return plugin.Traits{Threadsafe: true} }
 
-// NewInstance implements pipeline.Plugin.
-func (o *Output) NewInstance(int) (pipeline.Instance, error) { return &sender{Output: o}, nil }
+// NewInstance implements plugin.Plugin.
+func (o *Output) NewInstance(int) (plugin.Instance, error) { return &sender{Output: o}, nil }
 
 type sender struct {
 	*Output
@@ -35,7 +35,7 @@ type sender struct {
 func (*sender) Reset() {}
 func (*sender) Close() {}
 
-func (s *sender) Call(ctx context.Context, c *pipeline.Call) error {
+func (s *sender) Call(ctx context.Context, c *plugin.Call) error {
 	s.chunk.Reset()
 	for _, e := range c.Events {
 		start := len(s.chunk.Data)
@@ -58,9 +58,9 @@ func (s *sender) Call(ctx context.Context, c *pipeline.Call) error {
 	}
 	for i := range c.Events {
 		if failure == nil {
-			c.Verdicts[i] = pipeline.Delivered
+			c.Verdicts[i] = plugin.Delivered
 		} else {
-			c.Judge(i, pipeline.Retryable, failure.Error())
+			c.Judge(i, plugin.Retryable, failure.Error())
 		}
 	}
 	return nil
@@ -68,7 +68,7 @@ func (s *sender) Call(ctx context.Context, c *pipeline.Call) error {
 
 // send gives results one outcome, once the receiver has made the events safe.
 func (b *Bus) send(ctx context.Context, address string, c record.Chunk, results chan<- error) {
-	c.Urgent, c.Patience, c.Done = true, patience, func(err error) { results <- err }
+	c.Urgent, c.MaxWait, c.Done = true, patience, func(err error) { results <- err }
 	for ctx.Err() == nil {
 		var to *receiver
 		if !b.await(ctx.Done(), func() bool {

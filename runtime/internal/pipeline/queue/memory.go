@@ -62,7 +62,7 @@ func (q *Memory) Push(c *record.Chunk, admitted *atomic.Int64) error {
 	}
 	receipt := newReceipt(c.Done)
 	q.mu.Lock()
-	if c.Patience > 0 && !q.awaitRoomFor(c.Patience) {
+	if c.MaxWait > 0 && !q.awaitRoomFor(c.MaxWait) {
 		q.mu.Unlock()
 		return record.ErrFull
 	}

@@ -59,12 +59,12 @@ func TestWhenABatchLeaves(t *testing.T) {
 	}
 }
 
-func TestPatienceRefusesAWholeChunk(t *testing.T) {
+func TestMaxWaitRefusesAWholeChunk(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		q := NewMemory(Limits{BatchSize: 1, MaxEvents: 1, MaxBytes: 100}, time.Now)
 		push(t, q, chunkOf("a"))
 		late, start := chunkOf("b", "c"), time.Now()
-		late.Patience, late.Done = time.Second, func(error) { t.Error("Done was called") }
+		late.MaxWait, late.Done = time.Second, func(error) { t.Error("Done was called") }
 		var admitted atomic.Int64
 		if err := q.Push(late, &admitted); !errors.Is(err, record.ErrFull) || admitted.Load() != 0 || time.Since(start) != time.Second {
 			t.Errorf("got %v with %d admitted after %v", err, admitted.Load(), time.Since(start))

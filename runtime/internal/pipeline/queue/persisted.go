@@ -10,6 +10,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/seglog"
 )
@@ -31,6 +32,8 @@ type PersistedSettings struct {
 	// SyncOutputs is called before delivered events are forgotten.
 	SyncOutputs func() error
 	Log         zerolog.Logger
+	// Problems is where losses and lasting problems are reported.
+	Problems problem.Reporter
 	// FS replaces Dir, in tests.
 	FS seglog.FS
 }
@@ -108,7 +111,7 @@ func (q *Persisted) noteDamage(d seglog.Damage) {
 // Push admits a chunk, entry by entry as there is room, and adds each entry's events to admitted.
 func (q *Persisted) Push(c *record.Chunk, admitted *atomic.Int64) error {
 	source, received, receipt := q.sources.encode(c.Source), q.front.now(), newReceipt(c.Done)
-	patience := c.Patience
+	patience := c.MaxWait
 	for rest := c.Records; len(rest) > 0; patience = 0 {
 		n := q.entryLength(rest)
 		e := entry{data: q.buffers.Get().(*[]byte), events: n, receipt: receipt, replayable: c.Source.Replayable}

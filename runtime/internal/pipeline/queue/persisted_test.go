@@ -138,7 +138,7 @@ func live(t *testing.T, s PersistedSettings, deliver func(text string) bool) *li
 func (l *life) push(done func(error), texts ...string) {
 	c := chunkOf(texts...)
 	c.Source, c.Done = new(record.Source), done
-	_ = l.Push(c, new(atomic.Int64)) // it fails only with Patience
+	_ = l.Push(c, new(atomic.Int64)) // it fails only with MaxWait
 }
 
 // The model: an acknowledged event ends up in an output that was synced. A crash loses what the output had not synced.

@@ -56,8 +56,8 @@ type Chunk struct {
 	Received time.Time
 	// Urgent says that a sender is waiting for Done.
 	Urgent bool
-	// Patience, if above zero, is how long Push may wait before admitting anything.
-	Patience time.Duration
+	// MaxWait, if above zero, is how long Push may wait before admitting anything.
+	MaxWait time.Duration
 }
 
 // Append copies one event into the chunk.
@@ -78,7 +78,7 @@ func (c *Chunk) AppendBuilt(offset int64, build func(data []byte) []byte) {
 func (c *Chunk) Reset() { c.Data, c.Records = c.Data[:0], c.Records[:0] }
 
 var (
-	// ErrFull says that the queue stayed full for a chunk's Patience, and took none of it.
+	// ErrFull says that the queue stayed full for a chunk's MaxWait, and took none of it.
 	ErrFull = errors.New("the queue is full")
 	// ErrRetired is the cause of an input's context when a reload has replaced or removed it.
 	ErrRetired = errors.New("a reload has taken the input out")

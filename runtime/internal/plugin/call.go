@@ -1,39 +1,11 @@
-package pipeline
+package plugin
 
 import (
-	"context"
+	"math"
 	"slices"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 )
-
-// Plugin is a configured filter or output.
-type Plugin interface {
-	Traits() Traits
-	// NewInstance makes the instance of one worker. A plugin that is not
-	// threadsafe is asked once. Instances of one worker never run at the same time.
-	NewInstance(worker int) (Instance, error)
-}
-
-// Traits is what a pipeline needs to know of a plugin.
-type Traits struct {
-	Threadsafe bool
-	Flushes    bool
-	// TagsFailures says that a Failed event gets FailureTags and goes on, instead of meeting OnError.
-	TagsFailures bool
-	FailureTags  []string
-}
-
-// Instance runs one call at a time.
-type Instance interface {
-	// Call works on a batch. An error means that the instance broke and lost its
-	// state; it starts afresh at the next call. The pipeline undoes a filter's
-	// edits, but keeps an output's verdicts. Waits end when ctx does.
-	Call(ctx context.Context, c *Call) error
-	// Reset discards the instance's state.
-	Reset()
-	Close()
-}
 
 // Purpose says what a call is for.
 type Purpose uint8
@@ -85,6 +57,9 @@ type Call struct {
 	parents []int32  // for each emitted event, the given one that it follows, or Given
 }
 
+// NoRecord is the Order of an event that comes from no record of its batch.
+const NoRecord = math.MaxInt32
+
 // NoParent as the parent of an emitted event puts it at the end of the batch.
 const NoParent = -1
 
@@ -102,7 +77,7 @@ func (c *Call) Begin(purpose Purpose, events []*event.Event, verdict Verdict) {
 // Emit adds an event that follows the one at parent, and is bound for the same outputs.
 func (c *Call) Emit(e *event.Event, parent int) {
 	given := c.Given
-	e.Order = noRecord
+	e.Order = NoRecord
 	if parent != NoParent {
 		e.Order, e.Routes = c.Events[parent].Order, c.Events[parent].Routes
 		if given = parent; parent >= c.Given {
@@ -112,6 +87,9 @@ func (c *Call) Emit(e *event.Event, parent int) {
 	c.Events, c.Verdicts, c.parents = append(c.Events, e), append(c.Verdicts, Matched), append(c.parents, int32(given))
 }
 
+// Parents returns, for each emitted event, the index of the given event that it follows, or Given for none.
+func (c *Call) Parents() []int32 { return c.parents }
+
 // Judge sets an event's verdict and the reason for it.
 func (c *Call) Judge(i int, verdict Verdict, reason string) {
 	for len(c.reasons) <= i {
@@ -120,7 +98,7 @@ func (c *Call) Judge(i int, verdict Verdict, reason string) {
 	c.Verdicts[i], c.reasons[i] = verdict, reason
 	// At once, since a guest may go on retrying within this call.
 	if (verdict == Retryable || verdict == Stalled) && c.Attempts != nil {
-		c.Attempts.stage.Stats.noteTrouble(reason)
+		c.Attempts.stats.NoteTrouble(reason)
 	}
 }
 

@@ -1,0 +1,49 @@
+package plugin
+
+import (
+	"strings"
+	"sync/atomic"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/meter"
+)
+
+// Stats counts one plugin's events.
+type Stats struct {
+	// Out is what a filter passed on, or an output delivered.
+	In, Out               atomic.Int64
+	Emitted, Dropped      atomic.Int64
+	Failed, DeadLettered  atomic.Int64
+	Retries, Faults       atomic.Int64
+	StateLosses, LostHeld atomic.Int64
+	Unhealthy             atomic.Bool
+	Busy                  meter.Timer
+	// Timeouts are those of the Faults in which the plugin ran out of time.
+	Timeouts atomic.Int64
+	// GuestMemory is the bytes of the plugin's instances, as of their last calls.
+	GuestMemory atomic.Int64
+	Counters    meter.Counters
+	// Waiting is the part of Busy in which the plugin slept or waited for I/O; BackingOff, in which it was held back after failures.
+	Waiting, BackingOff meter.Timer
+	// Queueing is the workers' wait for their turn on a shared instance; DeadLetterWait, for its dead letters to be stored. They are no part of Busy.
+	Queueing, DeadLetterWait meter.Timer
+	Latency                  meter.Histogram
+	// Trouble is why an output last failed to deliver, or nil if it has delivered since.
+	Trouble atomic.Pointer[string]
+	// Rejections counts the events that an output has rejected since it last delivered.
+	Rejections atomic.Int64
+}
+
+// NoteDelivery clears Trouble and Rejections.
+func (s *Stats) NoteDelivery() {
+	if s.Trouble.Load() != nil || s.Rejections.Load() > 0 {
+		s.Trouble.Store(nil)
+		s.Rejections.Store(0)
+	}
+}
+
+// NoteTrouble records why an output failed to deliver.
+func (s *Stats) NoteTrouble(reason string) {
+	if known := s.Trouble.Load(); known == nil || *known != reason {
+		s.Trouble.Store(new(strings.Clone(reason)))
+	}
+}
