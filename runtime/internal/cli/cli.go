@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/limits"
 )
 
 // Exit statuses.
@@ -31,6 +32,7 @@ type app struct {
 	messages            io.Writer
 	logLevel, logFormat string
 	log                 zerolog.Logger
+	descriptors         limits.Descriptors
 }
 
 // failure marks an error as one of running, and not of configuration or usage.
@@ -40,7 +42,7 @@ func (f failure) Unwrap() error { return f.error }
 
 // Main runs a command line and returns its exit status.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, messages: newLogWriter(stderr)}
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, messages: newLogWriter(stderr), descriptors: limits.ProcessDescriptors()}
 	root := a.rootCommand()
 	root.SetArgs(args)
 	err := root.Execute()
@@ -105,7 +107,7 @@ func (a *app) openLog() error {
 func (a *app) newHost() *host.Host { return a.hostWith(a.stdout, time.Now) }
 
 func (a *app) hostWith(stdout io.Writer, now func() time.Time) *host.Host {
-	return host.New(host.Settings{CacheDir: cacheDir(), Log: a.log, Stdout: stdout, Now: now})
+	return host.New(host.Settings{CacheDir: cacheDir(), Log: a.log, Stdout: stdout, Now: now, Descriptors: a.descriptors})
 }
 
 // cacheDir returns "" if there is no folder for it.

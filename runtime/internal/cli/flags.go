@@ -131,7 +131,8 @@ func parseDuration(text, bareUnit string) (time.Duration, error) {
 func (a *app) assembler(f *filesFlags, paths []string, h *host.Host) (*assemble.Assembler, error) {
 	state, err := assemble.FindState(f.dataDir, paths)
 	return &assemble.Assembler{
-		Paths: paths, Vars: f.vars, Overrides: f.overrides, Host: h, Bus: bus.New(), State: state,
+		Descriptors: a.descriptors,
+		Paths:       paths, Vars: f.vars, Overrides: f.overrides, Host: h, Bus: bus.New(), State: state,
 		CPUs: runtime.GOMAXPROCS(0), Stdin: a.stdin, Log: a.log,
 	}, err
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/files"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/sandbox"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/limits"
 )
 
 // Settings are what a Host needs of the process.
@@ -21,6 +22,8 @@ type Settings struct {
 	Log      zerolog.Logger
 	Stdout   io.Writer
 	Now      func() time.Time
+	// Descriptors is shared by the whole process.
+	Descriptors limits.Descriptors
 }
 
 // Host loads modules and gives their plugins what they are granted. It is safe for concurrent use.

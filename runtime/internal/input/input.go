@@ -16,6 +16,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event/decorate"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/limits"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/security"
@@ -40,6 +41,8 @@ type Settings struct {
 	Log      zerolog.Logger
 	// Problems is where losses and lasting problems are reported.
 	Problems problem.Reporter
+	// Descriptors is shared by the whole process.
+	Descriptors limits.Descriptors
 	// Truncated counts the lines that were cut. It may be nil.
 	Truncated *atomic.Int64
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/input"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/limits"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/bus"
@@ -42,6 +43,8 @@ type Assembler struct {
 	Stdin     io.Reader
 	Log       zerolog.Logger
 	Problems  problem.List
+	// Descriptors is shared by the whole process.
+	Descriptors limits.Descriptors
 
 	inputStats map[[3]string]*pipeline.InputStats
 	stageStats map[[3]string]*plugin.Stats

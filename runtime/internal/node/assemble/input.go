@@ -39,11 +39,12 @@ func (b *builder) inputSettings(c *config.Input, stats *pipeline.InputStats) inp
 	return input.Settings{
 		ID: c.ID, Name: c.Name, Dir: c.Dir, Options: c.Options, Codecs: c.Codecs, Decorations: c.Decorations,
 		Auth: c.Auth, TLS: c.TLS,
-		StateDir:  b.State.Input(b.pipeline.Config.Name, c.ID),
-		Stdin:     b.Stdin,
-		Log:       log,
-		Problems:  b.Problems.For(b.pipeline.Config.Name, c.ID, log),
-		Truncated: &stats.Truncated,
+		StateDir:    b.State.Input(b.pipeline.Config.Name, c.ID),
+		Stdin:       b.Stdin,
+		Log:         log,
+		Problems:    b.Problems.For(b.pipeline.Config.Name, c.ID, log),
+		Descriptors: b.Descriptors,
+		Truncated:   &stats.Truncated,
 	}
 }
 

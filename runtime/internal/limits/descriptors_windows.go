@@ -1,0 +1,4 @@
+package limits
+
+// descriptorLimit stands for Windows' limit of millions of handles.
+func descriptorLimit() int { return noLimit }

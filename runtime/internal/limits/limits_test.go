@@ -1,0 +1,28 @@
+package limits
+
+import "testing"
+
+func TestSharesLeaveAReserve(t *testing.T) {
+	for limit, want := range map[int][3]int{64: {22, 5, 5}, 256: {128, 32, 32}, 1024: {512, 128, 128}, 65536: {32768, 8192, 8192}} {
+		d := DivideDescriptors(limit)
+		if got := [3]int{d.Connections.Size(), d.Reading.Size(), d.Writing.Size()}; got != want {
+			t.Errorf("a limit of %d: got %v, want %v", limit, got, want)
+		}
+	}
+}
+
+func TestAnOverdrawnShareIsPaidBackFirst(t *testing.T) {
+	s := NewShare(1)
+	if !s.TryAcquire() || s.TryAcquire() {
+		t.Fatal("a share of one must give exactly one")
+	}
+	s.Overdraw()
+	s.Release()
+	if s.TryAcquire() {
+		t.Error("the share gave a descriptor while it was still used up")
+	}
+	s.Release()
+	if !s.TryAcquire() {
+		t.Error("a released descriptor was not given again")
+	}
+}
