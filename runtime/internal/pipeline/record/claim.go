@@ -17,6 +17,8 @@ const (
 	UDPPort ClaimKind = "udp port"
 	// SavedState is named by its folder.
 	SavedState ClaimKind = "saved state"
+	// ConsumerGroup is a place in a Kafka group, named by the group's id.
+	ConsumerGroup ClaimKind = "consumer group"
 	// Stdin has no name.
 	Stdin ClaimKind = "stdin"
 	// BusAddress is named by the address that other pipelines send to.
