@@ -15,6 +15,9 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/security"
 )
 
+// Range is a place in a pipeline file.
+type Range = hcl.Range
+
 // Schemas says which plugins exist and what options they take.
 type Schemas struct {
 	// Only the names and options of these matter.
@@ -84,7 +87,9 @@ type DeadLetters struct {
 // Block is what inputs, filters and outputs have in common.
 type Block struct {
 	ID, Name string
-	Range    hcl.Range
+	// HasID says that the id was written, not made up from the name.
+	HasID bool
+	Range hcl.Range
 	// Dir is the absolute folder of the file that holds the block.
 	Dir string
 	// Options is an object that fits the schema: what was written, in source

@@ -154,6 +154,7 @@ func (b *body) when() *expression.Condition {
 func (r *pipelineReader) identify(b *body, block *Block) {
 	if id := b.setting("id", abi.TypeString); id.Exists() {
 		block.ID = id.Text()
+		block.HasID = true
 		r.claim(r.ids, "id", block.ID, b.placeOf("id"))
 	} else {
 		r.unnamed = append(r.unnamed, block)

@@ -21,6 +21,19 @@ type compiler struct {
 	diags  hcl.Diagnostics
 	// mentions counts the references to the event so far.
 	mentions int
+	// canonical is what has been compiled so far, in postfix order.
+	canonical []byte
+}
+
+// record adds an operation to the canonical form, after its operands.
+func (c *compiler) record(operation string, operands int) {
+	c.canonical = fmt.Appendf(c.canonical, "%s/%d ", operation, operands)
+}
+
+// recordConstant adds a value to the canonical form, and returns it as an operand.
+func (c *compiler) recordConstant(v event.Value) operand {
+	c.canonical = append(v.AppendJSON(c.canonical), ' ')
+	return constant(v)
 }
 
 func (c *compiler) fail(at hcl.Range, format string, args ...any) operand {
@@ -42,14 +55,19 @@ func (c *compiler) newBuffer() int {
 // compile folds what does not mention the event, by the same rules that hold for events.
 func (c *compiler) compile(expr hclsyntax.Expression) operand {
 	mentions := c.mentions
+	recorded := len(c.canonical)
 	o := c.build(expr)
-	if o.isConstant || c.mentions > mentions {
+	if c.mentions > mentions {
 		return o
+	}
+	c.canonical = c.canonical[:recorded]
+	if o.isConstant {
+		return c.recordConstant(o.value)
 	}
 	s := c.result.newState(func(string) {
 		c.fail(expr.Range(), "the types in %s do not fit; number() turns text into a number", describe(expr))
 	})
-	return constant(o.asGetter()(s, nil))
+	return c.recordConstant(o.asGetter()(s, nil))
 }
 
 func (c *compiler) build(expr hclsyntax.Expression) operand {
@@ -73,6 +91,7 @@ func (c *compiler) build(expr hclsyntax.Expression) operand {
 	case *hclsyntax.ScopeTraversalExpr:
 		if expr.Traversal.RootName() == Root {
 			c.mentions++
+			c.record(Root, 0)
 			return c.traverse(field(nil), expr.Traversal[1:])
 		}
 	case *hclsyntax.FunctionCallExpr:
@@ -143,15 +162,16 @@ func (c *compiler) traverse(o operand, steps hcl.Traversal) operand {
 	for _, step := range steps {
 		switch step := step.(type) {
 		case hcl.TraverseAttr:
-			o = c.index(o, constant(event.String(step.Name)))
+			o = c.index(o, c.recordConstant(event.String(step.Name)))
 		case hcl.TraverseIndex:
-			o = c.index(o, constant(c.convert(step.Key, step.SrcRange)))
+			o = c.index(o, c.recordConstant(c.convert(step.Key, step.SrcRange)))
 		}
 	}
 	return o
 }
 
 func (c *compiler) index(collection, key operand) operand {
+	c.record("[]", 2)
 	if collection.isField && key.isConstant && isKey(key.value) {
 		return field(append(slices.Clip(collection.path), key.value.Text()))
 	}
@@ -183,6 +203,7 @@ func (c *compiler) template(expr *hclsyntax.TemplateExpr) operand {
 	for i, part := range expr.Parts {
 		parts[i] = c.compile(part).asGetter()
 	}
+	c.record("${}", len(parts))
 	buffer := c.newBuffer()
 	return operand{get: func(s *state, e *event.Event) event.Value {
 		text := s.buffers[buffer][:0]
@@ -201,6 +222,7 @@ func (c *compiler) template(expr *hclsyntax.TemplateExpr) operand {
 func (c *compiler) choice(expr *hclsyntax.ConditionalExpr) operand {
 	holds := c.compile(expr.Condition).asTest()
 	yes, no := c.compile(expr.TrueResult).asGetter(), c.compile(expr.FalseResult).asGetter()
+	c.record("?:", 3)
 	return operand{get: func(s *state, e *event.Event) event.Value {
 		if holds(s, e) {
 			return yes(s, e)

@@ -18,9 +18,16 @@ const Root = "event"
 
 // Condition is a compiled expression. It is immutable.
 type Condition struct {
-	test    test
-	buffers int
+	test      test
+	buffers   int
+	canonical string
 }
+
+// Canonical returns text that is equal for two conditions that apply the same
+// operations to the same fields and values, however they are laid out. It holds
+// the values of variables, env() and file(), which may be secret: hash it, and
+// never show it.
+func (c *Condition) Canonical() string { return c.canonical }
 
 type (
 	test   func(*state, *event.Event) bool
@@ -48,6 +55,7 @@ func Compile(expr hcl.Expression, ctx *hcl.EvalContext) (*Condition, hcl.Diagnos
 	if c.diags.HasErrors() {
 		return nil, c.diags
 	}
+	c.result.canonical = string(c.canonical)
 	return c.result, nil
 }
 

@@ -35,6 +35,7 @@ func (c *compiler) call(expr *hclsyntax.FunctionCallExpr) operand {
 	if len(c.diags) > faults {
 		return constant(event.Null())
 	}
+	c.record(expr.Name, count)
 	subject := args[0].asGetter()
 	switch expr.Name {
 	case "exists":

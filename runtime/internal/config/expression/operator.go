@@ -13,6 +13,7 @@ const typesDiffer = "the two sides have different types; number() turns text int
 
 func (c *compiler) unary(expr *hclsyntax.UnaryOpExpr) operand {
 	inner := c.compile(expr.Val)
+	c.record(symbol(expr.Op), 1)
 	if expr.Op == hclsyntax.OpLogicalNot {
 		return not(inner.asTest())
 	}
@@ -37,6 +38,7 @@ func not(holds test) operand {
 
 func (c *compiler) binary(expr *hclsyntax.BinaryOpExpr) operand {
 	left, right := c.compile(expr.LHS), c.compile(expr.RHS)
+	c.record(symbol(expr.Op), 2)
 	switch op := symbol(expr.Op); op {
 	case "&&":
 		a, b := left.asTest(), right.asTest()

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 
-	"github.com/hashicorp/hcl/v2"
-
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config"
@@ -26,7 +24,7 @@ type builder struct {
 	standIn func(id string) plugin.Plugin
 }
 
-func (b *builder) fail(at hcl.Range, format string, args ...any) {
+func (b *builder) fail(at config.Range, format string, args ...any) {
 	b.failures = append(b.failures, b.config.Errorf(at, format, args...))
 }
 
