@@ -33,8 +33,8 @@ type guest struct {
 	tenants int
 
 	// These are nil while the guest is stopped.
-	sandbox *sandbox.Instance
-	process *sandbox.Func
+	sandbox Running
+	process Func
 	unwatch func() bool
 	// life changes whenever the guest stops, which voids its plugins' handles.
 	life int
@@ -43,6 +43,8 @@ type guest struct {
 	log     zerolog.Logger
 	session *service.Session // nil while no plugin is being called
 	pending []byte           // what receive will copy
+	// args spares each call an allocation, since what is passed to an interface escapes.
+	args [3]uint32
 	// keepsAnswer says that an answer is not edits, but goes into answer.
 	keepsAnswer bool
 	answer      []byte
@@ -85,8 +87,8 @@ func (g *guest) fail(err error) error {
 	return &fault{err, g.printed.take()}
 }
 
-func (g *guest) run(f *sandbox.Func, args ...uint32) (uint32, error) {
-	result, err := f.Call(args...)
+func (g *guest) run(f Func, args ...uint32) (uint32, error) {
+	result, err := f.Call(append(g.args[:0], args...)...)
 	g.pending = nil
 	if err != nil {
 		return 0, g.fail(err)

@@ -37,6 +37,9 @@ type Host struct {
 	files  *files.Writer
 	stdout *files.Stream
 
+	// substitute, if set, takes the place of every module.
+	substitute *Module
+
 	killed context.Context
 	kill   context.CancelCauseFunc
 

@@ -25,7 +25,7 @@ type instance struct {
 	session *service.Session
 	handle  uint32
 	traits  plugin.Traits
-	flush   *sandbox.Func
+	flush   Func
 }
 
 func (i *instance) enter() {

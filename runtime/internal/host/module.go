@@ -24,12 +24,15 @@ const (
 // Module is a loaded module.
 type Module struct {
 	Manifest *abi.Manifest
-	compiled *sandbox.Module
+	compiled Program
 }
 
 // Load loads the module at path, or the bundle if that is empty. If digest is
 // not empty, the module must have that SHA-256.
 func (h *Host) Load(path, digest string) (*Module, error) {
+	if h.substitute != nil {
+		return h.substitute, nil
+	}
 	source, err := sourceOf(path)
 	if err != nil {
 		return nil, err
@@ -46,10 +49,11 @@ func (h *Host) Load(path, digest string) (*Module, error) {
 	if m := h.modules[source.Digest]; m != nil {
 		return m, nil
 	}
-	m := new(Module)
-	if m.compiled, err = h.engine.Compile(source); err != nil {
+	compiled, err := h.engine.Compile(source)
+	if err != nil {
 		return nil, err
 	}
+	m := &Module{compiled: wasmProgram{compiled}}
 	if m.Manifest, err = h.readManifest(m); err != nil {
 		m.compiled.Close()
 		return nil, fmt.Errorf("%s: %w", source.Name, err)
@@ -102,7 +106,7 @@ func (h *Host) readManifest(m *Module) (*abi.Manifest, error) {
 	return manifest, checkExports(m.compiled)
 }
 
-func checkExports(m *sandbox.Module) error {
+func checkExports(m Program) error {
 	for _, export := range []struct {
 		name            string
 		params, results int

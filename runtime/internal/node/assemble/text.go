@@ -1,0 +1,25 @@
+package assemble
+
+import (
+	"errors"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config"
+)
+
+// AssembleText assembles the first pipeline of a text, linked to no other. See config.LoadText.
+func (a *Assembler) AssembleText(name, dir, text string) (*Assembly, error) {
+	loaded := a.newModules()
+	c, err := a.read(func(_ []string, _ map[string]string, schemas config.Schemas) (*config.Config, error) {
+		return config.LoadText(name, dir, text, schemas)
+	}, loaded)
+	if err != nil {
+		return nil, err
+	}
+	b := builder{Assembler: a, config: c, modules: loaded}
+	assembly := &Assembly{Config: c, Pipelines: []*Pipeline{b.build(c.Pipelines[0])}}
+	if len(b.failures) > 0 {
+		assembly.Close()
+		return nil, errors.Join(b.failures...)
+	}
+	return assembly, nil
+}
