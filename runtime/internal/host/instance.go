@@ -17,6 +17,7 @@ import (
 type instance struct {
 	plugin *Plugin
 	guest  *guest
+	worker int
 	// memory is the instance's part of the plugin's GuestMemory.
 	memory int64
 
@@ -41,6 +42,7 @@ func (i *instance) configure() error {
 	i.enter()
 	g.pending = configureRequest(&i.plugin.spec, i.session)
 	handle, answer, err := g.ask(abi.ExportConfigure, uint32(len(g.pending)))
+	i.plugin.files.set(i.worker, i.session.EndConfiguring())
 	if err != nil {
 		return err
 	}

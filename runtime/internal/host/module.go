@@ -24,6 +24,7 @@ const (
 // Module is a loaded module.
 type Module struct {
 	Manifest *abi.Manifest
+	digest   [sha256.Size]byte
 	compiled Program
 }
 
@@ -53,7 +54,7 @@ func (h *Host) Load(path, digest string) (*Module, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Module{compiled: wasmProgram{compiled}}
+	m := &Module{digest: source.Digest, compiled: wasmProgram{compiled}}
 	if m.Manifest, err = h.readManifest(m); err != nil {
 		m.compiled.Close()
 		return nil, fmt.Errorf("%s: %w", source.Name, err)

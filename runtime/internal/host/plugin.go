@@ -2,6 +2,7 @@ package host
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"sync"
 	"time"
@@ -31,8 +32,8 @@ type Spec struct {
 	Dir     string
 	Memory  int64
 	Timeout time.Duration
-	// Codec is nil for JSON lines.
-	Codec codec.Encoder
+	// Codec is an output's. The zero value is JSON lines.
+	Codec codec.Spec
 	Log   zerolog.Logger
 	// Problems is where losses and lasting problems are reported.
 	Problems problem.Reporter
@@ -60,6 +61,7 @@ type Group struct {
 	mu      sync.Mutex
 	shared  map[sharing]*guest
 	plugins []*Plugin
+	sources []string
 }
 
 type sharing struct {
@@ -71,7 +73,8 @@ type sharing struct {
 // NewGroup returns an empty group.
 func (h *Host) NewGroup() *Group { return &Group{host: h, shared: map[sharing]*guest{}} }
 
-// Close frees the instances that Configure made and no pipeline took.
+// Close frees the instances that Configure made and no pipeline took. Those that were taken
+// go on, and their plugins can still make more.
 func (g *Group) Close() {
 	for _, p := range g.plugins {
 		if p.first != nil {
@@ -79,6 +82,8 @@ func (g *Group) Close() {
 			p.first = nil
 		}
 	}
+	// A plugin that outlives a reload must not keep the others of its group in memory.
+	g.plugins = nil
 }
 
 // Plugin is a configured filter or output. It implements plugin.Plugin.
@@ -90,17 +95,28 @@ type Plugin struct {
 	shares   bool
 	// first is the instance that Configure made, until worker 0 takes it.
 	first *instance
+
+	specDigest [sha256.Size]byte
+	files      fileAccesses
 }
 
 // Configure has the guest check the options and say what it needs.
 func (g *Group) Configure(spec Spec) (*Plugin, error) {
 	h := g.host
 	spec.Stats = cmp.Or(spec.Stats, new(plugin.Stats))
-	p := &Plugin{group: g, spec: spec, services: &service.Plugin{
-		Kind: spec.Schema.Kind, Now: h.now, SkipsSleep: h.SkipsSleep, Budget: int(max(spec.Memory, service.MinBudget)), Files: h.files, Codec: spec.Codec,
+	p := &Plugin{group: g, spec: spec, specDigest: spec.digest(), services: &service.Plugin{
+		Kind: spec.Schema.Kind, Now: h.now, SkipsSleep: h.SkipsSleep, Budget: int(max(spec.Memory, service.MinBudget)), Files: h.files,
 		Log:    spec.Log.Sample(&zerolog.BurstSampler{Burst: 1000, Period: 10 * time.Second}),
 		Grants: grant.Set{Dir: spec.Dir}, Counters: &spec.Stats.Counters, Waiting: &spec.Stats.Waiting,
 	}}
+	defer func() { g.sources = append(g.sources, p.Sources()...) }()
+	if spec.Codec.Name != "" && spec.Codec.Name != "json_lines" {
+		encoder, err := codec.NewEncoder(spec.Codec)
+		if err != nil {
+			return nil, err
+		}
+		p.services.Codec = encoder
+	}
 	if spec.Schema.Stdout {
 		p.services.Stdout = h.stdout
 	}
@@ -190,7 +206,7 @@ func (p *Plugin) NewInstance(worker int) (plugin.Instance, error) {
 }
 
 func (p *Plugin) open(worker int) (*instance, error) {
-	i := &instance{plugin: p, guest: p.guestFor(worker)}
+	i := &instance{plugin: p, guest: p.guestFor(worker), worker: worker}
 	i.guest.tenants++
 	p.services.Network.Retain()
 	p.services.Kafka.Retain()

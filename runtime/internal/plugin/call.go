@@ -52,6 +52,9 @@ type Call struct {
 	Decorate func(*event.Event)
 	// Holding is how many events' worth of state the plugin says it keeps, or -1.
 	Holding int
+	// Interrupted says that the call's context ended during a sleep, a retry wait or I/O, which therefore failed.
+	// What the plugin made of that failure says nothing about the events.
+	Interrupted bool
 
 	reasons []string // as long as Verdicts, once there is one
 	parents []int32  // for each emitted event, the given one that it follows, or Given
@@ -66,6 +69,7 @@ const NoParent = -1
 // Begin makes c a new call.
 func (c *Call) Begin(purpose Purpose, events []*event.Event, verdict Verdict) {
 	c.Purpose, c.Given, c.Holding = purpose, len(events), -1
+	c.Interrupted = false
 	c.Events = append(c.Events[:0], events...)
 	c.Verdicts = slices.Grow(c.Verdicts[:0], len(events))[:len(events)]
 	for i := range c.Verdicts {

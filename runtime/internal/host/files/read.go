@@ -1,6 +1,7 @@
 package files
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"io/fs"
@@ -25,20 +26,42 @@ func open(place grant.Place, flag int) (*os.File, error) {
 	return root.OpenFile(place.Inner, flag, fileMode)
 }
 
+func openRegular(place grant.Place) (file *os.File, size int64, err error) {
+	file, err = open(place, os.O_RDONLY)
+	if err != nil {
+		return nil, 0, err
+	}
+	info, err := file.Stat()
+	if err == nil && !info.Mode().IsRegular() {
+		err = fmt.Errorf("%s is not a regular file", place.Path())
+	}
+	if err != nil {
+		file.Close()
+		return nil, 0, err
+	}
+	return file, info.Size(), nil
+}
+
+// Digest returns the SHA-256 of a regular file.
+func Digest(place grant.Place) ([sha256.Size]byte, error) {
+	file, size, err := openRegular(place)
+	if err != nil {
+		return [sha256.Size]byte{}, err
+	}
+	defer file.Close()
+	digest := sha256.New()
+	_, err = io.Copy(digest, io.LimitReader(file, size))
+	return [sha256.Size]byte(digest.Sum(nil)), err
+}
+
 // Read returns a regular file of at most limit bytes.
 func Read(place grant.Place, limit int64) ([]byte, error) {
-	file, err := open(place, os.O_RDONLY)
+	file, size, err := openRegular(place)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	switch {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s is not a regular file", place.Path())
-	case info.Size() > limit:
+	if size > limit {
 		return nil, fmt.Errorf("%s is larger than the %d bytes that the plugin's memory limit allows", place.Path(), limit)
 	}
 	return io.ReadAll(io.LimitReader(file, limit))

@@ -12,8 +12,10 @@ func readFile(s *Session, r request) error {
 	if err != nil {
 		return refused(err)
 	}
+	accesses := s.logsAccess(place)
 	return s.wait(func() error {
 		data, err := files.Read(place, int64(min(s.plugin.Budget, abi.MaxPayload)/2))
+		accesses.noteRead(place, data, err)
 		s.reply.Value(abi.Value{Kind: abi.Bytes, Data: data})
 		return err
 	})
@@ -24,6 +26,7 @@ func statFile(s *Session, r request) error {
 	if err != nil {
 		return refused(err)
 	}
+	s.logsAccess(place).noteStat(place)
 	return s.wait(func() error {
 		info, err := files.Stat(place)
 		if err == nil {
@@ -40,6 +43,7 @@ func listFiles(s *Session, r request) error {
 		return refused(err)
 	}
 	paths, err := files.List(place, r.view())
+	s.logsAccess(place).noteList(place, paths, err)
 	for _, path := range paths {
 		s.reply.String(path)
 	}

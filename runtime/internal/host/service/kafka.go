@@ -68,6 +68,7 @@ func produceKafka(s *Session, r request) error {
 	}
 	if failed {
 		s.traffic.failed++
+		s.noteInterruption()
 	}
 	return nil
 }

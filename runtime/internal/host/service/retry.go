@@ -28,6 +28,8 @@ func retryWait(s *Session, _ request) error {
 	}
 	if again {
 		s.waited, s.traffic = 0, traffic{}
+	} else {
+		s.noteInterruption()
 	}
 	s.reply.Bool(again)
 	return nil

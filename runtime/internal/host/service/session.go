@@ -93,6 +93,8 @@ type Session struct {
 	retained  int // bytes, roughly, that handles keep
 	temporary patternCache
 	reads     []operand
+	// accesses is nil once the plugin is configured.
+	accesses *accessLog
 
 	// The current call. While configuring, it has no events.
 	ctx      context.Context
@@ -106,7 +108,7 @@ type Session struct {
 
 // NewSession returns a session that is ready for configuring.
 func NewSession(plugin *Plugin, space *Workspace, clock Clock) *Session {
-	s := &Session{Workspace: space, plugin: plugin, clock: clock}
+	s := &Session{Workspace: space, plugin: plugin, clock: clock, accesses: newAccessLog()}
 	s.End()
 	return s
 }
@@ -154,7 +156,17 @@ func (s *Session) wait(do func() error) (err error) {
 	started := time.Now()
 	s.clock.Uncharged(func() { err = do() })
 	s.waited += time.Since(started)
+	if err != nil {
+		s.noteInterruption()
+	}
 	return err
+}
+
+// noteInterruption follows a wait that failed. If the call's context has ended, that is taken for the cause.
+func (s *Session) noteInterruption() {
+	if s.ctx.Err() != nil {
+		s.call.Interrupted = true
+	}
 }
 
 // isIdle reports whether the plugin is being configured or closed.

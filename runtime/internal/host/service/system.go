@@ -42,6 +42,7 @@ func sleep(s *Session, r request) error {
 		return errNotNow
 	}
 	if d <= 0 || s.plugin.SkipsSleep || s.ctx.Err() != nil {
+		s.noteInterruption()
 		return context.Cause(s.ctx)
 	}
 	return s.wait(func() error {

@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/wasmpipe/wasmpipe/abi"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config/expression"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host"
@@ -109,10 +108,8 @@ func (b *builder) plugin(c *config.Plugin, stats *plugin.Stats) (_ plugin.Plugin
 		return nil, err
 	}
 	b.pipeline.Modules = append(b.pipeline.Modules, spec.Module)
-	if c.Schema.Kind == abi.Output && c.Codec.Name != "json_lines" {
-		if spec.Codec, err = codec.NewEncoder(c.Codec); err != nil {
-			return nil, err
-		}
+	if c.Schema.Kind == abi.Output {
+		spec.Codec = c.Codec
 	}
 	return b.pipeline.plugins.Configure(spec)
 }

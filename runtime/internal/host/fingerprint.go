@@ -1,0 +1,86 @@
+package host
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host/service"
+)
+
+// Fingerprint is equal for two plugins that behave alike. It covers the module, the plugin's kind and name,
+// its options in their order, folder, limits, codec, auth and tls blocks, and the content of the files that
+// it looked at while configuring. It does not cover the block's id, or when a file was last changed.
+//
+// It changes if an instance is configured again, as after a fault, and finds other files. Any goroutine may call it.
+func (p *Plugin) Fingerprint() string {
+	digest := sha256.New()
+	digest.Write(p.specDigest[:])
+	var seen []string
+	for _, access := range p.files.all() {
+		seen = append(seen, string(access.Digest[:]))
+	}
+	for _, one := range sortedSet(seen) {
+		digest.Write([]byte(one))
+	}
+	return hex.EncodeToString(digest.Sum(nil))
+}
+
+// Sources returns, sorted, the files and folders that the plugin read, listed or
+// asked about while configuring, whether or not they exist. Any goroutine may call it.
+func (p *Plugin) Sources() []string {
+	var paths []string
+	for _, access := range p.files.all() {
+		paths = append(paths, access.Path)
+	}
+	return sortedSet(paths)
+}
+
+// Sources returns those of every plugin that the group has configured, or failed to: mending a file may mend the plugin.
+func (g *Group) Sources() []string { return sortedSet(slices.Clone(g.sources)) }
+
+func sortedSet(texts []string) []string {
+	slices.Sort(texts)
+	return slices.Compact(texts)
+}
+
+// digest must be taken before the credentials leave the options' URLs.
+func (s *Spec) digest() [sha256.Size]byte {
+	var written []string
+	for name := range s.Options.All() {
+		if s.IsWritten(name) {
+			written = append(written, name)
+		}
+	}
+	digest := sha256.New()
+	// Plain data always encodes.
+	_ = json.NewEncoder(digest).Encode([]any{
+		s.Module.digest, s.Schema.Kind, s.Schema.Name, s.Options.AppendJSON(nil), written, s.Dir,
+		s.Memory, s.Timeout, s.Codec.Name, s.Codec.Options.AppendJSON(nil), s.Auth, s.TLS,
+	})
+	return [sha256.Size]byte(digest.Sum(nil))
+}
+
+// fileAccesses is what each worker's instance of a plugin saw of files when it was last configured.
+type fileAccesses struct {
+	mu       sync.Mutex
+	byWorker map[int][]service.FileAccess
+}
+
+func (f *fileAccesses) set(worker int, accesses []service.FileAccess) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.byWorker == nil {
+		f.byWorker = map[int][]service.FileAccess{}
+	}
+	f.byWorker[worker] = accesses
+}
+
+func (f *fileAccesses) all() []service.FileAccess {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.Concat(slices.Collect(maps.Values(f.byWorker))...)
+}
