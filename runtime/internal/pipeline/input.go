@@ -128,6 +128,6 @@ func (p *Pipeline) inputEnded() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.liveInputs--; p.liveInputs == 0 {
-		p.intake.Close()
+		p.intake.EndInput()
 	}
 }

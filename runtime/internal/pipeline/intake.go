@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync/atomic"
 
@@ -13,7 +12,7 @@ import (
 // intake is the queue that inputs push to: the memory queue itself, or a persisted one that feeds it.
 type intake interface {
 	Push(c *record.Chunk, admitted *atomic.Int64) error
-	Close()
+	EndInput()
 	Stats() queue.Stats
 }
 
@@ -77,7 +76,7 @@ func (p *Pipeline) shutDisk() error {
 	if p.disk == nil {
 		return nil
 	}
-	left, lost, err := p.disk.Shut()
+	left, lost, err := p.disk.Close()
 	p.Stats.Abandoned.Store(left)
 	p.Stats.Lost.Add(lost)
 	if err != nil {
@@ -106,7 +105,7 @@ func (s sink) Push(c *record.Chunk) error {
 	}
 	in.unfinished.Add(1)
 	err := s.pipeline.intake.Push(&tracked, &in.Stats.Out)
-	if errors.Is(err, record.ErrFull) {
+	if err != nil {
 		in.unfinished.Done()
 	}
 	return err

@@ -139,7 +139,7 @@ func (p *Pipeline) Start(abandon context.Context) <-chan error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.startInputs(p.Definition().Inputs); p.liveInputs == 0 {
-		p.intake.Close()
+		p.intake.EndInput()
 	}
 	outcome := make(chan error, 1)
 	go func() { outcome <- p.run(abandon) }()

@@ -1,20 +1,19 @@
 package queue
 
 import (
-	"sync/atomic"
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
-// Batch is a worker's share of the queue. It belongs to the worker from Take until Release.
+// Batch is the records that a worker takes at one time. It belongs to the worker from Take until Release.
 type Batch struct {
 	Data    []byte
 	Records []record.Record
 	// Parts divide Records by the chunk that they came from.
 	Parts []Part
 
-	due time.Time // when it leaves even if it is not full
+	due time.Time // when the batch may be taken even if it is not full
 }
 
 // Part is a run of a batch's records.
@@ -26,60 +25,28 @@ type Part struct {
 	// Err, if the worker sets it, says that the part's events are not safe.
 	Err error
 
-	receipt *receipt
+	ack *chunkAck
 }
 
-// receipt calls a chunk's Done once all its parts are finished.
-type receipt struct {
-	done    func(error)
-	pending atomic.Int64
-	failure atomic.Pointer[error]
-}
-
-func newReceipt(done func(error)) *receipt {
-	if done == nil {
-		return nil
-	}
-	r := &receipt{done: done}
-	r.pending.Store(1) // Push's own share, until it has admitted everything
-	return r
-}
-
-func (r *receipt) share() *receipt {
-	if r != nil {
-		r.pending.Add(1)
-	}
-	return r
-}
-
-func (r *receipt) finish(err error) {
-	if r == nil {
-		return
-	}
-	if err != nil {
-		failure := err
-		r.failure.CompareAndSwap(nil, &failure)
-	}
-	if r.pending.Add(-1) > 0 {
-		return
-	}
-	if failure := r.failure.Load(); failure != nil {
-		err = *failure
-	}
-	r.done(err)
-}
-
-// add copies records, which lie in data, and returns the bytes that they took.
+// add copies records, which lie in data, and returns how many bytes the batch grew by.
 func (b *Batch) add(data []byte, records []record.Record, part Part) int {
-	first, last := records[0].Start, records[len(records)-1].End
-	shift, base := uint32(len(b.Data))-first, len(b.Records)
-	b.Data = append(b.Data, data[first:last]...)
+	span := data[records[0].Start:records[len(records)-1].End]
+	shift := uint32(len(b.Data)) - records[0].Start // wraps around if the records move down
+	b.Data = append(b.Data, span...)
 	b.Records = append(b.Records, records...)
-	for i := range b.Records[base:] {
-		r := &b.Records[base+i]
-		r.Start, r.End = r.Start+shift, r.End+shift
+	added := b.Records[len(b.Records)-len(records):]
+	for i := range added {
+		added[i].Start += shift
+		added[i].End += shift
 	}
 	part.End = len(b.Records)
 	b.Parts = append(b.Parts, part)
-	return int(last - first)
+	return len(span)
+}
+
+func (b *Batch) reset() {
+	clear(b.Parts)
+	b.Data = b.Data[:0]
+	b.Records = b.Records[:0]
+	b.Parts = b.Parts[:0]
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
@@ -35,21 +36,42 @@ func encodeSource(source *record.Source) []byte {
 	return text
 }
 
-// appendEntry encodes records, which lie in data, as one record of the log.
-func appendEntry(dst, source []byte, received time.Time, data []byte, records []record.Record) []byte {
-	dst = binary.AppendVarint(append(dst, entryVersion), received.UnixNano())
-	dst = append(binary.AppendUvarint(dst, uint64(len(source))), source...)
-	dst = binary.AppendUvarint(dst, uint64(len(records)))
-	end, offset := records[0].Start, int64(0)
-	for _, r := range records {
-		dst = binary.AppendUvarint(append(dst, byte(r.Format)), uint64(r.Start-end))
-		dst = binary.AppendVarint(binary.AppendUvarint(dst, uint64(r.End-r.Start)), r.Offset-offset)
-		end, offset = r.End, r.Offset
-	}
-	return append(dst, data[records[0].Start:end]...)
+// sourceCache keeps the last source's encoding, since an input pushes many chunks with the same one.
+type sourceCache struct{ last atomic.Pointer[encodedSource] }
+
+type encodedSource struct {
+	source *record.Source
+	text   []byte
 }
 
-// entryReader decodes entries. Neighbours mostly share a source, so it keeps the last.
+func (c *sourceCache) encode(source *record.Source) []byte {
+	last := c.last.Load()
+	if last == nil || last.source != source {
+		last = &encodedSource{source, encodeSource(source)}
+		c.last.Store(last)
+	}
+	return last.text
+}
+
+// appendEntry encodes records, which lie in data, as one record of the log.
+func appendEntry(dst, source []byte, received time.Time, data []byte, records []record.Record) []byte {
+	dst = append(dst, entryVersion)
+	dst = binary.AppendVarint(dst, received.UnixNano())
+	dst = binary.AppendUvarint(dst, uint64(len(source)))
+	dst = append(dst, source...)
+	dst = binary.AppendUvarint(dst, uint64(len(records)))
+	previous := record.Record{End: records[0].Start}
+	for _, r := range records {
+		dst = append(dst, byte(r.Format))
+		dst = binary.AppendUvarint(dst, uint64(r.Start-previous.End))
+		dst = binary.AppendUvarint(dst, uint64(r.End-r.Start))
+		dst = binary.AppendVarint(dst, r.Offset-previous.Offset)
+		previous = r
+	}
+	return append(dst, data[records[0].Start:previous.End]...)
+}
+
+// entryReader decodes entries. Neighbouring entries mostly share a source, so it keeps the last one decoded.
 type entryReader struct {
 	sourceText string
 	source     *record.Source
@@ -57,26 +79,41 @@ type entryReader struct {
 	malformed  bool
 }
 
-func (r *entryReader) skip(n int) {
-	if r.malformed = r.malformed || n <= 0; !r.malformed {
+// advance moves past a field of n bytes. As in encoding/binary, n <= 0 means that the field was malformed.
+func (r *entryReader) advance(n int) {
+	if n <= 0 {
+		r.malformed = true
+	}
+	if !r.malformed {
 		r.rest = r.rest[n:]
 	}
 }
 
 func (r *entryReader) signed() int64 {
 	value, n := binary.Varint(r.rest)
-	r.skip(n)
+	r.advance(n)
 	return value
 }
 
 // size reads a number that cannot be above the bytes that are left.
 func (r *entryReader) size() int {
 	value, n := binary.Uvarint(r.rest)
-	if r.skip(n); value > uint64(len(r.rest)) {
+	r.advance(n)
+	if value > uint64(len(r.rest)) {
 		r.malformed = true
 		return 0
 	}
 	return int(value)
+}
+
+func (r *entryReader) format() record.Format {
+	if len(r.rest) == 0 || record.Format(r.rest[0]) > record.Stored {
+		r.malformed = true
+		return 0
+	}
+	format := record.Format(r.rest[0])
+	r.advance(1)
+	return format
 }
 
 // read fills c, whose Data then aliases entry.
@@ -87,32 +124,34 @@ func (r *entryReader) read(entry []byte, c *record.Chunk) error {
 	if entry[0] > entryVersion {
 		return errNewerEntry
 	}
-	r.rest, r.malformed = entry[1:], false
+	r.rest = entry[1:]
+	r.malformed = false
 	c.Received = time.Unix(0, r.signed())
-	sourceSize := r.size()
-	if err := r.readSource(r.rest[:sourceSize]); err != nil {
+	if err := r.readSource(); err != nil {
 		return fmt.Errorf("%w: %w", errMalformedEntry, err)
 	}
-	r.rest, c.Source, c.Records = r.rest[sourceSize:], r.source, c.Records[:0]
-	end, offset := 0, int64(0)
+	c.Source = r.source
+	c.Records = c.Records[:0]
+	var end int
+	var offset int64
 	for count := r.size(); count > 0 && !r.malformed; count-- {
-		if r.malformed = len(r.rest) == 0 || record.Format(r.rest[0]) > record.Stored; r.malformed {
-			break
-		}
-		format := record.Format(r.rest[0])
-		r.skip(1)
+		format := r.format()
 		start := end + r.size()
 		end = start + r.size()
 		offset += r.signed()
 		c.Records = append(c.Records, record.Record{Start: uint32(start), End: uint32(end), Offset: offset, Format: format})
 	}
-	if c.Data = r.rest; r.malformed || end != len(r.rest) {
+	c.Data = r.rest
+	if r.malformed || end != len(c.Data) {
 		return errMalformedEntry
 	}
 	return nil
 }
 
-func (r *entryReader) readSource(text []byte) error {
+func (r *entryReader) readSource() error {
+	size := r.size()
+	text := r.rest[:size]
+	r.rest = r.rest[size:]
 	if r.source != nil && string(text) == r.sourceText {
 		return nil
 	}
@@ -121,8 +160,10 @@ func (r *entryReader) readSource(text []byte) error {
 		return err
 	}
 	decorations, err := decorate.Compile(stored.Decorations)
-	if err == nil {
-		r.sourceText, r.source = string(text), &record.Source{Origin: stored.Origin, Decorations: decorations, Replayable: true}
+	if err != nil {
+		return err
 	}
-	return err
+	r.sourceText = string(text)
+	r.source = &record.Source{Origin: stored.Origin, Decorations: decorations, Replayable: true}
+	return nil
 }

@@ -1,5 +1,3 @@
-// Package queue holds records between a pipeline's inputs and its workers, and
-// forms them into batches.
 package queue
 
 import (
@@ -29,54 +27,72 @@ type Limits struct {
 
 // Memory is a bounded queue of batches. It is safe for concurrent use.
 type Memory struct {
-	now func() time.Time // stamps events; delays use the real clock
+	now func() time.Time // gives events their time of arrival; delays use package time
 
 	mu       sync.Mutex
 	limits   Limits
-	room     sync.Cond // pushers wait here
-	work     sync.Cond // takers wait here
-	alarm    *time.Timer
-	batches  []*Batch // oldest first; only the last may still be filling
+	hasRoom  sync.Cond   // Push waits here
+	hasWork  sync.Cond   // Take waits here
+	dueTimer *time.Timer // wakes Take when the batch that is filling is due
+	batches  []*Batch    // oldest first; only the last may still be filling
 	free     []*Batch
 	events   int
 	bytes    int64
-	blocked  int // pushers waiting
 	tickets  uint64
-	isClosed bool
+
+	blockedPushes int
+	inputEnded    bool
+	abandoned     bool
 }
 
 // NewMemory returns an empty queue that stamps records with now.
 func NewMemory(limits Limits, now func() time.Time) *Memory {
 	q := &Memory{limits: limits, now: now}
-	q.room.L, q.work.L = &q.mu, &q.mu
-	q.alarm = time.AfterFunc(time.Hour, q.Wake)
-	q.alarm.Stop()
+	q.hasRoom.L = &q.mu
+	q.hasWork.L = &q.mu
+	q.dueTimer = time.AfterFunc(time.Hour, q.Wake)
+	q.dueTimer.Stop()
 	return q
 }
 
-// Push admits a chunk, piece by piece as there is room, and adds each piece's size to admitted.
+// Push admits a chunk, piece by piece as there is room, and adds each piece's events
+// to admitted. Its error is record.ErrFull after the chunk's MaxWait, or a *RefusedError.
 func (q *Memory) Push(c *record.Chunk, admitted *atomic.Int64) error {
-	part := Part{Source: c.Source, Received: c.Received}
+	part := Part{Source: c.Source, Received: c.Received, ack: newChunkAck(c.Done)}
 	if part.Received.IsZero() {
 		part.Received = q.now()
 	}
-	receipt := newReceipt(c.Done)
+	if err := q.admitAll(c, part, admitted); err != nil {
+		return err
+	}
+	part.ack.finishPiece(nil)
+	return nil
+}
+
+func (q *Memory) admitAll(c *record.Chunk, part Part, admitted *atomic.Int64) error {
 	q.mu.Lock()
-	if c.MaxWait > 0 && !q.awaitRoomFor(c.MaxWait) {
-		q.mu.Unlock()
-		return record.ErrFull
+	defer q.mu.Unlock()
+	if c.MaxWait > 0 && q.mustWait() {
+		q.awaitRoomFor(c.MaxWait)
+		if q.mustWait() {
+			return record.ErrFull
+		}
+	}
+	if q.abandoned {
+		return &RefusedError{}
 	}
 	for rest := c.Records; len(rest) > 0; {
-		for q.isFull() {
+		for q.mustWait() {
 			q.awaitRoom()
 		}
-		part.receipt = receipt.share()
+		if q.abandoned {
+			return &RefusedError{Admitted: len(c.Records) - len(rest)}
+		}
+		part.ack.addPiece()
 		n := q.admit(c, rest, part)
 		admitted.Add(int64(n))
 		rest = rest[n:]
 	}
-	q.mu.Unlock()
-	receipt.finish(nil)
 	return nil
 }
 
@@ -84,29 +100,27 @@ func (q *Memory) isFull() bool {
 	return q.events >= q.limits.MaxEvents || q.bytes >= q.limits.MaxBytes
 }
 
+func (q *Memory) mustWait() bool { return q.isFull() && !q.abandoned }
+
 func (q *Memory) awaitRoom() {
-	q.blocked++
-	q.work.Signal() // a batch that cannot grow need not wait out its delay
-	q.room.Wait()
-	q.blocked--
+	q.blockedPushes++
+	q.hasWork.Signal() // a batch that cannot grow need not wait out its delay
+	q.hasRoom.Wait()
+	q.blockedPushes--
 }
 
-func (q *Memory) awaitRoomFor(patience time.Duration) bool {
-	if !q.isFull() {
-		return true
-	}
+func (q *Memory) awaitRoomFor(maxWait time.Duration) {
 	expired := false
-	timer := time.AfterFunc(patience, func() {
+	timer := time.AfterFunc(maxWait, func() {
 		q.mu.Lock()
 		defer q.mu.Unlock()
 		expired = true
-		q.room.Broadcast()
+		q.hasRoom.Broadcast()
 	})
 	defer timer.Stop()
-	for q.isFull() && !expired {
+	for q.mustWait() && !expired {
 		q.awaitRoom()
 	}
-	return !q.isFull()
 }
 
 // admit moves as many records as fit, and at least one, into the last batch.
@@ -121,12 +135,12 @@ func (q *Memory) admit(c *record.Chunk, records []record.Record, part Part) int 
 		b.due = time.Time{}
 	}
 	if isNew || c.Urgent || q.isComplete(b) {
-		q.work.Signal()
+		q.hasWork.Signal()
 	}
 	return n
 }
 
-// countWithin returns how many records it takes to use up room, or all of them.
+// countWithin returns how many records fit in room bytes, plus the first that does not, so it is never 0.
 func countWithin(records []record.Record, room int64) int {
 	roomEnd := int64(records[0].Start) + room
 	if int64(records[len(records)-1].End) <= roomEnd {
@@ -145,7 +159,8 @@ func (q *Memory) fillingBatch() *Batch {
 	}
 	var b *Batch
 	if last := len(q.free) - 1; last >= 0 {
-		b, q.free = q.free[last], q.free[:last]
+		b = q.free[last]
+		q.free = q.free[:last]
 	} else {
 		b = new(Batch)
 	}
@@ -154,26 +169,29 @@ func (q *Memory) fillingBatch() *Batch {
 	return b
 }
 
-// Take waits for a batch. It returns nil instead if interrupted says so, which
-// it asks again after each Wake. Every return with open set gets the next
-// ticket, so tickets are in queue order. Once the queue is closed and empty, open is false.
+// Take waits for a batch. It calls interrupted before it waits and after each Wake,
+// and returns a nil batch as soon as that is true. Every return with open set, with
+// or without a batch, gets the next ticket, so tickets are in queue order. Once
+// the input has ended and the queue is empty, open is false.
 func (q *Memory) Take(interrupted func() bool) (b *Batch, ticket uint64, open bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for !interrupted() {
-		if len(q.batches) == 0 && q.isClosed {
+		if len(q.batches) == 0 && q.inputEnded {
 			return nil, 0, false
 		}
-		if b = q.takeReady(); b != nil {
+		b = q.takeReady()
+		if b != nil {
 			break
 		}
-		q.work.Wait()
+		q.hasWork.Wait()
 	}
 	if len(q.batches) > 0 {
-		q.work.Signal() // someone else must take, or time, what is left
+		q.hasWork.Signal() // another worker must take the next batch, or set the timer for it
 	}
+	ticket = q.tickets
 	q.tickets++
-	return b, q.tickets - 1, true
+	return b, ticket, true
 }
 
 func (q *Memory) takeReady() *Batch {
@@ -181,29 +199,30 @@ func (q *Memory) takeReady() *Batch {
 		return nil
 	}
 	b := q.batches[0]
-	if len(q.batches) == 1 && !q.isComplete(b) && !q.isClosed && (q.blocked == 0 || !q.isFull()) {
+	holdsUpPush := q.blockedPushes > 0 && q.isFull()
+	mayGrow := len(q.batches) == 1 && !q.isComplete(b) && !q.inputEnded && !q.abandoned && !holdsUpPush
+	if mayGrow {
 		if wait := time.Until(b.due); wait > 0 {
-			q.alarm.Reset(wait)
+			q.dueTimer.Reset(wait)
 			return nil
 		}
 	}
 	q.batches = slices.Delete(q.batches, 0, 1)
 	q.events -= len(b.Records)
 	q.bytes -= int64(len(b.Data))
-	q.room.Broadcast()
+	q.hasRoom.Broadcast()
 	return b
 }
 
 // Release acknowledges each part of a batch, with its Err, and recycles the batch.
 func (q *Memory) Release(b *Batch) {
 	for i := range b.Parts {
-		b.Parts[i].receipt.finish(b.Parts[i].Err)
+		b.Parts[i].ack.finishPiece(b.Parts[i].Err)
 	}
 	if cap(b.Data) == 0 || cap(b.Data) > keptBatchBytes {
 		return
 	}
-	clear(b.Parts)
-	b.Data, b.Records, b.Parts = b.Data[:0], b.Records[:0], b.Parts[:0]
+	b.reset()
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.free = append(q.free, b)
@@ -213,7 +232,7 @@ func (q *Memory) Release(b *Batch) {
 func (q *Memory) Wake() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.work.Broadcast()
+	q.hasWork.Broadcast()
 }
 
 // Hurry lets the batch that is filling leave without its delay.
@@ -222,7 +241,7 @@ func (q *Memory) Hurry() {
 	defer q.mu.Unlock()
 	if last := len(q.batches) - 1; last >= 0 {
 		q.batches[last].due = time.Time{}
-		q.work.Signal()
+		q.hasWork.Signal()
 	}
 }
 
@@ -231,16 +250,26 @@ func (q *Memory) SetLimits(limits Limits) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.limits = limits
-	q.room.Broadcast()
-	q.work.Broadcast()
+	q.hasRoom.Broadcast()
+	q.hasWork.Broadcast()
 }
 
-// Close says that nothing more will be pushed.
-func (q *Memory) Close() {
+// Abandon makes every blocked or later Push return a *RefusedError. What has
+// been admitted can still be taken, and EndInput must still be called.
+func (q *Memory) Abandon() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.isClosed = true
-	q.work.Broadcast()
+	q.abandoned = true
+	q.hasRoom.Broadcast()
+	q.hasWork.Broadcast()
+}
+
+// EndInput says that nothing more will be pushed.
+func (q *Memory) EndInput() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.inputEnded = true
+	q.hasWork.Broadcast()
 }
 
 // NextTicket returns the ticket that the next Take will get.
@@ -248,14 +277,6 @@ func (q *Memory) NextTicket() uint64 {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	return q.tickets
-}
-
-// Stats is a snapshot of a queue.
-type Stats struct {
-	Events, MaxEvents int64
-	Bytes, MaxBytes   int64
-	// Dir is empty unless the queue is persisted.
-	Dir string
 }
 
 // Stats returns what the queue holds and may hold.

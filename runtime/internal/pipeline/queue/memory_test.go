@@ -40,7 +40,7 @@ func TestWhenABatchLeaves(t *testing.T) {
 	}{
 		"the delay runs from the first event": {func(t *testing.T, q *Memory) { push(t, q, chunkOf("b")) }, 2, 50 * time.Millisecond},
 		"full":                                {func(t *testing.T, q *Memory) { push(t, q, chunkOf("b", "c", "d")) }, 3, 20 * time.Millisecond},
-		"end of input":                        {func(_ *testing.T, q *Memory) { q.Close() }, 1, 20 * time.Millisecond},
+		"end of input":                        {func(_ *testing.T, q *Memory) { q.EndInput() }, 1, 20 * time.Millisecond},
 		"no room for more":                    {func(t *testing.T, q *Memory) { push(t, q, chunkOf(strings.Repeat("b", 200), "c")) }, 2, 20 * time.Millisecond},
 		"a sender waits": {func(t *testing.T, q *Memory) {
 			urgent := chunkOf("b")
@@ -73,6 +73,10 @@ func TestMaxWaitRefusesAWholeChunk(t *testing.T) {
 }
 
 func TestEveryRecordArrivesOnceAndIsAcknowledgedAfter(t *testing.T) {
+	synctest.Test(t, testEveryRecordArrivesOnce)
+}
+
+func testEveryRecordArrivesOnce(t *testing.T) {
 	const sources, chunks = 4, 200
 	limits := Limits{BatchSize: 7, BatchDelay: time.Millisecond, MaxEvents: 21, MaxBytes: 400}
 	q := NewMemory(limits, time.Now)
@@ -116,7 +120,7 @@ func TestEveryRecordArrivesOnceAndIsAcknowledgedAfter(t *testing.T) {
 		})
 	}
 	pushers.Wait()
-	q.Close()
+	q.EndInput()
 	takers.Wait()
 	acks.Wait()
 }

@@ -5,23 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/seglog"
 )
 
-const (
-	// maxEntryBytes and maxEntryEvents split a large chunk, since an entry is acknowledged as a whole.
-	maxEntryBytes  = 1 << 20
-	maxEntryEvents = 4096
-	// maxUnsyncedBytes bounds the entries that wait in memory for the disk.
-	maxUnsyncedBytes = 4 << 20
-)
+// retryDelay is the pause before the disk is tried again after an error.
+const retryDelay = 200 * time.Millisecond
 
 // PersistedSettings are what a persisted queue is opened with.
 type PersistedSettings struct {
@@ -38,195 +31,134 @@ type PersistedSettings struct {
 	FS seglog.FS
 }
 
-// Persisted is a queue on disk that feeds a memory queue. Its invariants:
+// Persisted is a queue on disk that feeds a memory queue. An entry, which is a
+// run of one chunk's records, is admitted by Push, written and synced by commit,
+// read into the memory queue by feed, and released by checkpoint. Its invariants:
 //
 //  1. A chunk's Done gets nil only after all its entries have been synced.
 //  2. An entry is released only after its events are safe and the outputs have been synced.
 //  3. The entries that have been read and not durably released hold at most replayWindow events, and one entry more.
+//  4. The queue holds no more than its limits allow, except that an empty queue admits any one entry.
 //
 // It is safe for concurrent use.
 type Persisted struct {
-	settings PersistedSettings
+	settings PersistedSettings // the limits in it are guarded by mu
 	log      *seglog.Log
-	front    *Memory
-	sampled  zerolog.Logger
+	memory   *Memory
 	sources  sourceCache
-	buffers  sync.Pool
-
-	mu      sync.Mutex
-	changed sync.Cond
-	// What has been admitted and is not yet in the log.
-	waitingBytes, waitingEvents int64
-	unsynced                    []entry
-	unsyncedBytes               int
-	hurry                       bool // a sender or a blocked pusher is waiting for the next commit
-	commits                     int
-	blocked                     int // pushers waiting for a release
-	window                      int // events read and not durably released
-	delivered                   []seglog.Ref
-	deliveredEvents             int
-	inputsEnded                 bool
-	committerDone               bool
-	abandoned                   bool
-	lost                        int64
+	buffers  sync.Pool // of *[]byte, for entries
 
 	checkpointDue chan struct{}
+	abandoned     chan struct{} // closed by Abandon, under mu
+
+	mu      sync.Mutex
+	changed sync.Cond // broadcast when anything below changes that someone may wait for
+
+	nextGroup     []entry // admitted, and waiting for the next commit
+	commitNow     bool    // a sender or a blocked Push is waiting for that commit
+	unsyncedBytes int     // of nextGroup and of the group being committed
+	// What has been admitted and is not yet in the log's own totals.
+	unwrittenBytes, unwrittenEvents int64
+	commits                         int
+	lostEvents                      int64 // admitted, never stored, and not to be had again
+
+	unreleasedEvents int          // read from the log and not durably released
+	delivered        []seglog.Ref // entries that the next checkpoint releases
+	deliveredEvents  int
+	releaseWaiters   int // goroutines that cannot go on until a checkpoint
+
+	inputEnded   bool
+	commitsEnded bool
 }
 
-// entry is an encoded run of a chunk's records, on its way to the disk.
-type entry struct {
-	data       *[]byte
-	events     int
-	receipt    *receipt
-	replayable bool
-}
-
-func (e *entry) size() int64 { return int64(len(*e.data)) + seglog.RecordOverhead }
-
-// OpenPersisted opens or creates a queue, and repairs it. Run and Shut must follow.
-func OpenPersisted(s PersistedSettings, front *Memory) (*Persisted, error) {
-	q := &Persisted{settings: s, front: front, checkpointDue: make(chan struct{}, 1)}
+// OpenPersisted opens or creates a queue, and repairs it. Run and Close must follow.
+func OpenPersisted(s PersistedSettings, memory *Memory) (*Persisted, error) {
+	q := &Persisted{settings: s, memory: memory, checkpointDue: make(chan struct{}, 1), abandoned: make(chan struct{})}
 	q.changed.L = &q.mu
-	q.sampled = s.Log.Sample(&zerolog.BurstSampler{Burst: 3, Period: 10 * time.Second})
 	q.buffers.New = func() any { return new([]byte) }
-	var err error
-	q.log, err = seglog.Open(s.Dir, seglog.Options{SegmentBytes: min(max(s.MaxBytes/8, 64<<10), 32<<20), OnDamage: q.noteDamage, FS: s.FS})
+	segmentBytes := min(max(s.MaxBytes/8, 64<<10), 32<<20)
+	log, err := seglog.Open(s.Dir, seglog.Options{SegmentBytes: segmentBytes, OnDamage: q.reportDamage, FS: s.FS})
 	if err != nil {
 		return nil, fmt.Errorf("opening the persisted queue: %w", err)
 	}
-	if backlog := q.log.Outstanding(); backlog.Weight > 0 {
+	q.log = log
+	if backlog := log.Outstanding(); backlog.Weight > 0 {
 		s.Log.Info().Int64("events", backlog.Weight).Int64("bytes", backlog.Bytes).Msg("Replaying the persisted queue")
 	}
 	return q, nil
 }
 
-func (q *Persisted) noteDamage(d seglog.Damage) {
-	line, message := q.settings.Log.Error(), "Set aside a damaged part of the persisted queue"
-	if d.Torn {
-		line, message = q.settings.Log.Warn(), "Repaired the torn tail of the persisted queue; nothing in it had been acknowledged"
-	}
-	line.Str("segment", d.Segment).Int64("offset", d.Offset).Int64("bytes", d.Bytes).Str("saved_as", d.SavedAs).AnErr("error", d.Err).Msg(message)
-}
-
-// Push admits a chunk, entry by entry as there is room, and adds each entry's events to admitted.
-func (q *Persisted) Push(c *record.Chunk, admitted *atomic.Int64) error {
-	source, received, receipt := q.sources.encode(c.Source), q.front.now(), newReceipt(c.Done)
-	patience := c.MaxWait
-	for rest := c.Records; len(rest) > 0; patience = 0 {
-		n := q.entryLength(rest)
-		e := entry{data: q.buffers.Get().(*[]byte), events: n, receipt: receipt, replayable: c.Source.Replayable}
-		*e.data = appendEntry((*e.data)[:0], source, received, c.Data, rest[:n])
-		if !q.admit(e, c.Urgent, patience) {
-			return record.ErrFull
-		}
-		admitted.Add(int64(n))
-		rest = rest[n:]
-	}
-	receipt.finish(nil)
-	return nil
-}
-
-// entryLength returns how many of the records go in the next entry. An entry is
-// a small share of the queue, so that room comes free before the queue runs dry.
-func (q *Persisted) entryLength(records []record.Record) int {
-	q.mu.Lock()
-	maxBytes, maxEvents := min(maxEntryBytes, q.settings.MaxBytes/4), maxEntryEvents
-	if q.settings.MaxEvents > 0 {
-		maxEvents = min(maxEvents, max(q.settings.MaxEvents/4, 1))
-	}
-	q.mu.Unlock()
-	return countWithin(records[:min(len(records), maxEvents)], maxBytes)
-}
-
-func (q *Persisted) admit(e entry, urgent bool, patience time.Duration) bool {
+// update changes the queue's state under its lock, and wakes all who wait on it.
+func (q *Persisted) update(change func()) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	expired := false
-	if patience > 0 && !q.hasRoom(&e) {
-		defer time.AfterFunc(patience, func() { q.change(func() { expired = true }) }).Stop()
-	}
-	for !q.hasRoom(&e) {
-		if expired {
-			return false
-		}
-		q.awaitRoom(&e)
-	}
-	e.receipt.share()
-	q.unsynced = append(q.unsynced, e)
-	q.unsyncedBytes += len(*e.data)
-	q.waitingBytes, q.waitingEvents = q.waitingBytes+e.size(), q.waitingEvents+int64(e.events)
-	if q.hurry = q.hurry || urgent || q.unsyncedBytes >= maxUnsyncedBytes/2; q.hurry || len(q.unsynced) == 1 {
-		q.changed.Broadcast()
-	}
-	return true
-}
-
-func (q *Persisted) awaitRoom(e *entry) {
-	if !q.hurry && len(q.unsynced) > 0 {
-		q.hurry = true
-		q.changed.Broadcast()
-	}
-	if q.isFull(e) {
-		q.blocked++
-		defer func() { q.blocked-- }()
-		q.front.Hurry()
-		q.requestCheckpoint()
-	}
-	q.changed.Wait()
-}
-
-func (q *Persisted) hasRoom(e *entry) bool {
-	// When a shutdown has given up, what inputs still hold is better stored past the limit than lost.
-	return q.unsyncedBytes < maxUnsyncedBytes && (q.abandoned || !q.isFull(e))
-}
-
-// held returns the bytes and events that count against the limits.
-func (q *Persisted) held() (bytes, events int64) {
-	stored := q.log.Outstanding()
-	return stored.Bytes + q.waitingBytes, stored.Weight + q.waitingEvents
-}
-
-func (q *Persisted) isFull(e *entry) bool {
-	bytes, events := q.held()
-	limit := int64(q.settings.MaxEvents)
-	return events > 0 && (bytes+e.size() > q.settings.MaxBytes || limit > 0 && events+int64(e.events) > limit)
-}
-
-// change alters the queue's state and tells all who wait on it.
-func (q *Persisted) change(alter func()) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	alter()
+	change()
 	q.changed.Broadcast()
 }
 
 // SetLimits takes effect at once.
 func (q *Persisted) SetLimits(maxBytes int64, maxEvents int) {
-	q.change(func() { q.settings.MaxBytes, q.settings.MaxEvents = maxBytes, maxEvents })
+	q.update(func() {
+		q.settings.MaxBytes = maxBytes
+		q.settings.MaxEvents = maxEvents
+	})
 }
 
-// Close says that nothing more will be pushed. The memory queue is closed once it has been given everything.
-func (q *Persisted) Close() { q.change(func() { q.inputsEnded = true }) }
-
-// Run moves entries to the disk and on to the memory queue, until Close has been
-// called and all are read, or abandon ends. It calls onFailure if it cannot read on.
+// Run moves entries to the disk and on to the memory queue, until EndInput has
+// been called and all are read or the queue is abandoned. It then ends the memory
+// queue's input. The end of abandon is the same as a call of Abandon. If the
+// queue cannot be read, Run abandons it and calls onFailure.
 func (q *Persisted) Run(abandon context.Context, onFailure func(error)) {
-	defer context.AfterFunc(abandon, func() { q.change(func() { q.abandoned = true }) })()
+	stop := context.AfterFunc(abandon, q.Abandon)
+	defer stop()
 	var committing sync.WaitGroup
 	committing.Go(q.commit)
 	if err := q.feed(); err != nil {
-		q.change(func() { q.abandoned = true })
+		q.Abandon()
 		onFailure(err)
 	}
 	committing.Wait()
-	q.front.Close()
+	q.memory.EndInput()
 }
 
-// Shut follows Run, once the memory queue's batches are all released. It returns
-// the events that stay for the next start, and those that could not be stored.
-func (q *Persisted) Shut() (left, lost int64, err error) {
+// EndInput says that nothing more will be pushed.
+func (q *Persisted) EndInput() { q.update(func() { q.inputEnded = true }) }
+
+// Abandon makes every blocked or later Push return a *RefusedError, and stops
+// feeding the memory queue, which it abandons too. What has been admitted is
+// still synced, with one try. EndInput must still be called.
+func (q *Persisted) Abandon() {
+	q.update(func() {
+		if !q.isAbandoned() {
+			close(q.abandoned)
+		}
+	})
+	q.memory.Abandon()
+}
+
+func (q *Persisted) isAbandoned() bool {
+	select {
+	case <-q.abandoned:
+		return true
+	default:
+		return false
+	}
+}
+
+// pauseBeforeRetry waits for retryDelay, or until stop is closed.
+func pauseBeforeRetry(stop <-chan struct{}) {
+	select {
+	case <-stop:
+	case <-time.After(retryDelay):
+	}
+}
+
+// Close follows Run, once the memory queue's batches are all released. It returns
+// how many events stay for the next start, and how many could not be stored.
+func (q *Persisted) Close() (left, lost int64, err error) {
 	err = q.checkpoint()
-	return q.log.Outstanding().Weight, q.lost, errors.Join(err, q.log.Close())
+	left = q.log.Outstanding().Weight
+	return left, q.lostEvents, errors.Join(err, q.log.Close())
 }
 
 // Stats returns what the queue holds, including the events being worked on, and may hold.
@@ -237,19 +169,9 @@ func (q *Persisted) Stats() Stats {
 	return Stats{Events: events, MaxEvents: int64(q.settings.MaxEvents), Bytes: bytes, MaxBytes: q.settings.MaxBytes, Dir: q.settings.Dir}
 }
 
-// sourceCache spares encoding the same source for every chunk.
-type sourceCache struct{ last atomic.Pointer[encodedSource] }
-
-type encodedSource struct {
-	source *record.Source
-	text   []byte
-}
-
-func (c *sourceCache) encode(source *record.Source) []byte {
-	last := c.last.Load()
-	if last == nil || last.source != source {
-		last = &encodedSource{source, encodeSource(source)}
-		c.last.Store(last)
-	}
-	return last.text
+// HasBacklog reports whether a folder holds a persisted queue with events in it.
+func HasBacklog(dir string) bool {
+	found := errors.New("found")
+	err := seglog.Scan(seglog.Dir(dir), func([]byte, uint32) error { return found })
+	return errors.Is(err, found)
 }

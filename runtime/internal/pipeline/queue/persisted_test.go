@@ -28,16 +28,18 @@ type flakyDisk struct {
 	random           *rand.Rand
 	failOneIn, dieIn int
 	dead, full       atomic.Bool
+	noDescriptors    atomic.Bool
 }
 
-// fault returns how much of size bytes gets written, and the error.
-func (d *flakyDisk) fault(size int) (int, error) {
+// inject decides whether an operation fails. It returns how much of size bytes gets written, and the error.
+func (d *flakyDisk) inject(size int) (int, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.dead.Load() {
 		return 0, syscall.EIO
 	}
-	if d.dieIn--; d.dieIn == 0 {
+	d.dieIn--
+	if d.dieIn == 0 {
 		d.dead.Store(true)
 	} else if d.failOneIn == 0 || d.random.IntN(d.failOneIn) > 0 {
 		return size, nil
@@ -48,6 +50,9 @@ func (d *flakyDisk) fault(size int) (int, error) {
 func (d *flakyDisk) Open(name string, flag int) (seglog.File, error) {
 	if d.dead.Load() {
 		return nil, syscall.EIO
+	}
+	if d.noDescriptors.Load() {
+		return nil, syscall.EMFILE
 	}
 	file, err := d.Dir.Open(name, flag)
 	return flakyFile{file, d}, err
@@ -61,7 +66,7 @@ func (d *flakyDisk) Remove(name string) error {
 }
 
 func (d *flakyDisk) Sync() error {
-	_, err := d.fault(0)
+	_, err := d.inject(0)
 	return err
 }
 
@@ -83,19 +88,19 @@ func (f flakyFile) WriteAt(data []byte, at int64) (int, error) {
 	if f.disk.full.Load() {
 		return 0, syscall.ENOSPC
 	}
-	n, fault := f.disk.fault(len(data))
+	n, injected := f.disk.inject(len(data))
 	n, err := f.File.WriteAt(data[:n], at)
-	return n, errors.Join(fault, err)
+	return n, errors.Join(injected, err)
 }
 
-// life is one run of a process with a persisted queue.
-type life struct {
+// running is a persisted queue with its workers, as in one run of a process.
+type running struct {
 	*Persisted
 	abandon context.CancelFunc
 	end     func() (left int64)
 }
 
-func live(t *testing.T, s PersistedSettings, deliver func(text string) bool) *life {
+func start(t *testing.T, s PersistedSettings, deliver func(text string) bool) *running {
 	t.Helper()
 	s.Log = zerolog.Nop()
 	if s.SyncOutputs == nil {
@@ -125,20 +130,26 @@ func live(t *testing.T, s PersistedSettings, deliver func(text string) bool) *li
 			}
 		})
 	}
-	return &life{q, abandon, func() int64 {
-		q.Close()
+	return &running{q, abandon, func() int64 {
+		q.EndInput()
 		workers.Wait()
 		stopReleasing()
 		releaser.Wait()
-		left, _, _ := q.Shut()
+		left, _, _ := q.Close()
 		return left
 	}}
 }
 
-func (l *life) push(done func(error), texts ...string) {
+func (l *running) push(done func(error), texts ...string) {
 	c := chunkOf(texts...)
 	c.Source, c.Done = new(record.Source), done
-	_ = l.Push(c, new(atomic.Int64)) // it fails only with MaxWait
+	_ = l.Push(c, new(atomic.Int64)) // a refused chunk is never acknowledged
+}
+
+// advanceClock moves a synctest bubble's clock on, and lets all that then became due happen.
+func advanceClock(d time.Duration) {
+	<-time.After(d)
+	synctest.Wait()
 }
 
 // The model: an acknowledged event ends up in an output that was synced. A crash loses what the output had not synced.
@@ -151,7 +162,7 @@ func TestNoAcknowledgedEventIsLost(t *testing.T) {
 			pushed, acknowledged, synced := map[string]bool{}, map[string]bool{}, map[string]bool{}
 			for run := range 5 {
 				disk, written := &flakyDisk{Dir: seglog.Dir(dir), random: rand.New(rand.NewPCG(seed, uint64(run)))}, []string{}
-				l := live(t, PersistedSettings{Dir: dir, FS: disk, MaxBytes: 4000, MaxEvents: random.IntN(2) * 30, SyncOutputs: func() error {
+				l := start(t, PersistedSettings{Dir: dir, FS: disk, MaxBytes: 4000, MaxEvents: random.IntN(2) * 30, SyncOutputs: func() error {
 					mu.Lock()
 					defer mu.Unlock()
 					for _, text := range written {
@@ -162,7 +173,8 @@ func TestNoAcknowledgedEventIsLost(t *testing.T) {
 				}}, func(text string) bool {
 					mu.Lock()
 					defer mu.Unlock()
-					if written = append(written, text); !pushed[text] {
+					written = append(written, text)
+					if !pushed[text] {
 						t.Errorf("seed %d: %q was never pushed", seed, text)
 					}
 					return !disk.dead.Load()
@@ -188,7 +200,7 @@ func TestNoAcknowledgedEventIsLost(t *testing.T) {
 							acknowledged[text] = err == nil
 						}
 					}, texts...)
-					time.Sleep(time.Duration(random.IntN(20)) * time.Millisecond)
+					advanceClock(time.Duration(random.IntN(20)) * time.Millisecond)
 				}
 				if left := l.end(); run == 4 && left != 0 {
 					t.Errorf("seed %d: %d events are left after a clean run", seed, left)
@@ -208,7 +220,7 @@ func TestAFullQueueOrDiskIsBackpressure(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		disk, stalled := &flakyDisk{Dir: seglog.Dir(dir)}, make(chan struct{})
 		var acknowledged, delivered atomic.Int64
-		l := live(t, PersistedSettings{Dir: dir, FS: disk, MaxBytes: 1 << 20, MaxEvents: 100}, func(string) bool {
+		l := start(t, PersistedSettings{Dir: dir, FS: disk, MaxBytes: 1 << 20, MaxEvents: 100}, func(string) bool {
 			<-stalled
 			return delivered.Add(1) > 0
 		})
@@ -220,7 +232,8 @@ func TestAFullQueueOrDiskIsBackpressure(t *testing.T) {
 			}
 		})
 		for _, want := range []int64{0, 100} {
-			if time.Sleep(time.Minute); acknowledged.Load() != want || l.Stats().Events != 100 {
+			advanceClock(time.Minute)
+			if acknowledged.Load() != want || l.Stats().Events != 100 {
 				t.Errorf("%d acknowledged and %d held, want %d and 100", acknowledged.Load(), l.Stats().Events, want)
 			}
 			disk.full.Store(false)

@@ -101,6 +101,11 @@ func IsDiskFull(err error) bool {
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 
+// IsOutOfDescriptors reports whether err comes from the process's or the system's limit on open files.
+func IsOutOfDescriptors(err error) bool {
+	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)
+}
+
 // writeFile creates and syncs a file, or leaves none.
 func writeFile(dir FS, name string, fill func(File) error) error {
 	f, err := dir.Open(name, os.O_RDWR|os.O_CREATE|os.O_TRUNC)

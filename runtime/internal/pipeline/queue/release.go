@@ -1,0 +1,89 @@
+package queue
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/seglog"
+)
+
+// checkpointDelay is how long delivered events gather for one checkpoint.
+const checkpointDelay = 250 * time.Millisecond
+
+// markDelivered leaves an entry for the next checkpoint to release.
+func (q *Persisted) markDelivered(ref seglog.Ref) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.delivered = append(q.delivered, ref)
+	q.deliveredEvents += int(ref.Weight())
+	if q.releaseWaiters > 0 || q.deliveredEvents >= replayWindow/2 {
+		q.requestCheckpoint()
+	} else if len(q.delivered) == 1 {
+		time.AfterFunc(checkpointDelay, q.requestCheckpoint)
+	}
+}
+
+// awaitRelease waits for a change, and meanwhile has entries delivered and
+// released without their usual delays. The caller holds mu.
+func (q *Persisted) awaitRelease() {
+	q.releaseWaiters++
+	q.memory.Hurry()
+	q.requestCheckpoint()
+	q.changed.Wait()
+	q.releaseWaiters--
+}
+
+func (q *Persisted) requestCheckpoint() {
+	select {
+	case q.checkpointDue <- struct{}{}:
+	default:
+	}
+}
+
+// KeepReleasing removes delivered events from the disk, until ctx ends. It runs beside Run, and for as long as workers do.
+func (q *Persisted) KeepReleasing(ctx context.Context) {
+	for ctx.Err() == nil {
+		select {
+		case <-ctx.Done():
+			return
+		case <-q.checkpointDue:
+		}
+		if err := q.checkpoint(); err != nil {
+			q.settings.Problems.Raise(cannotRelease, err.Error())
+			pauseBeforeRetry(ctx.Done())
+			q.requestCheckpoint()
+		} else {
+			q.settings.Problems.Clear(cannotRelease)
+		}
+	}
+}
+
+// checkpoint syncs the outputs and then durably releases the delivered entries. Only one may run at a time.
+func (q *Persisted) checkpoint() error {
+	q.mu.Lock()
+	refs := q.delivered
+	events := q.deliveredEvents
+	q.mu.Unlock()
+	if len(refs) == 0 {
+		return nil
+	}
+	if err := q.settings.SyncOutputs(); err != nil {
+		return err
+	}
+	for _, ref := range refs {
+		q.log.Release(ref)
+	}
+	if err := q.log.Checkpoint(); err != nil {
+		return err
+	}
+	q.update(func() {
+		q.delivered = slices.Clone(q.delivered[len(refs):])
+		q.deliveredEvents -= events
+		q.unreleasedEvents -= events
+		if len(q.delivered) > 0 {
+			time.AfterFunc(checkpointDelay, q.requestCheckpoint)
+		}
+	})
+	return nil
+}
