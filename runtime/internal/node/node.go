@@ -85,7 +85,9 @@ func letterOptions(assembled *assemble.Pipeline) dlq.Options {
 
 func (n *Node) open(assembled *assemble.Pipeline) (*member, error) {
 	m, state := &member{name: assembled.Config.Name, assembled: assembled, finished: make(chan struct{})}, n.assembler.State
-	letters, err := dlq.Open(state.DeadLetters(m.name), letterOptions(assembled), assembled.Log)
+	options := letterOptions(assembled)
+	options.Problems = n.Problems().For(m.name, "", assembled.Log)
+	letters, err := dlq.Open(state.DeadLetters(m.name), options, assembled.Log)
 	if err == nil {
 		m.Pipeline, err = pipeline.Open(assembled.Definition, pipeline.Environment{
 			Log: assembled.Log, CPUs: n.assembler.CPUs, Now: time.Now, DeadLetters: letters, Problems: n.Problems(),

@@ -7,18 +7,25 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/seglog"
 )
 
-// leadingBytes is the stored size of the first letter, and of those after it
-// that keep the sum within limit.
-func leadingBytes(letters []Letter, limit int64) (sum int64) {
+// leadingWithin returns how many letters, from the first, fit in limit bytes, and their stored size.
+func leadingWithin(letters []Letter, limit int64) (n int, size int64) {
 	var record []byte
-	for i := range letters {
-		record = appendLetter(record[:0], &letters[i])
-		if i > 0 && sum+storedBytes(record) > limit {
+	for ; n < len(letters); n++ {
+		record = appendLetter(record[:0], &letters[n])
+		if size+storedBytes(record) > limit {
 			break
 		}
-		sum += storedBytes(record)
+		size += storedBytes(record)
 	}
-	return sum
+	return n, size
+}
+
+// leadingBytes is the stored size of the letters that fit in limit bytes, or of the first if none does.
+func leadingBytes(letters []Letter, limit int64) int64 {
+	if n, size := leadingWithin(letters, limit); n > 0 {
+		return size
+	}
+	return storedBytes(appendLetter(nil, &letters[0]))
 }
 
 // dropToFit drops old letters until the new ones fit under MaxBytes.
@@ -61,9 +68,8 @@ func (q *Queue) drop(store *seglog.Log, enough func(freed int64) bool) (n int64,
 	if n > 0 {
 		q.mu.Lock()
 		q.dropped += n
-		total := q.dropped
 		q.mu.Unlock()
-		q.warnings.Warn().Int64("letters", n).Int64("total", total).Msg("Dropped the oldest dead letters to make room")
+		q.problems.Lose(lettersDropped, n, "the dead-letter queue in "+q.dir+" or its disk is full")
 	}
 	if err == nil || errors.Is(err, io.EOF) {
 		return n, nil

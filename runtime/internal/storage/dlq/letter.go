@@ -20,6 +20,9 @@ type Letter struct {
 	Reason    string
 	Time      time.Time // read back in UTC
 	Exhausted bool      // retries ran out, so the sweeper may offer it again
+	// Key is a stable identity of the plugin, and Guard describes the conditions under which it
+	// got the event. Both are opaque here, and empty in letters that were stored without them.
+	Key, Guard string
 }
 
 const (
@@ -44,7 +47,12 @@ func appendLetter(b []byte, l *Letter) []byte {
 	for _, s := range l.Routes {
 		b = appendField(b, s)
 	}
-	return appendField(b, l.Event)
+	b = appendField(b, l.Event)
+	if l.Key != "" || l.Guard != "" {
+		b = appendField(b, l.Key)
+		b = appendField(b, l.Guard)
+	}
+	return b
 }
 
 func appendField[T string | []byte](b []byte, field T) []byte {
@@ -52,7 +60,7 @@ func appendField[T string | []byte](b []byte, field T) []byte {
 }
 
 // decodeLetter returns a letter that shares no memory with b. It ignores bytes
-// after the event, which leaves room for optional fields.
+// after the fields that it knows, which leaves room for more optional ones.
 func decodeLetter(b []byte) (Letter, error) {
 	if len(b) < 2 || b[0] == 0 {
 		return Letter{}, errMalformed
@@ -71,6 +79,10 @@ func decodeLetter(b []byte) (Letter, error) {
 		l.Routes = append(l.Routes, string(d.field()))
 	}
 	l.Event = slices.Clone(d.field())
+	if len(d.rest) > 0 {
+		l.Key = string(d.field())
+		l.Guard = string(d.field())
+	}
 	if d.failed {
 		return Letter{}, errMalformed
 	}

@@ -6,18 +6,22 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"sync"
 	"sync/atomic"
 
 	"github.com/rs/zerolog"
 
+	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/seglog"
 )
 
 var (
 	// ErrLocked means that another process has the queue open.
 	ErrLocked = seglog.ErrLocked
+	// ErrFull means that the next letter does not fit under MaxBytes.
+	ErrFull = errors.New("queue is full")
 	// ErrClosed means that Close has been called.
 	ErrClosed = seglog.ErrClosed
 	// ErrDamaged is returned by List after it has delivered every intact letter.
@@ -28,6 +32,8 @@ var (
 type Options struct {
 	MaxBytes   int64 // 0 means no limit
 	DropOldest bool  // when full; otherwise Write blocks
+	// Problems is told of damage and of dropped letters. SetOptions keeps the one that Open was given.
+	Problems problem.Reporter
 }
 
 func (o Options) segmentBytes() int64 {
@@ -49,7 +55,7 @@ type Stats struct {
 	MaxBytes    int64
 	Dropped     int64 // by DropOldest, since Open
 	DropsOldest bool
-	LastError   string // the latest storage fault since Open, or ""
+	LastError   string // the latest storage error since Open, or ""
 }
 
 // Queue is one pipeline's dead-letter queue. It is safe for concurrent use.
@@ -58,7 +64,8 @@ type Queue struct {
 	files    seglog.FS
 	log      zerolog.Logger
 	warnings zerolog.Logger // for what a full queue would repeat on every write
-	visiting chan struct{}  // holds a token during a Visit
+	problems problem.Reporter
+	visiting chan struct{} // holds a token during a Visit
 	closed   chan struct{}
 
 	opening sync.Mutex                 // orders the first use and Close
@@ -82,7 +89,7 @@ func Open(dir string, o Options, log zerolog.Logger) (*Queue, error) {
 func open(dir string, files seglog.FS, o Options, log zerolog.Logger) (*Queue, error) {
 	log = log.With().Str("dead_letter_queue", dir).Logger()
 	q := &Queue{
-		dir: dir, files: files, log: log, opts: o,
+		dir: dir, files: files, log: log, problems: o.Problems, opts: o,
 		warnings: log.Sample(&zerolog.BurstSampler{Burst: 3, Period: warningPeriod}),
 		visiting: make(chan struct{}, 1), closed: make(chan struct{}), room: make(chan struct{}),
 	}
@@ -153,6 +160,19 @@ func (q *Queue) Stats() Stats {
 	return Stats{held.Records, held.Bytes, q.opts.MaxBytes, q.dropped, q.opts.DropOldest, q.lastError}
 }
 
+// Room returns how many bytes of letters, as stored, WriteFitting would take now.
+// With DropOldest that is MaxBytes, and without a limit it is math.MaxInt64.
+func (q *Queue) Room() int64 {
+	s := q.Stats()
+	switch {
+	case s.MaxBytes <= 0:
+		return math.MaxInt64
+	case s.DropsOldest:
+		return s.MaxBytes
+	}
+	return max(s.MaxBytes-s.Bytes, 0)
+}
+
 // SetOptions takes effect at once, also for writers that are blocked.
 func (q *Queue) SetOptions(o Options) {
 	q.mu.Lock()
@@ -188,6 +208,7 @@ func (q *Queue) reportDamage(d seglog.Damage) {
 	if !d.Torn {
 		level, message = zerolog.ErrorLevel, "Set aside a damaged part of the dead-letter queue"
 		_ = q.noteError(fmt.Errorf("segment %s is damaged at byte %d; letters lost: %d", d.Segment, d.Offset, d.Records))
+		q.problems.Lose(lettersDamaged, int64(d.Records), "segment "+d.Segment+" is damaged")
 		q.wakeWriters()
 	}
 	q.log.WithLevel(level).Str("segment", d.Segment).Int64("offset", d.Offset).Int64("bytes", d.Bytes).

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/seglog"
 )
 
@@ -91,6 +93,50 @@ func TestLetterFormat(t *testing.T) {
 	}
 	if _, err := decodeLetter([]byte("\x02" + version1[1:])); !errors.Is(err, seglog.ErrNewerFormat) {
 		t.Errorf("version 2: %v", err)
+	}
+}
+
+func TestKeyAndGuardFollowTheEvent(t *testing.T) {
+	plain := appendLetter(nil, &sampleLetter)
+	for tail, fields := range map[string][2]string{"\x01k\x02gg": {"k", "gg"}, "\x00\x01g": {"", "g"}} {
+		want := sampleLetter
+		want.Key, want.Guard = fields[0], fields[1]
+		stored := appendLetter(nil, &want)
+		if string(stored) != string(plain)+tail {
+			t.Errorf("stored as %q", stored)
+		}
+		if got, err := decodeLetter(append(stored, "a later field"...)); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("decoded %+v, %v", got, err)
+		}
+	}
+}
+
+func TestWriteFittingKeepsToTheLimit(t *testing.T) {
+	for name, c := range map[string]struct {
+		options Options
+		room    int64
+		want    []int
+		written int
+	}{
+		"block":       {Options{MaxBytes: roomFor(4)}, roomFor(2), []int{0, 1, 2, 3}, 2},
+		"drop_oldest": {Options{MaxBytes: roomFor(4), DropOldest: true}, roomFor(4), []int{2, 3, 4, 5}, 4},
+		"no limit":    {Options{}, math.MaxInt64, []int{0, 1, 2, 3, 4, 5, 6}, 5},
+	} {
+		t.Run(name, func(t *testing.T) {
+			q := openAt(t, t.TempDir(), c.options)
+			must(t, q.Write(t.Context(), letters(0, 2)))
+			if room := q.Room(); room != c.room {
+				t.Errorf("room for %d bytes, want %d", room, c.room)
+			}
+			if written, err := q.WriteFitting(letters(2, 7)); written != c.written || errors.Is(err, ErrFull) != (written < 5) {
+				t.Errorf("wrote %d, %v", written, err)
+			}
+			expect(t, q, c.want...)
+		})
+	}
+	empty := openAt(t, t.TempDir(), Options{MaxBytes: 10, DropOldest: true})
+	if written, err := empty.WriteFitting(letters(0, 1)); written != 0 || !errors.Is(err, ErrFull) {
+		t.Errorf("a letter above the limit: wrote %d, %v", written, err)
 	}
 }
 
@@ -185,7 +231,9 @@ func TestOversizedLetterEntersAnEmptyQueue(t *testing.T) {
 
 func TestDropOldest(t *testing.T) {
 	var log strings.Builder
-	q, err := Open(t.TempDir(), Options{MaxBytes: roomFor(3), DropOldest: true}, zerolog.New(&log))
+	var problems problem.List
+	o := Options{MaxBytes: roomFor(3), DropOldest: true, Problems: problems.For("main", "", zerolog.New(&log))}
+	q, err := Open(t.TempDir(), o, zerolog.Nop())
 	must(t, err)
 	defer q.Close()
 	must(t, q.Write(t.Context(), letters(0, 8)))
@@ -194,7 +242,7 @@ func TestDropOldest(t *testing.T) {
 		return []bool{true, true}, q.Write(t.Context(), letters(8, 9)) // drops 5 from under the Visit
 	}))
 	expect(t, q, 7, 8)
-	if s := q.Stats(); s.Dropped != 6 || s.Bytes != roomFor(2) || !strings.Contains(log.String(), "Dropped the oldest") {
+	if s := q.Stats(); s.Dropped != 6 || problems.Losses()[0].Lost != 6 || s.Bytes != roomFor(2) || !strings.Contains(log.String(), "Dropped the oldest") {
 		t.Fatalf("%+v, log %s", s, &log)
 	}
 }

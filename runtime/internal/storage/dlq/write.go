@@ -15,8 +15,6 @@ const (
 	warningPeriod  = 30 * time.Second
 )
 
-var errFull = errors.New("queue is full")
-
 // WriteError is the type of every error from Write and WriteNow.
 type WriteError struct {
 	Written int // this many leading letters are durable, and need no second write
@@ -45,8 +43,39 @@ func (q *Queue) Write(ctx context.Context, letters []Letter) error {
 	return nil
 }
 
-// WriteNow is Write for shutdown: it ignores MaxBytes, drops nothing and never
-// waits for room.
+// WriteFitting is Write for a stop that has run out of time: it never waits for
+// room, and never passes MaxBytes. With DropOldest it drops older letters to make
+// room, but none of this call's. It returns how many leading letters are durable
+// and, unless that is all, why: ErrFull, or the disk's error.
+func (q *Queue) WriteFitting(letters []Letter) (written int, err error) {
+	o, _ := q.options()
+	fitting := letters
+	if o.MaxBytes > 0 {
+		n, _ := leadingWithin(letters, o.MaxBytes)
+		fitting = letters[:n]
+	}
+	for written < len(fitting) {
+		n, err := q.writeSome(fitting[written:], o)
+		written += n
+		if errors.Is(err, ErrFull) && o.DropOldest {
+			err = q.dropToFit(fitting[written:], o)
+		} else if seglog.IsDiskFull(err) && q.reclaimDisk() {
+			continue
+		} else if err != nil && !errors.Is(err, ErrFull) {
+			err = q.noteError(err)
+		}
+		if err != nil {
+			return written, err
+		}
+	}
+	if written < len(letters) {
+		return written, ErrFull
+	}
+	return written, nil
+}
+
+// WriteNow is Write for a replay, which puts back letters before it removes the
+// old ones: it ignores MaxBytes, drops nothing and never waits for room.
 func (q *Queue) WriteNow(letters []Letter) error {
 	for written := 0; written < len(letters); {
 		n, err := q.writeSome(letters[written:], Options{})
@@ -85,7 +114,7 @@ func (q *Queue) admit(store *seglog.Log, letters []Letter, o Options) (first seg
 			return first, i, seglog.ErrTooLarge
 		}
 		if !o.hasRoom(store.Outstanding(), storedBytes(record)) {
-			return first, i, errFull
+			return first, i, ErrFull
 		}
 		pos, err := store.Append(record, 1)
 		if err != nil {
@@ -107,7 +136,7 @@ func (o Options) hasRoom(held seglog.Totals, size int64) bool {
 // makeRoom answers the error that stopped a write. It returns nil when it is
 // worth trying again.
 func (q *Queue) makeRoom(ctx context.Context, letters []Letter, o Options, room <-chan struct{}, why error) error {
-	if errors.Is(why, errFull) {
+	if errors.Is(why, ErrFull) {
 		if o.DropOldest {
 			return q.dropToFit(letters, o)
 		}
@@ -140,7 +169,7 @@ func (q *Queue) reclaimDisk() bool {
 func (q *Queue) wait(ctx context.Context, room <-chan struct{}, why error) error {
 	q.warnings.Warn().Err(why).Msg("Waiting for room in the dead-letter queue")
 	var poll <-chan time.Time
-	if !errors.Is(why, errFull) {
+	if !errors.Is(why, ErrFull) {
 		poll = time.After(diskPollPeriod)
 	}
 	select {
