@@ -13,7 +13,7 @@ func (p *partialLine) add(data []byte, startSize, tailSize int) {
 	data, all := data[:min(len(data), startSize-len(p.start))], data
 	if size := len(p.start) + len(data); size > cap(p.start) {
 		// Doubling leaves less garbage behind a long line than append would.
-		p.start = append(make([]byte, 0, min(2*size, startSize)), p.start...)
+		p.start = append(make([]byte, 0, min(max(size, 2*cap(p.start)), startSize)), p.start...)
 	}
 	p.start = append(p.start, data...)
 	p.tail = append(p.tail, lastBytes(all, tailSize)...)
