@@ -37,6 +37,8 @@ func (s *sink) Push(c *record.Chunk) error {
 	return s.failure
 }
 
+func (s *sink) Abandoned() <-chan struct{} { return nil }
+
 func (s *sink) SyncOutputs() error { return nil }
 
 func (s *sink) expect(t *testing.T, want ...string) {

@@ -111,6 +111,8 @@ func (s sink) Push(c *record.Chunk) error {
 	return err
 }
 
+func (s sink) Abandoned() <-chan struct{} { return nil }
+
 func (s sink) SyncOutputs() error {
 	if s.pipeline.disk != nil {
 		return nil // what the input has had acknowledged is in the queue

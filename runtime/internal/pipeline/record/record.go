@@ -95,6 +95,9 @@ type Sink interface {
 	// SyncOutputs makes durable what outputs have written to files. An input
 	// calls it before it saves a position that covers acknowledged events.
 	SyncOutputs() error
+	// Abandoned is closed when a stop gives up. From then on Push returns ErrAbandoned,
+	// and an input reads nothing more, reports what it leaves unread, and returns.
+	Abandoned() <-chan struct{}
 }
 
 // Input is a source of events.
