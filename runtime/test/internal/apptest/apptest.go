@@ -17,6 +17,9 @@ import (
 // App builds the binary and WASM modules for one test package, each on first
 // use. Its zero value is ready for Main, and it is safe for parallel tests.
 type App struct {
+	// Prebuilt, if set, is the absolute path of a binary to test instead.
+	Prebuilt string
+
 	root   string   // of the repository
 	dir    string   // holds what is built, and the compilation cache
 	builds sync.Map // of func() error, by the path that each makes
@@ -44,6 +47,9 @@ func (a *App) Path(name string) string { return filepath.Join(a.root, filepath.F
 // Binary returns the path of wasmpipe.
 func (a *App) Binary(t testing.TB) string {
 	t.Helper()
+	if a.Prebuilt != "" {
+		return a.Prebuilt
+	}
 	name := "wasmpipe"
 	if runtime.GOOS == "windows" {
 		name += ".exe"

@@ -1,0 +1,178 @@
+// Command plugins has four plugins that use most of the SDK.
+package main
+
+import (
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"time"
+
+	sdk "github.com/wasmpipe/wasmpipe/sdk/go"
+)
+
+type options struct {
+	Target   sdk.Field     `option:"target,required"`
+	Greeting sdk.Template  `option:"greeting" default:"hello %{name}"`
+	Mode     string        `option:"mode" default:"fast" choices:"fast,slow"`
+	Count    int64         `option:"count" default:"3"`
+	Ratio    float64       `option:"ratio" default:"0.5"`
+	Flag     bool          `option:"flag" default:"true"`
+	Wait     time.Duration `option:"wait" default:"1s"`
+	Limit    sdk.Size      `option:"limit" default:"1KiB"`
+	Names    []string      `option:"names" default:"[\"a\"]"`
+	Key      sdk.Secret    `option:"key"`
+}
+
+func init() {
+	sdk.RegisterFilter(sdk.Info{Name: "tour", Version: "1.0.0", Summary: "Does what each event's action says.", Threadsafe: true}, newTour)
+	sdk.RegisterFilter(sdk.Info{Name: "tally", Version: "1.0.0", Summary: "Numbers events, and emits their total at the end."}, newTally)
+	sdk.RegisterOutput(sdk.Info{Name: "policy", Version: "1.0.0", Summary: "Prints the retry policy before each batch.", Stdout: true}, newPolicy)
+}
+
+func field(name string) sdk.Field { return sdk.Root().Key([]byte(name)) }
+
+type tour struct {
+	*options
+	action, value sdk.Column
+	grok          sdk.Extractor
+	times         sdk.TimeParser
+	pair          *sdk.Pattern
+}
+
+func newTour(s *sdk.Setup, o *options) (sdk.Filter, error) {
+	if o.Count < 0 {
+		return nil, errors.New("count must not be negative")
+	}
+	t := &tour{options: o, action: s.Read(field("action")), value: s.Read(field("value"))}
+	grok, err := sdk.Grok{Pattern: "%{WORD:verb} %{INT:[took][ms]:int}"}.Compile()
+	if err != nil {
+		return nil, err
+	}
+	var captures []sdk.Capture
+	for i, group := range grok.Groups {
+		if group.Name != "" {
+			captures = append(captures, sdk.Capture{Group: i, Field: sdk.Root().Ref([]byte(group.Name)), Type: group.Type})
+		}
+	}
+	t.grok = grok.Bind(captures)
+	zone, err := sdk.NewTemplate("UTC", sdk.ForText)
+	if err != nil {
+		return nil, err
+	}
+	if t.times, err = sdk.NewTimeParser([]string{"dd.MM.yyyy"}, "", zone); err != nil {
+		return nil, err
+	}
+	t.pair, err = sdk.NewPattern(`(\w+)=(\d+)`)
+	return t.filter, err
+}
+
+func (t *tour) filter(b *sdk.Batch) {
+	sdk.ParseJSON(sdk.AllOf(field("json")), t.Target)
+	t.times.Parse(sdk.AllOf(field("day")), t.Target)
+	for i, status := range sdk.Extract(sdk.AllOf(field("line")), t.grok) {
+		if status == sdk.StatusNoMatch {
+			b.Event(i).Tag("no_match")
+		}
+		t.act(b.Event(i))
+	}
+}
+
+func (t *tour) act(e sdk.Event) {
+	switch value := e.Get(t.value); e.Get(t.action).String() {
+	case "options":
+		t.showOptions(e)
+	case "copy":
+		e.Set(t.Target, value)
+	case "sum":
+		e.Set(t.Target, sdk.Value{Kind: sdk.Object})
+		for key, list := range value.Members() {
+			sum := 0.0
+			for item := range list.Items() {
+				n, _ := item.Float()
+				sum += n
+			}
+			e.SetFloat(t.Target.Key(key), sum)
+		}
+	case "edit":
+		e.Rename(field("value"), t.Target)
+		e.Add(t.Target, sdk.TextOf("more"))
+		e.Remove(field("action"))
+		e.Tag("new")
+		e.Untag("old")
+	case "split":
+		for item := range value.Items() {
+			e.Clone().Set(field("value"), item)
+		}
+		e.Emit().SetString(t.Target, "end")
+		e.Drop()
+	case "find":
+		matches, digits := t.pair.FindIn([][]byte{value.Data}, 1), sdk.Value{Kind: sdk.Null}
+		if spans := matches.Spans(0); len(spans) > 0 {
+			digits = sdk.Text(value.Data[spans[4]:spans[5]])
+		}
+		e.Set(t.Target, digits)
+	case "digest":
+		digester := sdk.Digester{Algorithm: "sha256", Secret: t.Key}
+		e.SetString(t.Target, hex.EncodeToString(digester.Sum([][]byte{value.Data})))
+	case "clock":
+		e.SetInt(t.Target, sdk.Now().Unix())
+	case "read":
+		text, err := sdk.ReadFile(value.String())
+		if err != nil {
+			e.Fail(err.Error())
+		}
+		e.Set(t.Target, sdk.Text(text))
+	case "log":
+		sdk.Log(sdk.LevelWarn, value.String())
+		sdk.Count("logged", 2)
+	case "panic":
+		explode(value.String())
+	default:
+		e.Unmatched()
+	}
+}
+
+func (t *tour) showOptions(e sdk.Event) {
+	member := func(name string) sdk.Field { return t.Target.Key([]byte(name)) }
+	e.SetFrom(member("greeting"), t.Greeting)
+	e.SetString(member("mode"), t.Mode)
+	e.SetInt(member("count"), t.Count)
+	e.SetFloat(member("ratio"), t.Ratio)
+	e.SetBool(member("flag"), t.Flag)
+	e.SetInt(member("wait"), t.Wait.Milliseconds())
+	e.SetInt(member("limit"), int64(t.Limit))
+	var names sdk.Builder
+	for _, name := range t.Names {
+		names.String(name)
+	}
+	e.Set(member("names"), sdk.Value{Kind: sdk.Array, Data: names})
+}
+
+func explode(message string) { panic(message) }
+
+func newTally(s *sdk.Setup, _ *struct{}) (sdk.Filter, error) {
+	var seen int64
+	s.OnFlush(func(b *sdk.Batch, final bool) {
+		if final {
+			b.Emit().SetInt(field("total"), seen)
+		}
+	})
+	return sdk.EachEvent(func(e sdk.Event) {
+		seen++
+		e.SetInt(field("n"), seen)
+	}), nil
+}
+
+func newPolicy(*sdk.Setup, *struct{}) (sdk.Output, error) {
+	return func(events sdk.Events) {
+		var body sdk.Body
+		for n := range 8 {
+			body.Text(fmt.Sprint(sdk.Retry.Delay(n).Milliseconds(), " "))
+		}
+		body.Text(fmt.Sprintln(sdk.Retry.Retryable(503), sdk.Retry.Retryable(400)))
+		body.Events(events, sdk.ByCodec)
+		events.Report(sdk.WriteStdout(&body))
+	}, nil
+}
+
+func main() {}
