@@ -262,18 +262,18 @@ func TestElasticsearchBadOptions(t *testing.T) {
 	t.Parallel()
 	s := newBulkServer(t, acceptBulk)
 	for options, want := range map[string]string{
-		`hosts = ["` + s.Listener.Addr().String() + `"]`: "http://",
-		`hosts = ["` + s.URL + `?x"]`:                    "no query",
-		`hosts = []`:                                     "hosts",
-		`action = "upsert"`:                              "index, create, update or delete",
-		`action = "delete"`:                              "needs document_id",
-		`index = ""`:                                     "index is empty",
-		`max_bulk_bytes = 0`:                             "max_bulk_bytes",
-		`data_stream = true; index = "i"`:                "index cannot be set",
-		`data_stream = true; action = "index"`:           "only the action create",
-		`data_stream = false; data_stream_type = "x"`:    "data_stream is false",
-		`data_stream_dataset = "%{app}"`:                 "[data_stream][dataset]",
-		`user = "u"`:                                     "auth block",
+		`hosts = ["127.0.0.1"]`:                       "http://",
+		`hosts = ["` + s.URL + `?x"]`:                 "no query",
+		`hosts = []`:                                  "hosts",
+		`action = "upsert"`:                           "index, create, update or delete",
+		`action = "delete"`:                           "needs document_id",
+		`index = ""`:                                  "index is empty",
+		`max_bulk_bytes = 0`:                          "max_bulk_bytes",
+		`data_stream = true; index = "i"`:             "index cannot be set",
+		`data_stream = true; action = "index"`:        "only the action create",
+		`data_stream = false; data_stream_type = "x"`: "data_stream is false",
+		`data_stream_dataset = "%{app}"`:              "[data_stream][dataset]",
+		`user = "u"`:                                  "auth block",
 	} {
 		if !strings.HasPrefix(options, "hosts") {
 			options += `; hosts = ["` + s.URL + `"]`

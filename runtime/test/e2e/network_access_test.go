@@ -185,10 +185,10 @@ func TestNetworkRefusesBadSettings(t *testing.T) {
 	for _, c := range [][3]string{
 		{"http", `url = "http://%{host}/x"`, "cannot hold %{"},
 		{"http", `url = "http://127.0.0.1:1%{path}"`, "cannot hold %{"},
-		{"http", `url = "127.0.0.1:1"`, "must start with http://"},
+		{"http", `url = "127.0.0.1"`, "must start with http://"},
 		{"http", `url = "http://ann:hush/hush@127.0.0.1:1"`, "%2F"},
 		{"http", `url = "http://ann:hush@127.0.0.1:1"; auth { bearer = "hush" }`, "both in its URL and in the auth block"},
-		{"http", `url = "ann:hush hush@127.0.0.1:1"`, "must start with http://"},
+		{"http", `url = "ann:hush hush@127.0.0.1"`, "must start with http://"},
 		{"http", `url = "http://ann:hush hush@127.0.0.1:1"`, "%2F"},
 		{"http", url + `auth { password = "hush" }`, "password needs a user"},
 		{"http", url + `auth { baerer = "hush" }`, `did you mean "bearer"`},

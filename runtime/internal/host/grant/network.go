@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,7 +17,7 @@ import (
 // No error here quotes a value, since any part of a URL may be a credential.
 var (
 	errTemplatedOrigin = errors.New("the host and port cannot hold %{...}, because they are what the plugin is granted; put fields after the first /")
-	errNotHTTP         = errors.New("it must start with http:// or https://")
+	errNotHTTP         = errors.New("it must start with http:// or https://, or be host:port")
 	errBadOrigin       = errors.New("its host or port is not valid; in a password, write / ? # and % as %2F %3F %23 and %25")
 	errBadAddress      = errors.New("it must be host:port, with a port from 1 to 65535 and an IPv6 address in brackets")
 )
@@ -33,9 +34,9 @@ type URL struct {
 	Rest string
 }
 
-// SplitURL cuts up a URL.
+// SplitURL cuts up a URL. One that starts with host:port is taken as http://.
 func SplitURL(text string) (URL, error) {
-	scheme, rest, _ := strings.Cut(strings.TrimSpace(text), "://")
+	scheme, rest, _ := strings.Cut(withScheme(strings.TrimSpace(text)), "://")
 	end := strings.IndexAny(rest+"/", "/?#")
 	if strings.Contains(scheme+rest[:end], "%{") {
 		return URL{}, errTemplatedOrigin
@@ -57,6 +58,16 @@ func SplitURL(text string) (URL, error) {
 	}
 	u.Origin, u.Host, u.User = u.Scheme+"://"+address, parsed.Host, parsed.User
 	return u, nil
+}
+
+// bareAddress matches the start of a URL that has a port but no scheme.
+var bareAddress = regexp.MustCompile(`^[^/?#]+:[0-9]+($|[/?#])`)
+
+func withScheme(text string) string {
+	if bareAddress.MatchString(text) {
+		return "http://" + text
+	}
+	return text
 }
 
 // WithoutUser returns the URL less its credentials.
