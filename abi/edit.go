@@ -28,7 +28,11 @@ const (
 	OpRetryable                // reason
 	OpRejected                 // reason: the destination refuses the event itself
 	OpStalled                  // reason: nothing wrong with the event, but quick retries will not help
+	OpParked                   // reason: set the event aside, to be offered again later
 )
+
+// FeatureParked is what a module that reports OpParked lists in its manifest's features.
+const FeatureParked = "op.parked"
 
 // AllEvents in place of an index applies an edit to every event passed to the call.
 const AllEvents = 1<<24 - 1

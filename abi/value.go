@@ -41,6 +41,8 @@ const (
 	FormBare
 	// FormCommas leaves out the newline, and puts a comma between the events of a range.
 	FormCommas
+	// FormUnclosed, with FormJSON, leaves out the closing brace and the newline, so that members can follow.
+	FormUnclosed
 )
 
 const (

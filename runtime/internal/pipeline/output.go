@@ -179,6 +179,9 @@ func (l *lane) collect(left []undelivered) []undelivered {
 			l.Stats.Failed.Add(1)
 			l.sampled.Warn().Str("reason", c.Reason(i)).Msg("Output rejected an event; it goes to the dead-letter queue")
 			l.worker.deadLetter(l.Stage, c.Events[i], c.Reason(i), false)
+		case plugin.Parked:
+			l.sampled.Warn().Str("reason", c.Reason(i)).Msg("Output parked an event; the sweeper will offer it again")
+			l.worker.deadLetter(l.Stage, c.Events[i], c.Reason(i), true)
 		default:
 			left = append(left, undelivered{c.Events[i], c.Reason(i), verdict == plugin.Stalled})
 		}

@@ -35,6 +35,8 @@ const (
 	Delivered
 	Rejected
 	Stalled
+	// Parked sets the event aside as a dead letter that the sweeper offers again.
+	Parked
 )
 
 // Call is one batch as one plugin sees it.

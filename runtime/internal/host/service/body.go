@@ -1,6 +1,7 @@
 package service
 
 import (
+	"bytes"
 	"encoding/binary"
 
 	"github.com/wasmpipe/wasmpipe/abi"
@@ -46,9 +47,12 @@ func eventSizes(s *Session, r request) error {
 	return nil
 }
 
-// between returns the events [from, to), less the last newline if form says so.
+// between returns the events [from, to), less the last newline and brace if form says so.
 func (b *encodedBatch) between(from, to int, form abi.Form) []byte {
 	data := b.data[b.starts[from]:b.starts[to]]
+	if form&abi.FormUnclosed != 0 {
+		return bytes.TrimSuffix(data, []byte("}\n"))
+	}
 	if form&abi.FormBare != 0 && len(data) > 0 {
 		return data[:len(data)-1]
 	}
@@ -65,12 +69,12 @@ func (s *Session) bodyOf(parts request) []byte {
 		case abi.Events:
 			from, to, form := s.eventRange(part)
 			b := s.encode(form)
-			if form&(abi.FormBare|abi.FormCommas) != 0 {
+			if form&(abi.FormBare|abi.FormCommas|abi.FormUnclosed) != 0 {
 				for i := from; i < to; i++ {
 					if i > from && form&abi.FormCommas != 0 {
 						body = append(body, ',')
 					}
-					body = append(body, b.between(i, i+1, abi.FormBare)...)
+					body = append(body, b.between(i, i+1, form|abi.FormBare)...)
 				}
 			} else if len(body) == 0 && !parts.more() {
 				return b.between(from, to, form)

@@ -228,7 +228,7 @@ func (s *Session) emit(op abi.Op, events span) {
 	s.charge(handleOverhead)
 }
 
-// report takes an output's verdict. Delivered and rejected are final.
+// report takes an output's verdict. Delivered, rejected and parked are final.
 func (s *Session) report(op abi.Op, events span, r request) request {
 	verdict, reason := plugin.Delivered, ""
 	switch op {
@@ -239,12 +239,14 @@ func (s *Session) report(op abi.Op, events span, r request) request {
 		verdict, reason = plugin.Rejected, r.reason()
 	case abi.OpStalled:
 		verdict, reason = plugin.Stalled, r.reason()
+	case abi.OpParked:
+		verdict, reason = plugin.Parked, r.reason()
 	default:
 		violate("an output has no operation %d", op)
 	}
 	for i := events.from; i < events.to; i++ {
 		switch now := s.call.Verdicts[i]; {
-		case now == plugin.Delivered || now == plugin.Rejected:
+		case now == plugin.Delivered || now == plugin.Rejected || now == plugin.Parked:
 		case verdict == plugin.Delivered:
 			s.call.Verdicts[i] = verdict
 		default:

@@ -72,6 +72,14 @@ func TestHoldingAndReasons(t *testing.T) {
 	}
 }
 
+func TestParkedIsFinal(t *testing.T) {
+	r := newRig(t, abi.Output).begin(`{}`)
+	r.apply(edit(abi.OpParked, 0, "closed"), edit(abi.OpRetryable, all, "later"))
+	if c := r.call; c.Verdicts[0] != plugin.Parked || c.Reason(0) != "closed" {
+		t.Errorf("verdict %v, reason %q", c.Verdicts[0], c.Reason(0))
+	}
+}
+
 func TestOutputVerdicts(t *testing.T) {
 	r := newRig(t, abi.Output).begin(`{}`, `{}`, `{}`, `{}`)
 	r.apply(edit(abi.OpDelivered, 0), edit(abi.OpRejected, 1, "bad"), edit(abi.OpRetryable, all, "later"), edit(abi.OpStalled, 2, "down"))

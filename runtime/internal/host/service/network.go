@@ -109,6 +109,7 @@ func httpRequest(s *Session, r request) error {
 	s.reply.End(mark)
 	s.reply.Value(abi.Value{Kind: abi.Bytes, Data: response.Body})
 	s.reply.Bool(response.Truncated)
+	s.reply.String(prepared.ShownURL())
 	return nil
 }
 
