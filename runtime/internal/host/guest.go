@@ -17,27 +17,25 @@ import (
 const (
 	// maxKeptAnswer bounds a manifest, and the answer to configuring.
 	maxKeptAnswer = 4 << 20
-	// minSetupTime is for starting and configuring. Were they held to a time limit
-	// that suits a batch, a slow restart would be blamed on an innocent event.
+	// minSetupTime is the least time allowed for starting and configuring. With only a
+	// batch's time limit, a slow restart after a fault would be blamed on the next event.
 	minSetupTime = 5 * time.Second
 )
 
 // guest is a sandbox that holds one or more plugins, and starts afresh after a
 // fault. One goroutine at a time may use it.
 type guest struct {
-	host   *Host
-	module *Module
-	limits sandbox.Limits
-	space  *service.Workspace
-	// tenants counts the open instances in the guest.
-	tenants int
+	host    *Host
+	program Program
+	limits  sandbox.Limits
+	space   *service.Workspace
 
 	// These are nil while the guest is stopped.
 	sandbox Running
 	process Func
 	unwatch func() bool
-	// life changes whenever the guest stops, which voids its plugins' handles.
-	life int
+	// generation counts from 1, and rises whenever the guest stops. Plugins configured in an earlier one must be configured again.
+	generation int
 
 	// The current call.
 	log     zerolog.Logger
@@ -51,20 +49,22 @@ type guest struct {
 	printed     printed
 }
 
-func newGuest(h *Host, m *Module, limits sandbox.Limits, log zerolog.Logger) *guest {
-	return &guest{host: h, module: m, limits: limits, log: log, space: service.NewWorkspace(), life: 1}
+func newGuest(h *Host, program Program, limits sandbox.Limits, log zerolog.Logger) *guest {
+	return &guest{host: h, program: program, limits: limits, log: log, space: service.NewWorkspace(), generation: 1}
 }
 
 func (g *guest) start() error {
 	if g.sandbox != nil {
 		return nil
 	}
-	g.session, g.keepsAnswer = nil, false
-	started, err := g.module.compiled.Instantiate(sandbox.Limits{Memory: g.limits.Memory, Timeout: g.setupTime()}, g)
+	g.session = nil
+	g.keepsAnswer = false
+	started, err := g.program.Instantiate(sandbox.Limits{Memory: g.limits.Memory, Timeout: g.setupTime()}, g)
 	if err != nil {
 		return g.fail(err)
 	}
-	g.sandbox, g.process = started, started.Func(abi.ExportProcess)
+	g.sandbox = started
+	g.process = started.Func(abi.ExportProcess)
 	g.unwatch = context.AfterFunc(g.host.killed, func() { started.Interrupt(context.Cause(g.host.killed)) })
 	return nil
 }
@@ -75,11 +75,15 @@ func (g *guest) stop() {
 	if g.sandbox != nil {
 		g.unwatch()
 		g.sandbox.Close()
-		g.sandbox, g.process = nil, nil
+		g.sandbox = nil
+		g.process = nil
 		g.space = service.NewWorkspace()
-		g.life++
+		g.generation++
 	}
 }
+
+// Close stops the guest once its last instance has closed.
+func (g *guest) Close() { g.stop() }
 
 // fail stops the guest and returns the error, with what the guest printed.
 func (g *guest) fail(err error) error {
@@ -99,7 +103,8 @@ func (g *guest) run(f Func, args ...uint32) (uint32, error) {
 
 // ask runs a function whose answer is not edits.
 func (g *guest) ask(export string, args ...uint32) (result uint32, answer []byte, err error) {
-	g.keepsAnswer, g.answer = true, nil
+	g.keepsAnswer = true
+	g.answer = nil
 	g.sandbox.SetTimeout(g.setupTime())
 	if result, err = g.run(g.sandbox.Func(export), args...); err == nil {
 		g.sandbox.SetTimeout(g.limits.Timeout)

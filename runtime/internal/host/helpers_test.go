@@ -42,14 +42,14 @@ func (s *script) text(data string) w.Code {
 	return w.I32Const(at) + w.I32Const(int32(len(data)))
 }
 
-// call asks for a service with strings and empty objects (nil), and ignores the result.
+// call asks for a service with strings and empty values of some kind, and ignores the result.
 func (s *script) call(service string, request ...any) w.Code {
 	var b abi.Buffer
 	for _, value := range request {
 		if text, ok := value.(string); ok {
 			b.String(text)
 		} else {
-			b.End(b.Begin(abi.Object))
+			b.Value(abi.Value{Kind: value.(abi.Kind)})
 		}
 	}
 	return s.text(service) + s.text(string(b)) + w.Call(s.callImport) + w.Drop

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -13,6 +12,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/files"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/sandbox"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/limits"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/shared"
 )
 
 // Settings are what a Host needs of the process.
@@ -43,16 +43,19 @@ type Host struct {
 	killed context.Context
 	kill   context.CancelCauseFunc
 
-	mu      sync.Mutex
-	modules map[[32]byte]*Module
+	// resources are the modules, guests, connections and compiled patterns in use.
+	resources shared.Table
+	// permanent holds the bundle, which most reloads would otherwise load again.
+	permanent *shared.Holder
 }
 
 // New returns a host with no module loaded.
 func New(s Settings) *Host {
 	h := &Host{
 		engine: sandbox.NewEngine(s.CacheDir, s.Log), log: s.Log, now: s.Now,
-		files: files.NewWriter(), stdout: files.NewStream(s.Stdout), modules: map[[32]byte]*Module{},
+		files: files.NewWriter(), stdout: files.NewStream(s.Stdout),
 	}
+	h.permanent = h.resources.NewHolder()
 	h.killed, h.kill = context.WithCancelCause(context.Background())
 	if s.CacheDir != "" {
 		h.Protect(s.CacheDir)

@@ -11,6 +11,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/service"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/wire"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/shared"
 )
 
 // instance is one plugin in one guest. It implements plugin.Instance.
@@ -18,19 +19,24 @@ type instance struct {
 	plugin *Plugin
 	guest  *guest
 	worker int
+	// services are the plugin's, with the clients that its instances share.
+	services service.Plugin
+	// resources holds the instance's module, guest and clients.
+	resources *shared.Holder
 	// memory is the instance's part of the plugin's GuestMemory.
 	memory int64
 
-	// The rest holds for one life of the guest.
-	life    int
-	session *service.Session
-	handle  uint32
-	traits  plugin.Traits
-	flush   Func
+	// The rest is valid only while generation is the guest's.
+	generation int
+	session    *service.Session
+	handle     uint32
+	traits     plugin.Traits
+	flush      Func
 }
 
 func (i *instance) enter() {
-	i.guest.session, i.guest.log = i.session, i.plugin.services.Log
+	i.guest.session = i.session
+	i.guest.log = i.services.Log
 }
 
 func (i *instance) configure() error {
@@ -38,7 +44,11 @@ func (i *instance) configure() error {
 	if err := g.start(); err != nil {
 		return err
 	}
-	i.session = service.NewSession(i.plugin.services, g.space, g.sandbox)
+	if i.session != nil {
+		// Only afterwards, so that the new session finds the old one's patterns still compiled.
+		defer i.session.Close()
+	}
+	i.session = service.NewSession(&i.services, g.space, g.sandbox)
 	i.enter()
 	g.pending = configureRequest(&i.plugin.spec, i.session)
 	handle, answer, err := g.ask(abi.ExportConfigure, uint32(len(g.pending)))
@@ -70,7 +80,8 @@ func (i *instance) configure() error {
 			return errors.New("the plugin asks to be flushed, but its module does not export " + abi.ExportFlush)
 		}
 	}
-	i.handle, i.life = handle, g.life
+	i.handle = handle
+	i.generation = g.generation
 	i.noteMemory(g.sandbox.MemorySize())
 	return nil
 }
@@ -123,7 +134,7 @@ func (i *instance) noteMemory(size int64) {
 	}
 }
 
-// Inspectable is what every instance of a Plugin is.
+// Inspectable is an instance that can say what it reads. Every instance of a Plugin implements it.
 type Inspectable interface {
 	plugin.Instance
 	// Reads returns where the fields that the plugin receives are in e.
@@ -134,7 +145,7 @@ func (i *instance) Reads(e *event.Event) []event.Path { return i.session.Reads(e
 
 func (i *instance) call(ctx context.Context, c *plugin.Call) (err error) {
 	g := i.guest
-	if i.life != g.life {
+	if i.generation != g.generation {
 		if err := i.configure(); err != nil {
 			g.stop()
 			return fmt.Errorf("configuring a new instance: %w", err)
@@ -166,18 +177,17 @@ func (i *instance) Reset() { i.guest.stop() }
 
 func (i *instance) Close() {
 	g := i.guest
-	if _, _, closes := g.module.compiled.Export(abi.ExportClose); closes && i.life == g.life {
+	if _, _, closes := g.program.Export(abi.ExportClose); closes && i.generation == g.generation {
 		i.enter()
 		i.session.End()
 		if _, _, err := g.ask(abi.ExportClose, i.handle); err != nil && g.host.killed.Err() == nil {
 			g.log.Warn().Err(err).Msg("Plugin failed while closing")
 		}
 	}
-	i.life = 0
+	i.generation = 0
 	i.noteMemory(0)
-	i.plugin.services.Network.Release()
-	i.plugin.services.Kafka.Release()
-	if g.tenants--; g.tenants == 0 {
-		g.stop()
+	if i.session != nil {
+		i.session.Close()
 	}
+	i.resources.Release()
 }

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/plugins/bundle"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/sandbox"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/shared"
 )
 
 const (
@@ -24,12 +24,26 @@ const (
 // Module is a loaded module.
 type Module struct {
 	Manifest *abi.Manifest
-	digest   [sha256.Size]byte
-	compiled Program
+	source   sandbox.Source
+	holder   *shared.Holder
+}
+
+// Release says that the caller of Load will configure no more plugins from the module; Assembly.Close does so.
+// Nothing else is needed to unload a module: every open instance holds its own, and the code is freed with the
+// last of them. An instance that is opened after that compiles it again. Release may be called more than once.
+func (m *Module) Release() { m.holder.Release() }
+
+// moduleKey is the SHA-256 of a module.
+type moduleKey [sha256.Size]byte
+
+// compiledModule is what all users of one module share.
+type compiledModule struct {
+	Program
+	manifest *abi.Manifest
 }
 
 // Load loads the module at path, or the bundle if that is empty. If digest is
-// not empty, the module must have that SHA-256.
+// not empty, the module must have that SHA-256. It stays loaded until it is released.
 func (h *Host) Load(path, digest string) (*Module, error) {
 	if h.substitute != nil {
 		return h.substitute, nil
@@ -43,36 +57,32 @@ func (h *Host) Load(path, digest string) (*Module, error) {
 	}
 	if path != "" {
 		h.Protect(path)
+	} else if _, err := h.compile(h.permanent, source); err != nil {
+		return nil, err
 	}
-
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if m := h.modules[source.Digest]; m != nil {
-		return m, nil
-	}
-	compiled, err := h.engine.Compile(source)
+	holder := h.resources.NewHolder()
+	compiled, err := h.compile(holder, source)
 	if err != nil {
 		return nil, err
 	}
-	m := &Module{digest: source.Digest, compiled: wasmProgram{compiled}}
-	if m.Manifest, err = h.readManifest(m); err != nil {
-		m.compiled.Close()
-		return nil, fmt.Errorf("%s: %w", source.Name, err)
-	}
-	h.modules[source.Digest] = m
-	return m, nil
+	return &Module{Manifest: compiled.manifest, source: source, holder: holder}, nil
 }
 
-// UnloadExcept frees every other module, none of which may have an instance.
-func (h *Host) UnloadExcept(used []*Module) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for digest, m := range h.modules {
-		if !slices.Contains(used, m) && digest != bundle.Digest() {
-			m.compiled.Close()
-			delete(h.modules, digest)
+// compile gives holder a module's code, which is compiled only if no one else holds it.
+func (h *Host) compile(holder *shared.Holder, source sandbox.Source) (compiledModule, error) {
+	return shared.Get(holder, moduleKey(source.Digest), func() (compiledModule, error) {
+		compiled, err := h.engine.Compile(source)
+		if err != nil {
+			return compiledModule{}, err
 		}
-	}
+		program := wasmProgram{compiled}
+		manifest, err := h.readManifest(program)
+		if err != nil {
+			program.Close()
+			return compiledModule{}, fmt.Errorf("%s: %w", source.Name, err)
+		}
+		return compiledModule{program, manifest}, nil
+	})
 }
 
 func sourceOf(path string) (sandbox.Source, error) {
@@ -90,11 +100,11 @@ func sourceOf(path string) (sandbox.Source, error) {
 	return sandbox.Source{Name: path, Digest: sha256.Sum256(code), Load: func() ([]byte, error) { return code, nil }}, err
 }
 
-func (h *Host) readManifest(m *Module) (*abi.Manifest, error) {
-	if params, results, ok := m.compiled.Export(abi.ExportManifest); !ok || params+results != 0 {
+func (h *Host) readManifest(program Program) (*abi.Manifest, error) {
+	if params, results, ok := program.Export(abi.ExportManifest); !ok || params+results != 0 {
 		return nil, errors.New("it has no manifest: a plugin exports a function " + abi.ExportManifest + " with no parameters or results")
 	}
-	g := newGuest(h, m, sandbox.Limits{Memory: manifestMemory, Timeout: manifestTime}, h.log)
+	g := newGuest(h, program, sandbox.Limits{Memory: manifestMemory, Timeout: manifestTime}, h.log)
 	defer g.stop()
 	answer, err := g.manifest()
 	if err != nil {
@@ -104,7 +114,7 @@ func (h *Host) readManifest(m *Module) (*abi.Manifest, error) {
 	if err != nil {
 		return nil, err
 	}
-	return manifest, checkExports(m.compiled)
+	return manifest, checkExports(program)
 }
 
 func checkExports(m Program) error {

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"crypto/sha256"
 	"errors"
 	"slices"
 	"strings"
@@ -9,18 +10,54 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/grant"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/network"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/kafka"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/security"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/shared"
 )
 
-// connect gives a plugin with a network grant its client, and takes the
+// connections are a plugin's clients, each of which is nil without a grant for it. They connect when first used.
+type connections struct {
+	network *network.Client
+	kafka   *kafka.Producer
+}
+
+// Close hangs up. The clients can be used again.
+func (c connections) Close() {
+	if c.network != nil {
+		c.network.Close()
+	}
+	if c.kafka != nil {
+		c.kafka.Close()
+	}
+}
+
+// connectionsKey is equal for the instances of one block, also across a reload that leaves its settings alone.
+// Two blocks never share clients, since those log and report under one block's name.
+type connectionsKey struct {
+	// block is the one thing in a Spec that is the same from one reload to the next.
+	block    *plugin.Stats
+	settings [sha256.Size]byte
+}
+
+// connectionsFor returns the clients that the block's instances are using, or else the plugin's own.
+func (p *Plugin) connectionsFor(holder *shared.Holder) connections {
+	own := func() (connections, error) { return p.connections, nil }
+	inUse, _ := shared.Get(holder, connectionsKey{p.spec.Stats, p.specDigest}, own) // own cannot fail
+	return inUse
+}
+
+// connect makes the clients that a plugin's grants call for, and takes the
 // credentials out of the URLs that its guest will see.
 func (p *Plugin) connect() (err error) {
 	spec, grants := &p.spec, p.services.Grants
 	hasKafka := grants.Has(abi.GrantKafka)
 	if hasKafka {
-		if err := p.connectKafka(); err != nil {
+		access, err := kafka.NewAccess(spec.Auth, spec.TLS, spec.Log)
+		if err != nil {
 			return err
 		}
+		p.connections.kafka = kafka.NewProducer(access)
 	}
 	switch hasHTTP, hasTCP := grants.Has(abi.GrantHTTP), grants.Has(abi.GrantTCP); {
 	case spec.Auth != nil && !hasHTTP && !hasKafka:
@@ -51,7 +88,7 @@ func (p *Plugin) connect() (err error) {
 		options = arena.Put(options, name, value)
 	}
 	spec.Options = options
-	p.services.Network, err = network.New(settings)
+	p.connections.network, err = network.New(settings)
 	return err
 }
 

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"sync"
+	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -44,7 +44,13 @@ type Spec struct {
 	TLS  *security.TLS
 }
 
-// OptionError is a fault in the value of one option.
+func (s *Spec) limits() sandbox.Limits { return sandbox.Limits{Memory: s.Memory, Timeout: s.Timeout} }
+
+func (s *Spec) hasSecret() bool {
+	return slices.ContainsFunc(s.Schema.Options, func(o abi.Option) bool { return holdsSecret(o.Type) && s.IsWritten(o.Name) })
+}
+
+// OptionError says what is wrong with the value of one option.
 type OptionError struct {
 	Option string
 	Err    error
@@ -52,47 +58,15 @@ type OptionError struct {
 
 func (e *OptionError) Error() string { return e.Option + ": " + e.Err.Error() }
 
-// Group is the plugins of one pipeline. Those that keep nothing and are granted
-// nothing share a guest with the others of their module, one for each worker,
-// because a guest is costly and they have nothing to lose to each other's faults.
-type Group struct {
-	host *Host
-
-	mu      sync.Mutex
-	shared  map[sharing]*guest
-	plugins []*Plugin
-	sources []string
-}
-
-type sharing struct {
-	module *Module
-	limits sandbox.Limits
-	worker int
-}
-
-// NewGroup returns an empty group.
-func (h *Host) NewGroup() *Group { return &Group{host: h, shared: map[sharing]*guest{}} }
-
-// Close frees the instances that Configure made and no pipeline took. Those that were taken
-// go on, and their plugins can still make more.
-func (g *Group) Close() {
-	for _, p := range g.plugins {
-		if p.first != nil {
-			p.first.Close()
-			p.first = nil
-		}
-	}
-	// A plugin that outlives a reload must not keep the others of its group in memory.
-	g.plugins = nil
-}
-
 // Plugin is a configured filter or output. It implements plugin.Plugin.
 type Plugin struct {
-	group    *Group
-	spec     Spec
-	services *service.Plugin
-	traits   plugin.Traits
-	shares   bool
+	group *Group
+	spec  Spec
+	// services lacks the clients, which each instance gets from connectionsFor.
+	services    service.Plugin
+	connections connections
+	traits      plugin.Traits
+	sharesGuest bool
 	// first is the instance that Configure made, until worker 0 takes it.
 	first *instance
 
@@ -102,56 +76,71 @@ type Plugin struct {
 
 // Configure has the guest check the options and say what it needs.
 func (g *Group) Configure(spec Spec) (*Plugin, error) {
-	h := g.host
 	spec.Stats = cmp.Or(spec.Stats, new(plugin.Stats))
-	p := &Plugin{group: g, spec: spec, specDigest: spec.digest(), services: &service.Plugin{
-		Kind: spec.Schema.Kind, Now: h.now, SkipsSleep: h.SkipsSleep, Budget: int(max(spec.Memory, service.MinBudget)), Files: h.files,
-		Log:    spec.Log.Sample(&zerolog.BurstSampler{Burst: 1000, Period: 10 * time.Second}),
-		Grants: grant.Set{Dir: spec.Dir}, Counters: &spec.Stats.Counters, Waiting: &spec.Stats.Waiting,
-	}}
-	defer func() { g.sources = append(g.sources, p.Sources()...) }()
-	if spec.Codec.Name != "" && spec.Codec.Name != "json_lines" {
-		encoder, err := codec.NewEncoder(spec.Codec)
-		if err != nil {
-			return nil, err
-		}
-		p.services.Codec = encoder
+	p := &Plugin{group: g, spec: spec, specDigest: spec.digest()}
+	if err := p.prepareServices(); err != nil {
+		return nil, err
 	}
-	if spec.Schema.Stdout {
-		p.services.Stdout = h.stdout
-	}
-	hasSecret, err := p.grant()
-	if err == nil {
-		err = p.connect()
-	}
+	err := p.openFirst()
+	g.sources = append(g.sources, p.Sources()...)
 	if err != nil {
 		return nil, err
-	}
-
-	p.shares = spec.Schema.Threadsafe && len(p.services.Grants.Grants) == 0 && !hasSecret
-	if p.first, err = p.open(0); err != nil {
-		return nil, err
-	}
-	p.traits = p.first.traits
-	if p.shares && (!p.traits.Threadsafe || p.traits.Flushes) {
-		p.first.Close()
-		p.shares = false
-		if p.first, err = p.open(0); err != nil {
-			return nil, err
-		}
 	}
 	g.plugins = append(g.plugins, p)
 	return p, nil
 }
 
-func (p *Plugin) grant() (hasSecret bool, err error) {
+func (p *Plugin) prepareServices() (err error) {
+	h, spec := p.group.host, &p.spec
+	p.services = service.Plugin{
+		Kind:       spec.Schema.Kind,
+		Log:        spec.Log.Sample(&zerolog.BurstSampler{Burst: 1000, Period: 10 * time.Second}),
+		Now:        h.now,
+		SkipsSleep: h.SkipsSleep,
+		Grants:     grant.Set{Dir: spec.Dir},
+		Counters:   &spec.Stats.Counters,
+		Waiting:    &spec.Stats.Waiting,
+		Budget:     int(max(spec.Memory, service.MinBudget)),
+		Files:      h.files,
+		Resources:  &h.resources,
+	}
+	if spec.Schema.Stdout {
+		p.services.Stdout = h.stdout
+	}
+	if spec.Codec.Name != "" && spec.Codec.Name != "json_lines" {
+		if p.services.Codec, err = codec.NewEncoder(spec.Codec); err != nil {
+			return err
+		}
+	}
+	if err := p.addGrants(); err != nil {
+		return err
+	}
+	return p.connect()
+}
+
+// openFirst makes worker 0's instance, whose answer gives the plugin's traits.
+func (p *Plugin) openFirst() error {
+	p.sharesGuest = p.spec.Schema.Threadsafe && len(p.services.Grants.Grants) == 0 && !p.spec.hasSecret()
+	first, err := p.open(0)
+	if err != nil {
+		return err
+	}
+	p.traits = first.traits
+	if p.sharesGuest && (!p.traits.Threadsafe || p.traits.Flushes) {
+		// Only its answer showed that it keeps state, so it moves to a guest of its own.
+		defer first.Close()
+		p.sharesGuest = false
+		p.first, err = p.open(0)
+		return err
+	}
+	p.first = first
+	return nil
+}
+
+func (p *Plugin) addGrants() error {
 	set := &p.services.Grants
 	for _, option := range p.spec.Schema.Options {
-		if !p.spec.IsWritten(option.Name) {
-			continue
-		}
-		hasSecret = hasSecret || holdsSecret(option.Type)
-		if option.Grant == "" {
+		if option.Grant == "" || !p.spec.IsWritten(option.Name) {
 			continue
 		}
 		for _, value := range texts(p.spec.Options.Get(option.Name)) {
@@ -160,11 +149,11 @@ func (p *Plugin) grant() (hasSecret bool, err error) {
 				err = p.group.host.files.CheckWritable(set.Grants[len(set.Grants)-1].Target)
 			}
 			if err != nil {
-				return false, &OptionError{option.Name, err}
+				return &OptionError{option.Name, err}
 			}
 		}
 	}
-	return hasSecret, nil
+	return nil
 }
 
 func texts(v event.Value) []string {
@@ -205,28 +194,18 @@ func (p *Plugin) NewInstance(worker int) (plugin.Instance, error) {
 	return opened, nil
 }
 
-func (p *Plugin) open(worker int) (*instance, error) {
-	i := &instance{plugin: p, guest: p.guestFor(worker), worker: worker}
-	i.guest.tenants++
-	p.services.Network.Retain()
-	p.services.Kafka.Retain()
+func (p *Plugin) open(worker int) (_ *instance, err error) {
+	i := &instance{plugin: p, worker: worker, services: p.services, resources: p.group.host.resources.NewHolder()}
+	clients := p.connectionsFor(i.resources)
+	i.services.Network = clients.network
+	i.services.Kafka = clients.kafka
+	if i.guest, err = p.guestFor(i); err != nil {
+		i.resources.Release()
+		return nil, err
+	}
 	if err := i.configure(); err != nil {
 		i.Close()
 		return nil, err
 	}
 	return i, nil
-}
-
-func (p *Plugin) guestFor(worker int) *guest {
-	g := p.group
-	key := sharing{p.spec.Module, sandbox.Limits{Memory: p.spec.Memory, Timeout: p.spec.Timeout}, worker}
-	if !p.shares {
-		return newGuest(g.host, key.module, key.limits, p.services.Log)
-	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.shared[key] == nil {
-		g.shared[key] = newGuest(g.host, key.module, key.limits, p.services.Log)
-	}
-	return g.shared[key]
 }

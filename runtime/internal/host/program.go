@@ -5,6 +5,7 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/sandbox"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/service"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/shared"
 )
 
 // Program is the code of a module: compiled WASM or, under go test, a plugin in
@@ -32,9 +33,15 @@ type Func interface {
 }
 
 // Substitute makes Load give program, whichever module is asked for. Call it before anything is loaded.
-func (h *Host) Substitute(program Program) (err error) {
-	h.substitute = &Module{compiled: program}
-	h.substitute.Manifest, err = h.readManifest(h.substitute)
+func (h *Host) Substitute(program Program) error {
+	manifest, err := h.readManifest(program)
+	if err != nil {
+		return err
+	}
+	h.substitute = &Module{Manifest: manifest, holder: h.resources.NewHolder()}
+	_, err = shared.Get(h.permanent, moduleKey(h.substitute.source.Digest), func() (compiledModule, error) {
+		return compiledModule{program, manifest}, nil
+	})
 	return err
 }
 

@@ -64,37 +64,21 @@ type Result struct {
 type Producer struct {
 	access *Access
 
-	mu    sync.Mutex
-	idle  []*connection
-	users int
+	mu   sync.Mutex
+	idle []*connection
 }
 
 // NewProducer returns a producer that has not connected to anything.
 func NewProducer(access *Access) *Producer { return &Producer{access: access} }
 
-// Retain counts one more instance of the plugin. It does nothing on a nil producer.
-func (p *Producer) Retain() {
-	if p == nil {
-		return
-	}
+// Close closes the connections, none of which may be in use. The producer can be used again.
+func (p *Producer) Close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.users++
-}
-
-// Release undoes Retain, and closes the connections after the last. The producer can be used again.
-func (p *Producer) Release() {
-	if p == nil {
-		return
+	for _, c := range p.idle {
+		c.close()
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.users--; p.users == 0 {
-		for _, c := range p.idle {
-			c.close()
-		}
-		p.idle = nil
-	}
+	p.idle = nil
 }
 
 // Produce sends messages and returns the result of each, within the route's

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wasmpipe/wasmpipe/runtime/internal/host"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/node/assemble"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/bus"
@@ -35,7 +34,6 @@ func (n *Node) Reload() {
 	}
 	defer n.release()
 	err := n.reload()
-	n.freeModules()
 
 	n.mu.Lock()
 	if r := &n.reloads; err != nil {
@@ -200,15 +198,4 @@ func addressesOf(assembly *assemble.Assembly) (addresses []string) {
 		addresses = append(addresses, assembled.SendsTo...)
 	}
 	return addresses
-}
-
-// freeModules unloads the modules that no pipeline runs.
-func (n *Node) freeModules() {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	var used []*host.Module
-	for _, m := range slices.Concat(n.members, n.leaving) {
-		used = append(used, m.assembled.Modules...)
-	}
-	n.assembler.Host.UnloadExcept(used)
 }

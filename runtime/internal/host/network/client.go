@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/abi"
@@ -53,7 +52,6 @@ type Client struct {
 	redactor    security.Redactor
 	transport   *http.Transport
 	streams     map[string]*stream // by address
-	users       atomic.Int32
 }
 
 // New returns a client that has not connected to anything.
@@ -107,18 +105,8 @@ func (c *Client) authorize(origin string, sources ...*security.Auth) error {
 	return nil
 }
 
-// Retain counts one more instance of the plugin. It does nothing on a nil client.
-func (c *Client) Retain() {
-	if c != nil {
-		c.users.Add(1)
-	}
-}
-
-// Release undoes Retain, and closes the connections after the last. The client can be used again.
-func (c *Client) Release() {
-	if c == nil || c.users.Add(-1) > 0 {
-		return
-	}
+// Close closes the connections, none of which may be in use. The client can be used again.
+func (c *Client) Close() {
 	c.transport.CloseIdleConnections()
 	for _, s := range c.streams {
 		s.close()

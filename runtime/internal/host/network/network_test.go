@@ -24,7 +24,6 @@ func clientFor(t *testing.T, kind abi.Grant, target string, secrets ...string) *
 	if err != nil {
 		t.Fatal(err)
 	}
-	c.Retain()
 	return c
 }
 
@@ -65,7 +64,7 @@ func TestRedirectLoopEnds(t *testing.T) {
 	}
 }
 
-func TestLastReleaseClosesConnections(t *testing.T) {
+func TestCloseHangsUp(t *testing.T) {
 	server := httptest.NewUnstartedServer(http.NotFoundHandler())
 	states := make(chan http.ConnState, 100)
 	server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
@@ -76,11 +75,10 @@ func TestLastReleaseClosesConnections(t *testing.T) {
 	server.Start()
 	defer server.Close()
 	c := clientFor(t, abi.GrantHTTP, server.URL)
-	c.Retain()
 	for range 2 {
 		get(t, c, server.URL, 1000)
-		c.Release()
 	}
+	c.Close()
 	for _, want := range []http.ConnState{http.StateNew, http.StateClosed} {
 		select {
 		case got := <-states:
@@ -136,7 +134,7 @@ func TestTCPWritesDoNotInterleave(t *testing.T) {
 	address := listener.Addr().String()
 	c := clientFor(t, abi.GrantTCP, address)
 	go func() {
-		defer c.Release()
+		defer c.Close()
 		var writers sync.WaitGroup
 		for letter := range byte(4) {
 			writers.Go(func() {
@@ -202,7 +200,7 @@ func TestTCPCloseLetsATalkingPeerReadAll(t *testing.T) {
 	address, got := listener.Addr().String(), serve(listener, readAndAnswer)
 	c := clientFor(t, abi.GrantTCP, address)
 	err := c.WriteTCP(t.Context(), address, make([]byte, size), time.Minute)
-	c.Release()
+	c.Close()
 	if n := <-got; n != size || err != nil {
 		t.Errorf("the peer got %d bytes; %v", n, err)
 	}
@@ -215,7 +213,7 @@ func TestTCPTimeoutKeepsEarlierWrites(t *testing.T) {
 		return readAndAnswer(conn)
 	})
 	c, written := clientFor(t, abi.GrantTCP, address), 0
-	defer c.Release()
+	defer c.Close()
 	for written < 64<<20 && c.WriteTCP(t.Context(), address, make([]byte, chunkBytes), 200*time.Millisecond) == nil {
 		written += chunkBytes
 	}
@@ -241,7 +239,7 @@ func TestTCPKeepsWritingToAPeerThatHalfCloses(t *testing.T) {
 			}
 			<-c.streams[address].link.silent
 		}
-		c.Release()
+		c.Close()
 		if n := <-got; n != 3 {
 			t.Errorf("closing after %d bytes, the peer got %d", before, n)
 		}
@@ -252,7 +250,7 @@ func TestTCPNoticesAPeerThatHangsUp(t *testing.T) {
 	listener := listen(t)
 	address := listener.Addr().String()
 	c := clientFor(t, abi.GrantTCP, address)
-	defer c.Release()
+	defer c.Close()
 	for range 3 {
 		got := serve(listener, func(conn *net.TCPConn) int {
 			n, _ := conn.Read(make([]byte, 10))

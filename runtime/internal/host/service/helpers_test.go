@@ -17,6 +17,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/files"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/shared"
 )
 
 // raw is bytes that are already encoded.
@@ -89,7 +90,7 @@ type rig struct {
 func newRig(t testing.TB, kind abi.PluginKind) *rig {
 	r := &rig{t: t}
 	r.Session = NewSession(&Plugin{
-		Kind: kind, Log: zerolog.New(&r.log), Budget: MinBudget, Stdout: files.NewStream(&r.stdout),
+		Kind: kind, Log: zerolog.New(&r.log), Budget: MinBudget, Resources: new(shared.Table), Stdout: files.NewStream(&r.stdout),
 		Now: func() time.Time { return time.Date(2024, 5, 6, 7, 8, 9, 0, time.UTC) },
 	}, NewWorkspace(), &r.deadline)
 	return r

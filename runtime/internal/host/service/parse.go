@@ -5,6 +5,7 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/shared"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/text/timefmt"
 )
 
@@ -42,12 +43,15 @@ type timeParser struct {
 	zoneOf *template
 }
 
+type timeFormatKey struct{ format, locale string }
+
 func compileTime(s *Session, r request) (err error) {
 	const bytesPerFormat = 16 << 10
 	p := &timeParser{zone: time.Local}
 	formats, locale := r.array(), r.text()
 	for formats.more() {
-		format, err := timefmt.NewParser(formats.text(), locale)
+		key := timeFormatKey{formats.text(), locale}
+		format, err := shared.Get(s.resources, key, func() (*timefmt.Parser, error) { return timefmt.NewParser(key.format, locale) })
 		if err != nil {
 			return refused(err)
 		}

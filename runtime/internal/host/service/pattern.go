@@ -1,18 +1,32 @@
 package service
 
 import (
+	"crypto/sha256"
 	"encoding/binary"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/shared"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/text/grok"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/text/regex"
 )
 
 const maxCachedPatterns = 1024
 
-// patternCache forgets everything when it is full.
+// The keys of patterns in the table of shared resources.
+type (
+	regexKey string
+	// libraryKey is the digest of a request's options, with their files and definitions.
+	libraryKey [sha256.Size]byte
+	grokKey    struct {
+		library    libraryKey
+		expression string
+	}
+)
+
+// patternCache is one session's patterns that come from events. They are too many and too
+// short-lived to share, and are looked up too often for a lock. It forgets everything when it is full.
 type patternCache struct {
 	patterns map[string]*pattern
 	size     int
@@ -20,8 +34,10 @@ type patternCache struct {
 
 func (c *patternCache) put(key string, p *pattern, limit int) {
 	size := len(key) + p.regexp.Size()
-	if c.size += size; c.patterns == nil || len(c.patterns) >= maxCachedPatterns || c.size > limit {
-		c.patterns, c.size = map[string]*pattern{}, size
+	c.size += size
+	if c.patterns == nil || len(c.patterns) >= maxCachedPatterns || c.size > limit {
+		c.patterns = map[string]*pattern{}
+		c.size = size
 	}
 	c.patterns[key] = p
 }
@@ -46,8 +62,7 @@ func newPattern(expression string) (*pattern, error) {
 	return p, nil
 }
 
-func newGrokPattern(r request) (*pattern, error) {
-	expression, options := r.text(), r.nextOf(abi.Object, "an object")
+func newLibrary(options abi.Value) (*grok.Library, error) {
 	library := grok.NewLibrary()
 	if options.Get("ecs").Kind == abi.True {
 		library.UseECS()
@@ -60,6 +75,10 @@ func newGrokPattern(r request) (*pattern, error) {
 	for name, definition := range options.Get("definitions").Members() {
 		library.Define(string(name), textOf(definition))
 	}
+	return library, nil
+}
+
+func newGrokPattern(library *grok.Library, expression string, options abi.Value) (*pattern, error) {
 	compiled, err := library.Compile(expression, grok.Options{CaptureUnnamed: options.Get("capture_unnamed").Kind == abi.True})
 	if err != nil {
 		return nil, err
@@ -69,21 +88,6 @@ func newGrokPattern(r request) (*pattern, error) {
 		p.groups[c.Group] = group{c.Field, [...]string{grok.String: "", grok.Int: "int", grok.Float: "float"}[c.Type]}
 	}
 	return p, nil
-}
-
-// shared compiles a pattern once for all the plugin's instances.
-func (p *Plugin) shared(key string, compile func() (*pattern, error)) (*pattern, error) {
-	p.shelfMu.Lock()
-	defer p.shelfMu.Unlock()
-	if compiled := p.shelf.patterns[key]; compiled != nil {
-		return compiled, nil
-	}
-	compiled, err := compile()
-	if err != nil {
-		return nil, err
-	}
-	p.shelf.put(key, compiled, p.Budget)
-	return compiled, nil
 }
 
 func (s *Session) temporaryPattern(expression string) (*pattern, error) {
@@ -110,14 +114,25 @@ func compilePattern(s *Session, r request) error {
 		}
 		return err
 	}
-	key := "regex " + expression
-	p, err := s.plugin.shared(key, func() (*pattern, error) { return newPattern(key[len(key)-len(expression):]) })
-	return s.replyPattern(p, len(key), err)
+	expression = strings.Clone(expression)
+	p, err := shared.Get(s.resources, regexKey(expression), func() (*pattern, error) { return newPattern(expression) })
+	return s.replyPattern(p, len(expression), err)
 }
 
 func compileGrok(s *Session, r request) error {
-	p, err := s.plugin.shared("grok "+string(r), func() (*pattern, error) { return newGrokPattern(r) })
-	return s.replyPattern(p, len(r), err)
+	expression := r.text()
+	options := r.nextOf(abi.Object, "an object")
+	key := libraryKey(sha256.Sum256(options.Data))
+	isCharged := s.resources.Holds(key)
+	library, err := shared.Get(s.resources, key, func() (*grok.Library, error) { return newLibrary(options) })
+	if err != nil {
+		return refused(err)
+	}
+	if !isCharged {
+		s.retained += len(options.Data) + handleOverhead
+	}
+	p, err := shared.Get(s.resources, grokKey{key, expression}, func() (*pattern, error) { return newGrokPattern(library, expression, options) })
+	return s.replyPattern(p, len(expression), err)
 }
 
 func (s *Session) replyPattern(p *pattern, size int, err error) error {
@@ -156,7 +171,8 @@ func findPattern(s *Session, r request) error {
 		if status == abi.StatusOK {
 			spans, status = s.findAll(spans, p.regexp, jobs.value.Text(), limit)
 		}
-		s.reply, ends = append(s.reply, byte(status)), binary.LittleEndian.AppendUint32(ends, uint32(len(spans)/4))
+		s.reply = append(s.reply, byte(status))
+		ends = binary.LittleEndian.AppendUint32(ends, uint32(len(spans)/4))
 	}
 	s.reply.End(mark)
 	s.reply.Value(abi.Value{Kind: abi.Bytes, Data: ends})
@@ -167,7 +183,9 @@ func findPattern(s *Session, r request) error {
 
 // findAll appends the spans of successive matches, which share one step budget.
 func (s *Session) findAll(spans []byte, re *regex.Regexp, subject string, limit int) ([]byte, abi.Status) {
-	first, budget, status := len(spans), regex.DefaultBudget(len(subject)), abi.StatusNoMatch
+	first := len(spans)
+	budget := regex.DefaultBudget(len(subject))
+	status := abi.StatusNoMatch
 	for from, found := 0, 0; from <= len(subject) && (limit <= 0 || found < limit); found++ {
 		result := s.matcher.Find(re, subject, from, budget)
 		budget -= s.matcher.Steps()
@@ -185,7 +203,9 @@ func (s *Session) findAll(spans []byte, re *regex.Regexp, subject string, limit 
 		if len(spans) > s.plugin.Budget {
 			s.overBudget()
 		}
-		if status, from = abi.StatusOK, int(match[1]); match[0] == match[1] {
+		status = abi.StatusOK
+		from = int(match[1])
+		if match[0] == match[1] {
 			_, width := utf8.DecodeRuneInString(subject[from:])
 			from += max(width, 1)
 		}

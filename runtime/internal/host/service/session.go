@@ -8,7 +8,6 @@ package service
 import (
 	"context"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -22,6 +21,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/kafka"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/meter"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/shared"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/text/regex"
 )
 
@@ -34,7 +34,7 @@ const (
 	MinBudget = 1 << 20
 )
 
-// Plugin is what all instances of one configured plugin share.
+// Plugin is the settings and grants of one configured plugin.
 type Plugin struct {
 	Kind abi.PluginKind
 	Log  zerolog.Logger
@@ -57,10 +57,8 @@ type Plugin struct {
 	Kafka *kafka.Producer
 	// Codec is nil for JSON lines.
 	Codec codec.Encoder
-
-	// shelf spares each further instance the compiling, by request.
-	shelfMu sync.Mutex
-	shelf   patternCache
+	// Resources is where compiled patterns and time formats are shared with other instances and plugins.
+	Resources *shared.Table
 }
 
 // Clock is the deadline of the guest that a session serves.
@@ -89,6 +87,7 @@ type Session struct {
 	*Workspace
 	plugin    *Plugin
 	clock     Clock
+	resources *shared.Holder
 	handles   []any
 	retained  int // bytes, roughly, that handles keep
 	temporary patternCache
@@ -108,15 +107,22 @@ type Session struct {
 
 // NewSession returns a session that is ready for configuring.
 func NewSession(plugin *Plugin, space *Workspace, clock Clock) *Session {
-	s := &Session{Workspace: space, plugin: plugin, clock: clock, accesses: newAccessLog()}
+	s := &Session{Workspace: space, plugin: plugin, clock: clock, resources: plugin.Resources.NewHolder(), accesses: newAccessLog()}
 	s.End()
 	return s
 }
 
+// Close lets go of the session's compiled patterns and time formats.
+func (s *Session) Close() { s.resources.Release() }
+
 // Begin starts a call.
 func (s *Session) Begin(ctx context.Context, c *plugin.Call) {
-	s.ctx, s.call, s.traffic = ctx, c, traffic{}
-	s.usedFrom, s.charged, s.waited = c.Arena.Used(), 0, 0
+	s.ctx = ctx
+	s.call = c
+	s.usedFrom = c.Arena.Used()
+	s.charged = 0
+	s.waited = 0
+	s.traffic = traffic{}
 	for i := range s.encoded {
 		s.encoded[i].reset()
 	}

@@ -60,7 +60,6 @@ type Pipeline struct {
 
 	// SendsTo lists the addresses of the pipeline's pipeline outputs.
 	SendsTo []string
-	Modules []*host.Module
 
 	plugins   *host.Group
 	receivers []*Pipeline
@@ -70,13 +69,16 @@ type Pipeline struct {
 type Assembly struct {
 	Config    *config.Config
 	Pipelines []*Pipeline
+
+	modules *modules
 }
 
-// Close frees whatever no pipeline has taken.
+// Close frees whatever no pipeline has taken. A module is unloaded once no instance uses it.
 func (a *Assembly) Close() {
 	for _, p := range a.Pipelines {
 		p.plugins.Close()
 	}
+	a.modules.release()
 }
 
 // modules remembers what one reading of the files loaded, so that a module
@@ -98,6 +100,12 @@ func (m *modules) load(path, digest string) (*host.Module, error) {
 	return m.loaded[key], nil
 }
 
+func (m *modules) release() {
+	for _, module := range m.loaded {
+		module.Release()
+	}
+}
+
 // LoadModule loads a module, or the bundle for an empty path, and checks its options' schemas.
 func LoadModule(h *host.Host, path, digest string) (*host.Module, error) {
 	module, err := h.Load(path, digest)
@@ -106,6 +114,7 @@ func LoadModule(h *host.Host, path, digest string) (*host.Module, error) {
 	}
 	for i := range module.Manifest.Plugins {
 		if err := config.CheckSchema(&module.Manifest.Plugins[i]); err != nil {
+			module.Release()
 			return nil, fmt.Errorf("the manifest of %s: %w", path, err)
 		}
 	}
@@ -157,6 +166,7 @@ func (a *Assembler) read(load func([]string, map[string]string, config.Schemas) 
 		sources = append(sources, c.Files...)
 	} else {
 		sources = append(sources, a.Sources()...)
+		loaded.release()
 	}
 	slices.Sort(sources)
 	sources = slices.Compact(sources)
@@ -173,7 +183,7 @@ func (a *Assembler) Assemble() (*Assembly, error) {
 	}
 	a.Host.Protect(append([]string{a.State.Root()}, c.Files...)...)
 
-	assembly := &Assembly{Config: c}
+	assembly := &Assembly{Config: c, modules: loaded}
 	var failures []error
 	for _, described := range c.Pipelines {
 		b := builder{Assembler: a, config: c, modules: loaded}

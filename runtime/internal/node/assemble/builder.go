@@ -107,7 +107,6 @@ func (b *builder) plugin(c *config.Plugin, stats *plugin.Stats) (_ plugin.Plugin
 	if spec.Module, err = b.modules.load(c.Module, c.SHA256); err != nil {
 		return nil, err
 	}
-	b.pipeline.Modules = append(b.pipeline.Modules, spec.Module)
 	if c.Schema.Kind == abi.Output {
 		spec.Codec = c.Codec
 	}

@@ -37,7 +37,7 @@ func (a *Assembler) AssembleTest(c *config.Config, t *config.Test, standIn func(
 	}
 	p.Definition.Inputs = []*pipeline.Input{pipeline.NewInput(t.From.ID, t.From.Name, script, stats)}
 
-	assembly := &Assembly{Config: c, Pipelines: []*Pipeline{p}}
+	assembly := &Assembly{Config: c, Pipelines: []*Pipeline{p}, modules: b.modules}
 	if len(b.failures) > 0 {
 		assembly.Close()
 		return nil, errors.Join(b.failures...)

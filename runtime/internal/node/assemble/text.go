@@ -16,7 +16,7 @@ func (a *Assembler) AssembleText(name, dir, text string) (*Assembly, error) {
 		return nil, err
 	}
 	b := builder{Assembler: a, config: c, modules: loaded}
-	assembly := &Assembly{Config: c, Pipelines: []*Pipeline{b.build(c.Pipelines[0])}}
+	assembly := &Assembly{Config: c, Pipelines: []*Pipeline{b.build(c.Pipelines[0])}, modules: loaded}
 	if len(b.failures) > 0 {
 		assembly.Close()
 		return nil, errors.Join(b.failures...)
