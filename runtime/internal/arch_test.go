@@ -80,6 +80,13 @@ func TestImportDirections(t *testing.T) {
 			switch {
 			case within(imported, wazero):
 				allowed = within(pkg, "runtime/internal/host")
+			case within(imported, "github.com/hashicorp/hcl", "github.com/zclconf/go-cty"):
+				allowed = pkg == "runtime/internal/config/hcl"
+			case imported == "runtime/internal/config/hcl":
+				allowed = pkg == "runtime/internal/config"
+			case within(pkg, "runtime/internal/config/hcl", "runtime/internal/config/syntax"):
+				// A front end only parses. It knows nothing of the checks, or of what they describe.
+				allowed = within(imported, "std", "abi", "runtime/internal/config/syntax", "runtime/internal/event")
 			case within(pkg, "abi"):
 				allowed = within(imported, "std")
 			case within(pkg, "sdk"):

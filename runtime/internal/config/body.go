@@ -1,16 +1,13 @@
 package config
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
 	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config/syntax"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 )
 
@@ -18,7 +15,7 @@ import (
 // makes it known there: close refuses the rest, and suggests from what was asked.
 type body struct {
 	*loader
-	syntax *hclsyntax.Body
+	tree *syntax.Body
 	// owner names the block in messages.
 	owner                      string
 	knownSettings, knownBlocks []string
@@ -28,34 +25,34 @@ type body struct {
 	secretOptions []string
 }
 
-func (l *loader) open(syntax *hclsyntax.Body, owner string) *body {
-	return &body{loader: l, syntax: syntax, owner: owner}
+func (l *loader) open(tree *syntax.Body, owner string) *body {
+	return &body{loader: l, tree: tree, owner: owner}
 }
 
 // label returns the name of a block that takes one.
-func (l *loader) label(block *hclsyntax.Block) (string, bool) {
+func (l *loader) label(block *syntax.Block) (string, bool) {
 	if len(block.Labels) == 1 {
-		return block.Labels[0], true
+		return block.Labels[0].Text, true
 	}
 	example := "name"
 	if len(block.Labels) == 0 && len(block.Body.Blocks) > 0 && block.Type != "pipeline" {
 		example = block.Body.Blocks[0].Type // Logstash's filter { grok { ... } }
 	}
-	l.errorf(block.DefRange(), "this block takes one name; did you mean %s %q { ... }?", block.Type, example)
-	l.conceal(block.Body)
+	l.errorf(block.Range, "this block takes one name; did you mean %s %q { ... }?", block.Type, example)
+	l.concealBody(block.Body)
 	return "", false
 }
 
-func (l *loader) noLabel(block *hclsyntax.Block) {
+func (l *loader) noLabel(block *syntax.Block) {
 	if len(block.Labels) > 0 {
-		l.errorf(block.LabelRanges[0], "a %s block takes no name", block.Type)
+		l.errorf(block.Labels[0].Range, "a %s block takes no name", block.Type)
 	}
 }
 
 // blocks returns those of some types, in source order.
-func (b *body) blocks(types ...string) (found []*hclsyntax.Block) {
+func (b *body) blocks(types ...string) (found []*syntax.Block) {
 	b.knownBlocks = append(b.knownBlocks, types...)
-	for _, block := range b.syntax.Blocks {
+	for _, block := range b.tree.Blocks {
 		if slices.Contains(types, block.Type) {
 			found = append(found, block)
 		}
@@ -64,14 +61,14 @@ func (b *body) blocks(types ...string) (found []*hclsyntax.Block) {
 }
 
 // section calls read for a block of settings that may be written once, and returns its place.
-func (b *body) section(name string, read func(*body)) (at hcl.Range) {
+func (b *body) section(name string, read func(*body)) (at Range) {
 	for i, block := range b.blocks(name) {
 		if i > 0 {
-			b.errorf(block.DefRange(), "there is already a %s block at %s", name, place(at))
+			b.errorf(block.Range, "there is already a %s block at %s", name, place(at))
 			continue
 		}
 		b.noLabel(block)
-		at = block.DefRange()
+		at = block.Range
 		inner := b.open(block.Body, name)
 		read(inner)
 		inner.close()
@@ -80,13 +77,23 @@ func (b *body) section(name string, read func(*body)) (at hcl.Range) {
 }
 
 // attribute returns a setting unevaluated, or nil.
-func (b *body) attribute(name string) *hclsyntax.Attribute {
+func (b *body) attribute(name string) *syntax.Attribute {
 	b.knownSettings = append(b.knownSettings, name)
-	return b.syntax.Attributes[name]
+	return b.written(name)
+}
+
+// written is attribute, but does not make the name known.
+func (b *body) written(name string) *syntax.Attribute {
+	for _, attribute := range b.tree.Attributes {
+		if attribute.Name == name {
+			return attribute
+		}
+	}
+	return nil
 }
 
 // placeOf returns where the value of a setting that was written stands.
-func (b *body) placeOf(name string) hcl.Range { return b.syntax.Attributes[name].Expr.Range() }
+func (b *body) placeOf(name string) Range { return b.written(name).Expr.Range() }
 
 // value returns a setting as its type. It is missing if it is null or not
 // written, and also if it is wrong, which makes ok false.
@@ -102,19 +109,19 @@ func (b *body) value(rule rule) (v event.Value, ok bool) {
 	if isSecret {
 		b.conceal(attribute.Expr)
 	}
-	d, ok := b.evaluate(attribute.Expr)
-	if !ok || d.kind == abi.Null {
+	written, ok := b.evaluate(attribute.Expr)
+	if !ok || written.Kind == abi.Null {
 		return event.Value{}, ok
 	}
 	if isSecret {
-		b.config.report.secretValues = d.appendTexts(b.config.report.secretValues)
+		b.concealValue(written)
 	}
-	v, faults := rule.apply(b.arena, d)
-	b.faults = append(b.faults, faults...)
-	return v, len(faults) == 0
+	v, errs := rule.apply(b.arena, written)
+	b.errors = append(b.errors, errs...)
+	return v, len(errs) == 0
 }
 
-// setting is value for what the host owns.
+// setting is value for a setting of wasmpipe's own, as opposed to a plugin's option.
 func (b *body) setting(name string, kind abi.Type, choices ...string) event.Value {
 	v, _ := b.value(rule{name: name, kind: kind, choices: choices, needsUnit: true})
 	return v
@@ -127,7 +134,7 @@ func (b *body) text(name, fallback string, choices ...string) string {
 	return fallback
 }
 
-// bounded reads a whole number, a size or a duration. span says what low and high are.
+// bounded reads a whole number, a size or a duration. span describes low and high in a message.
 func (b *body) bounded(name string, kind abi.Type, fallback, low, high int64, span string) int64 {
 	v := b.setting(name, kind)
 	if !v.Exists() {
@@ -154,10 +161,10 @@ func (b *body) period(name string, fallback time.Duration) time.Duration {
 	return time.Duration(b.bounded(name, abi.TypeDuration, int64(fallback), 1, 1<<62, "above 0"))
 }
 
-// close refuses whatever nobody asked for.
+// close reports every attribute and block that was not asked for.
 func (b *body) close() {
-	for _, name := range slices.Sorted(maps.Keys(b.syntax.Attributes)) {
-		attribute := b.syntax.Attributes[name]
+	for _, attribute := range b.tree.Attributes {
+		name := attribute.Name
 		switch advice, isRefused := b.advice[name]; {
 		case slices.Contains(b.knownSettings, name):
 			continue
@@ -169,12 +176,12 @@ func (b *body) close() {
 			b.errorf(attribute.NameRange, "%s has no option %q%s", b.owner, name, suggest(name, b.knownSettings))
 		}
 		// It may be a secret under the wrong name.
-		_, isMap := attribute.Expr.(*hclsyntax.ObjectConsExpr)
-		if len(b.secretOptions) > 0 || isMap || name == "auth" || secretName.MatchString(name) {
+		_, isMap := attribute.Expr.(*syntax.Map)
+		if len(b.secretOptions) > 0 || isMap || isSecretName(name) {
 			b.conceal(attribute.Expr)
 		}
 	}
-	for _, block := range b.syntax.Blocks {
+	for _, block := range b.tree.Blocks {
 		name := block.Type
 		switch advice, isRefused := b.advice[name]; {
 		case slices.Contains(b.knownBlocks, name):
@@ -188,6 +195,6 @@ func (b *body) close() {
 		default:
 			b.errorf(block.TypeRange, "%s takes no %q block%s", b.owner, name, suggest(strings.ToLower(name), b.knownBlocks))
 		}
-		b.conceal(block.Body)
+		b.concealBody(block.Body)
 	}
 }

@@ -3,11 +3,9 @@ package config
 import (
 	"fmt"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config/syntax"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event/decorate"
 )
@@ -42,7 +40,7 @@ func texts(list event.Value) (all []string) {
 
 // codecs reads codec = "name" or a chain of codec blocks.
 func (b *body) codecs(side string, schemas []abi.Plugin) (chain []codec.Spec) {
-	lookUp := func(name string, at hcl.Range) *abi.Plugin {
+	lookUp := func(name string, at Range) *abi.Plugin {
 		schema := find(schemas, name)
 		if schema == nil {
 			b.errorf(at, "unknown %s codec %q%s", side, name, suggest(name, namesOf(schemas)))
@@ -54,31 +52,31 @@ func (b *body) codecs(side string, schemas []abi.Plugin) (chain []codec.Spec) {
 		if at := b.placeOf("codec"); len(blocks) > 0 {
 			b.errorf(at, `write either codec = "name" or codec blocks, not both`)
 		} else if schema := lookUp(name.Text(), at); schema != nil {
-			chain = append(chain, b.codec(schema, &hclsyntax.Body{}, at))
+			chain = append(chain, b.codec(schema, &syntax.Body{}, at))
 		}
 	}
 	for _, block := range blocks {
 		if name, ok := b.label(block); ok {
-			if schema := lookUp(name, block.LabelRanges[0]); schema != nil {
-				chain = append(chain, b.codec(schema, block.Body, block.DefRange()))
+			if schema := lookUp(name, block.Labels[0].Range); schema != nil {
+				chain = append(chain, b.codec(schema, block.Body, block.Range))
 			}
 		}
 	}
 	return chain
 }
 
-func (l *loader) codec(schema *abi.Plugin, syntax *hclsyntax.Body, at hcl.Range) codec.Spec {
+func (l *loader) codec(schema *abi.Plugin, tree *syntax.Body, at Range) codec.Spec {
 	block := l.newBlock(schema.Name, at)
-	b := l.open(syntax, fmt.Sprintf("codec %q", schema.Name))
+	b := l.open(tree, fmt.Sprintf("codec %q", schema.Name))
 	b.options(schema, &block)
 	b.close()
 	return codec.Spec{Name: schema.Name, Dir: block.Dir, Options: block.Options}
 }
 
-func (l *loader) defaultCodec(name string, schemas []abi.Plugin, at hcl.Range) codec.Spec {
+func (l *loader) defaultCodec(name string, schemas []abi.Plugin, at Range) codec.Spec {
 	schema := find(schemas, name)
 	if schema == nil {
 		schema = &abi.Plugin{Name: name}
 	}
-	return l.codec(schema, &hclsyntax.Body{}, at)
+	return l.codec(schema, &syntax.Body{}, at)
 }

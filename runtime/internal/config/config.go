@@ -1,14 +1,17 @@
 // Package config reads pipeline files into checked, plain descriptions.
+//
+// A front end, such as config/hcl, parses each file into the tree of
+// config/syntax. This package evaluates, checks and fills in defaults on that
+// tree alone; only source.go knows which languages there are.
 package config
 
 import (
 	"time"
 
-	"github.com/hashicorp/hcl/v2"
-
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config/expression"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config/syntax"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event/decorate"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
@@ -16,7 +19,7 @@ import (
 )
 
 // Range is a place in a pipeline file.
-type Range = hcl.Range
+type Range = syntax.Range
 
 // Schemas says which plugins exist and what options they take.
 type Schemas struct {
@@ -41,7 +44,7 @@ type Config struct {
 // Pipeline is one pipeline block, with defaults filled in.
 type Pipeline struct {
 	Name  string
-	Range hcl.Range
+	Range Range
 	// Workers is 0 if it was not written.
 	Workers    int
 	BatchSize  int
@@ -89,14 +92,14 @@ type Block struct {
 	ID, Name string
 	// HasID says that the id was written, not made up from the name.
 	HasID bool
-	Range hcl.Range
+	Range Range
 	// Dir is the absolute folder of the file that holds the block.
 	Dir string
 	// Options is an object that fits the schema: what was written, in source
 	// order, then the defaults. Paths in it are as written.
 	Options event.Value
 	// Written says where each option that was written stands.
-	Written     map[string]hcl.Range
+	Written     map[string]Range
 	Decorations *decorate.Decorations
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config/syntax"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event/sprintf"
 )
@@ -27,122 +28,124 @@ func ruleFor(option *abi.Option) rule {
 	return rule{name: option.Name, kind: option.Type, choices: option.Choices}
 }
 
-// apply converts d. The value is missing if there are faults.
-func (r rule) apply(arena *event.Arena, d datum) (event.Value, []fault) {
+// apply converts a written value to the type of the rule. The value is missing if there are errors.
+func (r rule) apply(arena *event.Arena, written syntax.Value) (event.Value, []syntax.Error) {
 	c := converter{rule: r, arena: arena}
-	if v := c.convert(d, r.kind); len(c.faults) == 0 {
-		return v, nil
+	v := c.convert(written, r.kind)
+	if len(c.errors) > 0 {
+		return event.Value{}, c.errors
 	}
-	return event.Value{}, c.faults
+	return v, nil
 }
 
 type converter struct {
 	rule
 	arena  *event.Arena
-	faults []fault
+	errors []syntax.Error
 }
 
-func (c *converter) fail(d datum, err error) event.Value {
-	c.faults = append(c.faults, fault{d.at, c.name + ": " + err.Error()})
+func (c *converter) fail(written syntax.Value, err error) event.Value {
+	c.errors = append(c.errors, syntax.Error{Range: written.Range, Message: c.name + ": " + err.Error()})
 	return event.Null()
 }
 
-func (c *converter) convert(d datum, t abi.Type) event.Value {
+func (c *converter) convert(written syntax.Value, t abi.Type) event.Value {
 	if element, ok := t.List(); ok {
-		if d.kind != abi.Array {
-			return c.arena.Array(c.convert(d, element))
+		if written.Kind != abi.Array {
+			return c.arena.Array(c.convert(written, element))
 		}
-		return c.list(d, element)
+		return c.list(written, element)
 	}
 	if element, ok := t.Map(); ok {
-		if d.kind == abi.Array {
-			d = c.paired(d, element)
+		if written.Kind == abi.Array {
+			written = c.mapFromPairs(written, element)
 		}
-		return c.object(d, element)
+		return c.object(written, element)
 	}
 	if t == abi.TypeAny {
-		return c.anything(d)
+		return c.anything(written)
 	}
-	if !d.isScalar() {
-		return c.fail(d, fmt.Errorf("expected %s, not %s", expectation(t), describeKind(d.kind)))
+	if !written.IsScalar() {
+		return c.fail(written, fmt.Errorf("expected %s, not %s", expectation(t), describeKind(written.Kind)))
 	}
-	v, err := c.scalar(d.text, t)
+	v, err := c.scalar(written.Text, t)
 	if err != nil {
-		return c.fail(d, err)
+		return c.fail(written, err)
 	}
 	if len(c.choices) > 0 && t != abi.TypeSecret && !slices.Contains(c.choices, v.Text()) {
-		return c.fail(d, fmt.Errorf("%q is not a choice%s", d.text, suggest(d.text, c.choices)))
+		return c.fail(written, fmt.Errorf("%q is not a choice%s", written.Text, suggest(written.Text, c.choices)))
 	}
 	return v
 }
 
-func (c *converter) list(d datum, element abi.Type) event.Value {
-	items := make([]event.Value, len(d.items))
-	for i, item := range d.items {
+func (c *converter) list(written syntax.Value, element abi.Type) event.Value {
+	items := make([]event.Value, len(written.Items))
+	for i, item := range written.Items {
 		items[i] = c.convert(item, element)
 	}
 	return c.arena.Array(items...)
 }
 
-// paired reads Logstash's flat form of a map, ["key", "value", ...], where a key that repeats gathers its values.
-func (c *converter) paired(list datum, element abi.Type) datum {
-	object := datum{kind: abi.Object, at: list.at}
-	if len(list.items)%2 != 0 {
+// mapFromPairs reads Logstash's flat form of a map, ["key", "value", ...], where a key that repeats gathers its values.
+func (c *converter) mapFromPairs(list syntax.Value, element abi.Type) syntax.Value {
+	object := syntax.Value{Kind: abi.Object, Range: list.Range}
+	if len(list.Items)%2 != 0 {
 		c.fail(list, errors.New(`expected a map such as { key = "value" }, or a list with a value after each key`))
 		return object
 	}
 	_, takesList := element.List()
 	places := map[string]int{}
-	for pair := range slices.Chunk(list.items, 2) {
+	for pair := range slices.Chunk(list.Items, 2) {
 		key, value := pair[0], pair[1]
-		switch i, repeats := places[key.text]; {
-		case !key.isScalar():
-			c.fail(key, fmt.Errorf("expected a key, not %s", describeKind(key.kind)))
+		switch i, repeats := places[key.Text]; {
+		case !key.IsScalar():
+			c.fail(key, fmt.Errorf("expected a key, not %s", describeKind(key.Kind)))
 		case !repeats:
-			places[key.text] = len(object.keys)
-			object.keys, object.items = append(object.keys, key), append(object.items, value)
+			places[key.Text] = len(object.Keys)
+			object.Keys = append(object.Keys, key)
+			object.Items = append(object.Items, value)
 		case takesList || element == abi.TypeAny:
-			object.items[i] = datum{kind: abi.Array, items: slices.Concat(itemsOf(object.items[i]), itemsOf(value)), at: list.at}
+			object.Items[i] = syntax.Value{Kind: abi.Array, Items: slices.Concat(itemsOf(object.Items[i]), itemsOf(value)), Range: list.Range}
 		default:
-			c.fail(key, fmt.Errorf("the key %q is repeated, and takes only one value", key.text))
+			c.fail(key, fmt.Errorf("the key %q is repeated, and takes only one value", key.Text))
 		}
 	}
 	return object
 }
 
 // itemsOf takes a single value for a list of one.
-func itemsOf(d datum) []datum {
-	if d.kind == abi.Array {
-		return d.items
+func itemsOf(written syntax.Value) []syntax.Value {
+	if written.Kind == abi.Array {
+		return written.Items
 	}
-	return []datum{d}
+	return []syntax.Value{written}
 }
 
-func (c *converter) object(d datum, element abi.Type) event.Value {
-	if d.kind != abi.Object {
-		return c.fail(d, fmt.Errorf(`expected a map such as { key = "value" }, not %s`, describeKind(d.kind)))
+func (c *converter) object(written syntax.Value, element abi.Type) event.Value {
+	if written.Kind != abi.Object {
+		return c.fail(written, fmt.Errorf(`expected a map such as { key = "value" }, not %s`, describeKind(written.Kind)))
 	}
 	object := c.arena.Object()
-	for i, item := range d.items {
-		if item.kind != abi.Null || element == abi.TypeAny {
-			object = c.arena.Put(object, d.keys[i].text, c.convert(item, element))
+	for i, item := range written.Items {
+		if item.Kind != abi.Null || element == abi.TypeAny {
+			object = c.arena.Put(object, written.Keys[i].Text, c.convert(item, element))
 		}
 	}
 	return object
 }
 
-func (c *converter) anything(d datum) event.Value {
-	switch d.kind {
+func (c *converter) anything(written syntax.Value) event.Value {
+	switch written.Kind {
 	case abi.Array:
-		return c.list(d, abi.TypeAny)
+		return c.list(written, abi.TypeAny)
 	case abi.Object:
-		return c.object(d, abi.TypeAny)
+		return c.object(written, abi.TypeAny)
 	case abi.String:
-		return event.String(d.text)
+		return event.String(written.Text)
 	case abi.Number:
-		return event.Number(d.text)
+		return event.Number(written.Text)
 	case abi.True, abi.False:
-		return event.Bool(d.kind == abi.True)
+		return event.Bool(written.Kind == abi.True)
 	}
 	return event.Null()
 }
@@ -194,7 +197,7 @@ func parseBool(text string) (truth, ok bool) {
 
 func parseNumber(text string) (*big.Rat, bool) {
 	text = strings.TrimSpace(text)
-	if len(text) > maxDigits || !numberPattern.MatchString(text) {
+	if len(text) > syntax.MaxDigits || !numberPattern.MatchString(text) {
 		return nil, false
 	}
 	return new(big.Rat).SetString(text)

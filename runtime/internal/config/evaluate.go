@@ -1,162 +1,174 @@
 package config
 
 import (
+	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
-
 	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config/syntax"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 )
 
 // evaluate returns the value of an expression, or reports why it has none.
-func (l *loader) evaluate(expr hclsyntax.Expression) (datum, bool) {
-	faults := len(l.faults)
+func (l *loader) evaluate(expr syntax.Expr) (syntax.Value, bool) {
+	errorsBefore := len(l.errors)
 	if !l.checkNames(expr, false) {
-		return datum{}, false
+		return syntax.Value{}, false
 	}
-	d := l.eval(expr)
-	return d, len(l.faults) == faults
+	v := l.eval(expr)
+	return v, len(l.errors) == errorsBefore
 }
 
-// eval leaves to HCL only what computes something new. After a fault the datum is missing.
-func (l *loader) eval(expr hclsyntax.Expression) datum {
+// eval returns a missing value after an error. It evaluates whatever only selects
+// or arranges values, so that they keep their order, spelling and places. It leaves
+// operators and Native expressions to the file's front end.
+func (l *loader) eval(expr syntax.Expr) syntax.Value {
 	at := expr.Range()
 	switch expr := expr.(type) {
-	case *hclsyntax.ParenthesesExpr:
-		return l.eval(expr.Expression)
-	case *hclsyntax.TemplateWrapExpr:
-		return l.eval(expr.Wrapped)
-	case *hclsyntax.TemplateExpr:
+	case *syntax.Literal:
+		if expr.Value.Kind == abi.Missing {
+			l.errorf(at, "this value is out of range")
+		}
+		return expr.Value
+	case *syntax.Unary:
+		// A negative number keeps its spelling, as a positive one does.
+		if spelling := l.spelling(expr); event.IsNumber(spelling) {
+			return syntax.Value{Kind: abi.Number, Text: spelling, Range: at}
+		}
+	case *syntax.Word:
+		return syntax.String(expr.Text, at)
+	case *syntax.Group:
+		return l.eval(expr.Inner)
+	case *syntax.Template:
 		return l.evalTemplate(expr)
-	case *hclsyntax.LiteralValueExpr, *hclsyntax.UnaryOpExpr:
-		s := l.sourceOf(at)
-		if literal, ok := expr.(*hclsyntax.LiteralValueExpr); ok && literal.Val.Type() == cty.String {
-			text, _ := s.literalAt(at)
-			return datum{kind: abi.String, text: text, at: at}
+	case *syntax.List:
+		return syntax.Value{Kind: abi.Array, Items: l.evalAll(expr.Items), Range: at}
+	case *syntax.Map:
+		object := syntax.Value{Kind: abi.Object, Keys: l.evalKeys(expr), Range: at}
+		for _, entry := range expr.Entries {
+			object.Items = append(object.Items, l.eval(entry.Value))
 		}
-		if spelling := at.SliceBytes(s.text); event.IsNumber(event.View(spelling)) {
-			return datum{kind: abi.Number, text: string(spelling), at: at}
+		return object
+	case *syntax.Reference:
+		if v := l.variables[variableName(expr)]; v != nil {
+			return l.traverse(v.value, expr.Steps[1:]).MovedTo(at)
 		}
-	case *hclsyntax.TupleConsExpr:
-		return datum{kind: abi.Array, items: l.evalAll(expr.Exprs), at: at}
-	case *hclsyntax.ObjectConsExpr:
-		d := datum{kind: abi.Object, keys: l.checkKeys(expr), at: at}
-		for _, item := range expr.Items {
-			d.items = append(d.items, l.eval(item.ValueExpr))
-		}
-		return d
-	case *hclsyntax.ScopeTraversalExpr:
-		if v := l.variables[variableName(expr.Traversal)]; v != nil {
-			return l.traverse(v.value, expr.Traversal[2:]).movedTo(at)
-		}
-	case *hclsyntax.RelativeTraversalExpr:
-		return l.traverse(l.eval(expr.Source), expr.Traversal)
-	case *hclsyntax.IndexExpr:
+	case *syntax.Selection:
+		return l.traverse(l.eval(expr.Source), expr.Steps)
+	case *syntax.Index:
 		return l.index(l.eval(expr.Collection), l.eval(expr.Key))
-	case *hclsyntax.ConditionalExpr:
-		return l.evalChoice(expr)
-	case *hclsyntax.FunctionCallExpr:
-		faults := len(l.faults)
-		d, err := l.call(expr.Name, l.evalAll(expr.Args), at)
-		if err != nil && len(l.faults) == faults {
+	case *syntax.Conditional:
+		return l.evalConditional(expr)
+	case *syntax.Call:
+		errorsBefore := len(l.errors)
+		v, err := l.call(expr.Name, l.evalAll(expr.Args), at)
+		if err != nil && len(l.errors) == errorsBefore {
 			l.errorf(at, "%v", err)
 		}
-		return d
+		return v
 	}
-	value, diags := expr.Value(l.context(at))
-	if l.add(diags); diags.HasErrors() {
-		return datum{}
-	}
-	d, ok := fromCty(value, at)
-	if !ok {
-		l.errorf(at, "this value is out of range")
-		return datum{}
-	}
-	return d
+	v, errs := l.compute(expr, l.scope(at))
+	l.errors = append(l.errors, errs...)
+	return v
 }
 
-func (l *loader) evalAll(exprs []hclsyntax.Expression) []datum {
-	items := make([]datum, len(exprs))
+// compute has the front end of an expression's file evaluate it.
+func (l *loader) compute(expr syntax.Expr, scope syntax.Scope) (syntax.Value, []syntax.Error) {
+	file := l.sourceOf(expr.Range()).file
+	if file.Compute == nil {
+		return syntax.Value{}, []syntax.Error{{Range: expr.Range(), Message: "only a condition can use this expression"}}
+	}
+	return file.Compute(expr, scope)
+}
+
+// evalInCondition evaluates a constant of a condition. A language that has rules
+// of its own applies them to every constant: HCL reads 1.50 as 1.5, for example.
+func (l *loader) evalInCondition(expr syntax.Expr) (syntax.Value, []syntax.Error) {
+	if l.sourceOf(expr.Range()).file.Compute != nil {
+		return l.compute(expr, l.scope(expr.Range()))
+	}
+	errorsBefore := len(l.errors)
+	v := l.eval(expr)
+	errs := slices.Clone(l.errors[errorsBefore:])
+	l.errors = l.errors[:errorsBefore]
+	return v, errs
+}
+
+func (l *loader) evalAll(exprs []syntax.Expr) []syntax.Value {
+	items := make([]syntax.Value, len(exprs))
 	for i, expr := range exprs {
 		items[i] = l.eval(expr)
 	}
 	return items
 }
 
-func (l *loader) evalTemplate(expr *hclsyntax.TemplateExpr) datum {
+func (l *loader) evalTemplate(expr *syntax.Template) syntax.Value {
 	var text strings.Builder
 	for _, part := range expr.Parts {
-		d := l.eval(part)
-		if !d.isScalar() {
-			l.refuse(d, "only text, a number or a bool can go into a string")
-			return datum{}
+		v := l.eval(part)
+		if !v.IsScalar() {
+			l.refuse(v, "only text, a number or a bool can go into a string")
+			return syntax.Value{}
 		}
-		text.WriteString(d.text)
+		text.WriteString(v.Text)
 	}
-	return datum{kind: abi.String, text: text.String(), at: expr.Range()}
+	return syntax.String(text.String(), expr.Range())
 }
 
-func (l *loader) evalChoice(expr *hclsyntax.ConditionalExpr) datum {
-	d := l.eval(expr.Condition)
-	truth, ok := parseBool(d.text)
+func (l *loader) evalConditional(expr *syntax.Conditional) syntax.Value {
+	condition := l.eval(expr.Condition)
+	truth, ok := parseBool(condition.Text)
 	if !ok {
-		l.refuse(d, `what stands before "?" must be true or false`)
-		return datum{}
+		l.refuse(condition, `what stands before "?" must be true or false`)
+		return syntax.Value{}
 	}
 	if truth {
-		return l.eval(expr.TrueResult)
+		return l.eval(expr.Then)
 	}
-	return l.eval(expr.FalseResult)
+	return l.eval(expr.Else)
 }
 
-// refuse reports a datum, unless it is missing because of an earlier fault.
-func (l *loader) refuse(d datum, why string) {
-	if d.kind != abi.Missing {
-		l.errorf(d.at, "%s", why)
+// refuse reports a value, unless it is missing because of an earlier error.
+func (l *loader) refuse(v syntax.Value, why string) {
+	if v.Kind != abi.Missing {
+		l.errorf(v.Range, "%s", why)
 	}
 }
 
-// checkKeys evaluates the keys of a map, and refuses repeated ones.
-func (l *loader) checkKeys(expr *hclsyntax.ObjectConsExpr) []datum {
-	keys := make([]datum, len(expr.Items))
-	seen := make(map[string]hcl.Range, len(keys))
-	for i, item := range expr.Items {
-		key := item.KeyExpr.(*hclsyntax.ObjectConsKeyExpr)
-		if word := hcl.ExprAsKeyword(key.Wrapped); word != "" && !key.ForceNonLiteral {
-			keys[i] = datum{kind: abi.String, text: word}
+// evalKeys evaluates the keys of a map, and refuses repeated ones.
+func (l *loader) evalKeys(expr *syntax.Map) []syntax.Value {
+	keys := make([]syntax.Value, len(expr.Entries))
+	lines := make(map[string]int, len(keys))
+	for i, entry := range expr.Entries {
+		key := l.eval(entry.Key)
+		key.Range = entry.Key.Range()
+		if !key.IsScalar() {
+			l.refuse(key, `a key must be text; a field reference needs quotes, as in "[a][b]"`)
+		} else if line, ok := lines[key.Text]; ok {
+			l.errorf(key.Range, "the key %q is already in this map, on line %d", key.Text, line)
 		} else {
-			keys[i] = l.eval(key.Wrapped)
+			lines[key.Text] = key.Range.Start.Line
 		}
-		keys[i].at = key.Range()
-		if !keys[i].isScalar() {
-			l.refuse(keys[i], `a key must be text; a field reference needs quotes, as in "[a][b]"`)
-		} else if first, ok := seen[keys[i].text]; ok {
-			l.errorf(key.Range(), "the key %q is already in this map, on line %d", keys[i].text, first.Start.Line)
-		} else {
-			seen[keys[i].text] = key.Range()
-		}
+		keys[i] = key
 	}
 	return keys
 }
 
-func (l *loader) traverse(d datum, steps hcl.Traversal) datum {
+func (l *loader) traverse(v syntax.Value, steps []syntax.Step) syntax.Value {
 	for _, step := range steps {
-		d = l.index(d, datum{kind: abi.String, text: stepKey(step), at: step.SourceRange()})
+		v = l.index(v, syntax.String(step.Key.Text, step.Key.Range))
 	}
-	return d
+	return v
 }
 
-func (l *loader) index(collection, key datum) datum {
-	d, ok := collection.member(key.text)
-	if !ok && collection.kind != abi.Missing && key.kind != abi.Missing {
+func (l *loader) index(collection, key syntax.Value) syntax.Value {
+	member, ok := collection.Member(key.Text)
+	if !ok && collection.Kind != abi.Missing && key.Kind != abi.Missing {
 		var keys []string
-		for _, known := range collection.keys {
-			keys = append(keys, known.text)
+		for _, known := range collection.Keys {
+			keys = append(keys, known.Text)
 		}
-		l.errorf(key.at, "there is no element %q%s", key.text, suggest(key.text, keys))
+		l.errorf(key.Range, "there is no element %q%s", key.Text, suggest(key.Text, keys))
 	}
-	return d.movedTo(key.at)
+	return member.MovedTo(key.Range)
 }

@@ -3,11 +3,11 @@ package config
 import (
 	"fmt"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config/syntax"
 )
 
 // input returns nil if there is no such input.
-func (r *pipelineReader) input(block *hclsyntax.Block) *Input {
+func (r *pipelineReader) input(block *syntax.Block) *Input {
 	name, ok := r.label(block)
 	if !ok {
 		return nil
@@ -26,7 +26,7 @@ func (r *pipelineReader) input(block *hclsyntax.Block) *Input {
 	b.refuseName("add_tag", `did you mean "tags"?`)
 	b.refuseName("type", `did you mean add_field = { type = "..." }?`)
 	b.refuseName("when", "conditions belong on filters, outputs and cases")
-	input := &Input{Block: r.newBlock(name, block.DefRange())}
+	input := &Input{Block: r.newBlock(name, block.Range)}
 	r.identify(b, &input.Block)
 	b.options(schema, &input.Block)
 	b.decorations(&input.Block, "tags", false)

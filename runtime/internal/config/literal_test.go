@@ -6,9 +6,6 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
-
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
 func TestStringsMeanWhatTheirPiecesDo(t *testing.T) {
@@ -42,36 +39,6 @@ func TestStringsMeanWhatTheirPiecesDo(t *testing.T) {
 		if place := fmt.Sprintf("p.hcl:3:%d:", utf8.RuneCountInString(before)+1); err == nil || !strings.HasPrefix(err.Error(), place) {
 			t.Fatalf("%s: got %v, want it at %s", written, err, place)
 		}
-	}
-}
-
-func TestStringsThatHCLAcceptsKeepTheirMeaning(t *testing.T) {
-	pieces := []string{"%", "%", "$", "{", "}", `\`, "n", "1", " ", "~"}
-	random, compared := rand.New(rand.NewPCG(5, 6)), 0
-	for range 4000 {
-		written := `"`
-		for range random.IntN(8) {
-			written += pieces[random.IntN(len(pieces))]
-		}
-		written += `"`
-		expr, diags := hclsyntax.ParseExpression([]byte(written), "", hcl.InitialPos)
-		if diags.HasErrors() {
-			continue
-		}
-		value, diags := expr.Value(nil)
-		want, _ := fromCty(value, hcl.Range{})
-		if diags.HasErrors() {
-			continue
-		}
-		compared++
-		if c, err := loadText(inProbe("text = "+written), nil); err != nil {
-			t.Errorf("%s: %v", written, err)
-		} else if got := firstOptions(c).Get("text").Text(); got != want.text {
-			t.Errorf("%s is %q, but %q in HCL", written, got, want.text)
-		}
-	}
-	if compared < 1000 {
-		t.Errorf("only %d strings were compared", compared)
 	}
 }
 

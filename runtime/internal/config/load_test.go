@@ -38,7 +38,7 @@ func testSchemas() Schemas {
 }
 
 func loadText(text string, vars map[string]string) (*Config, error) {
-	return newLoader(testSchemas()).load([]*source{{name: "p.hcl", dir: "/nowhere", text: []byte(text)}}, vars)
+	return newLoader(testSchemas()).load([]*source{newSource("p.hcl", "/nowhere", []byte(text))}, vars)
 }
 
 // inPipeline and inProbe put their text on lines 2 and 3.
@@ -159,7 +159,7 @@ variable "on" { default = true }
 	}
 }
 
-func TestFaults(t *testing.T) {
+func TestErrors(t *testing.T) {
 	for _, test := range [][2]string{
 		{inProbe(`mtach = 1`), "p.hcl:3:1: filter \"probe\" has no option \"mtach\"; did you mean \"match\"?"},
 		{inProbe(`any = ["é%{A}\d", nope]`), "p.hcl:3:19: unknown name; did you mean text in double quotes?\n  3 | any = [\"é%{A}\\d\", nope]\n    |                   ^^^^"},

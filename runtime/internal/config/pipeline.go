@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -8,11 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config/expression"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config/syntax"
 )
 
 // The bounds of a pipeline's settings, which hold for flags too.
@@ -34,17 +33,17 @@ const (
 // pipelineReader is the state of reading one pipeline block.
 type pipelineReader struct {
 	*loader
-	ids map[string]hcl.Range
-	// unnamed are the blocks without an id, in source order.
+	ids map[string]Range
+	// unnamed are the blocks without an id.
 	unnamed []*Block
 	outputs int
 }
 
-func (l *loader) pipeline(name string, block *hclsyntax.Block) *Pipeline {
+func (l *loader) pipeline(name string, block *syntax.Block) *Pipeline {
 	b := l.open(block.Body, fmt.Sprintf("pipeline %q", name))
 	p := &Pipeline{
 		Name:      name,
-		Range:     block.DefRange(),
+		Range:     block.Range,
 		Workers:   b.integer("workers", 0, 1, MaxWorkers),
 		BatchSize: b.integer("batch_size", DefaultBatchSize, 1, MaxBatchSize),
 		BatchDelay: time.Duration(b.bounded("batch_delay", abi.TypeDuration,
@@ -56,7 +55,7 @@ func (l *loader) pipeline(name string, block *hclsyntax.Block) *Pipeline {
 	b.section("queue", p.Queue.read)
 	b.section("dead_letter_queue", p.DeadLetters.read)
 
-	r := &pipelineReader{loader: l, ids: map[string]hcl.Range{}}
+	r := &pipelineReader{loader: l, ids: map[string]Range{}}
 	inputs := b.blocks("input")
 	for _, block := range inputs {
 		if input := r.input(block); input != nil {
@@ -65,7 +64,7 @@ func (l *loader) pipeline(name string, block *hclsyntax.Block) *Pipeline {
 	}
 	p.Steps = r.steps(b)
 	b.close()
-	r.nameTheRest()
+	r.assignIDs()
 	if len(inputs) == 0 {
 		l.errorf(p.Range, `%s needs an input, such as input "stdin" {}`, b.owner)
 	}
@@ -76,7 +75,8 @@ func (l *loader) pipeline(name string, block *hclsyntax.Block) *Pipeline {
 }
 
 func (q *Queue) read(b *body) {
-	if q.Persisted = b.text("type", "memory", "memory", "persisted") == "persisted"; q.Persisted {
+	q.Persisted = b.text("type", "memory", "memory", "persisted") == "persisted"
+	if q.Persisted {
 		q.MaxBytes = defaultPersistedQueue
 	}
 	q.MaxBytes = b.size("max_bytes", q.MaxBytes)
@@ -105,27 +105,28 @@ func (r *pipelineReader) steps(b *body) (steps []Step) {
 	return steps
 }
 
-func (r *pipelineReader) cases(block *hclsyntax.Block) (cases []Case) {
+func (r *pipelineReader) cases(block *syntax.Block) (cases []Case) {
 	r.noLabel(block)
 	outer := r.open(block.Body, "switch")
 	outer.refuseName("default", `write a last case without "when"`)
-	var catchAll *hclsyntax.Block
+	var catchAll *syntax.Block
 	for _, block := range outer.blocks("case") {
 		r.noLabel(block)
 		if catchAll != nil {
-			r.errorf(block.DefRange(), `this case is never reached: the one on line %d has no "when", so it must come last`, catchAll.TypeRange.Start.Line)
+			r.errorf(block.Range, `this case is never reached: the one on line %d has no "when", so it must come last`, catchAll.TypeRange.Start.Line)
 		}
 		b := r.open(block.Body, "case")
-		faults := len(r.faults)
+		errorsBefore := len(r.errors)
 		when := b.when()
 		cases = append(cases, Case{When: when, Steps: r.steps(b)})
-		if b.close(); when == nil && len(r.faults) == faults && block.Body.Attributes["when"] == nil {
+		b.close()
+		if len(r.errors) == errorsBefore && b.written("when") == nil {
 			catchAll = block
 		}
 	}
 	outer.close()
 	if len(cases) == 0 {
-		r.errorf(block.DefRange(), "a switch needs a case { ... }")
+		r.errorf(block.Range, "a switch needs a case { ... }")
 	}
 	return cases
 }
@@ -136,21 +137,19 @@ func (b *body) when() *expression.Condition {
 	if attribute == nil || !b.checkNames(attribute.Expr, true) {
 		return nil
 	}
-	switch expr := attribute.Expr.(type) {
-	case *hclsyntax.TemplateExpr:
-		b.errorf(expr.Range(), `text is always true; did you mean the condition without quotes, as in when = event.level == "debug"?`)
+	if expression.IsText(attribute.Expr) {
+		b.errorf(attribute.Expr.Range(), `text is always true; did you mean the condition without quotes, as in when = event.level == "debug"?`)
 		return nil
-	case *hclsyntax.LiteralValueExpr:
-		if expr.Val.IsNull() {
-			return nil
-		}
 	}
-	when, diags := expression.Compile(attribute.Expr, b.context(attribute.SrcRange))
-	b.add(diags)
+	if literal, ok := attribute.Expr.(*syntax.Literal); ok && literal.Value.Kind == abi.Null {
+		return nil
+	}
+	when, errs := expression.Compile(attribute.Expr, b.evalInCondition)
+	b.errors = append(b.errors, errs...)
 	return when
 }
 
-// identify reads the id of a block, or leaves it for nameTheRest.
+// identify reads the id of a block, or leaves it for assignIDs.
 func (r *pipelineReader) identify(b *body, block *Block) {
 	if id := b.setting("id", abi.TypeString); id.Exists() {
 		block.ID = id.Text()
@@ -161,14 +160,17 @@ func (r *pipelineReader) identify(b *body, block *Block) {
 	}
 }
 
-// nameTheRest gives out name, name_2 and so on, avoiding the ids that were written.
-func (r *pipelineReader) nameTheRest() {
-	slices.SortFunc(r.unnamed, func(a, b *Block) int { return a.Range.Start.Byte - b.Range.Start.Byte })
+// assignIDs gives each block without an id its name, then name_2 and so on, avoiding the ids that were written.
+func (r *pipelineReader) assignIDs() {
+	slices.SortFunc(r.unnamed, func(a, b *Block) int {
+		return cmp.Or(r.sourceOf(a.Range).order-r.sourceOf(b.Range).order, a.Range.Start.Byte-b.Range.Start.Byte)
+	})
 	counts := map[string]int{}
 	for _, block := range r.unnamed {
 		for taken := true; taken; _, taken = r.ids[strings.ToLower(block.ID)] {
 			counts[block.Name]++
-			if block.ID = block.Name; counts[block.Name] > 1 {
+			block.ID = block.Name
+			if counts[block.Name] > 1 {
 				block.ID += "_" + strconv.Itoa(counts[block.Name])
 			}
 		}

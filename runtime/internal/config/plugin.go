@@ -9,10 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
 	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config/syntax"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
 )
 
@@ -30,7 +28,7 @@ type manifestResult struct {
 	err      error
 }
 
-// manifest asks for each module once.
+// manifest returns a module's manifest, and loads each module only once.
 func (l *loader) manifest(path, digest string) (*abi.Manifest, error) {
 	if l.schemas.Manifest == nil {
 		return nil, errors.New("no modules are available")
@@ -44,24 +42,25 @@ func (l *loader) manifest(path, digest string) (*abi.Manifest, error) {
 	return result.manifest, result.err
 }
 
-func (l *loader) newBlock(name string, at hcl.Range) Block {
-	return Block{Name: name, Range: at, Dir: l.sourceOf(at).dir, Written: map[string]hcl.Range{}}
+func (l *loader) newBlock(name string, at Range) Block {
+	return Block{Name: name, Range: at, Dir: l.sourceOf(at).dir, Written: map[string]Range{}}
 }
 
 // plugin reads a filter or an output. It returns nil if there is no such plugin.
-func (r *pipelineReader) plugin(block *hclsyntax.Block) *Plugin {
+func (r *pipelineReader) plugin(block *syntax.Block) *Plugin {
 	name, ok := r.label(block)
 	if !ok {
 		return nil
 	}
 	if block.Type == "filter" {
-		defer func(was bool) { r.needsNoSecrets = was }(r.needsNoSecrets)
-		r.needsNoSecrets = false
+		defer func(was bool) { r.secretsOptional = was }(r.secretsOptional)
+		r.secretsOptional = false
 	}
 	b := r.open(block.Body, fmt.Sprintf("%s %q", block.Type, name))
-	p := &Plugin{Block: r.newBlock(name, block.DefRange()), Memory: DefaultMemory, Timeout: DefaultTimeout, Retry: retry.Default()}
+	p := &Plugin{Block: r.newBlock(name, block.Range), Memory: DefaultMemory, Timeout: DefaultTimeout, Retry: retry.Default()}
 	p.When = b.when()
-	if p.Schema = b.findPlugin(p, block); p.Schema == nil {
+	p.Schema = b.findPlugin(p, block)
+	if p.Schema == nil {
 		r.concealOptions(block)
 		return nil
 	}
@@ -104,7 +103,7 @@ func (b *body) finishOutput(p *Plugin) {
 }
 
 // findPlugin reads which module a block names, and looks for the plugin in it.
-func (b *body) findPlugin(p *Plugin, block *hclsyntax.Block) *abi.Plugin {
+func (b *body) findPlugin(p *Plugin, block *syntax.Block) *abi.Plugin {
 	module, moduleOK := b.value(rule{name: "module", kind: abi.TypeString})
 	digest, digestOK := b.value(rule{name: "sha256", kind: abi.TypeString})
 	p.SHA256 = strings.ToLower(digest.Text())
@@ -146,9 +145,10 @@ func (b *body) findPlugin(p *Plugin, block *hclsyntax.Block) *abi.Plugin {
 	return nil
 }
 
-// unknownPlugin takes the kind that does have a plugin of the block's name, if any.
-func (l *loader) unknownPlugin(block *hclsyntax.Block, otherKind string, names []string, module string) {
-	name, at := block.Labels[0], block.LabelRanges[0]
+// unknownPlugin reports a block that names no plugin. otherKind is the kind that does have one of that name, or "".
+func (l *loader) unknownPlugin(block *syntax.Block, otherKind string, names []string, module string) {
+	name := block.Labels[0].Text
+	at := block.Labels[0].Range
 	switch {
 	case otherKind != "":
 		l.errorf(at, "there is no %s %q; did you mean %s %q?", block.Type, name, otherKind, name)
@@ -162,14 +162,14 @@ func (l *loader) unknownPlugin(block *hclsyntax.Block, otherKind string, names [
 }
 
 // concealOptions hides what a block without a schema holds, since any of it may be secret.
-func (l *loader) concealOptions(block *hclsyntax.Block) {
-	for name, attribute := range block.Body.Attributes {
-		if !abi.IsReserved(name) {
+func (l *loader) concealOptions(block *syntax.Block) {
+	for _, attribute := range block.Body.Attributes {
+		if !abi.IsReserved(attribute.Name) {
 			l.conceal(attribute.Expr)
 		}
 	}
 	for _, inner := range block.Body.Blocks {
-		l.conceal(inner.Body)
+		l.concealBody(inner.Body)
 	}
 }
 

@@ -13,12 +13,13 @@ import (
 	"unicode/utf8"
 
 	"github.com/agext/levenshtein"
-	"github.com/hashicorp/hcl/v2"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config/syntax"
 )
 
 const (
-	maxShownFaults = 25
-	// A long line is quoted only this many bytes to either side of the fault.
+	maxShownErrors = 25
+	// A long line is quoted only this many bytes to either side of the error.
 	excerptReach = 160
 	hidden       = "***"
 	// Shorter secrets would be found all over ordinary words.
@@ -48,13 +49,7 @@ func passwordsIn(text []byte) (spans [][2]int) {
 	return spans
 }
 
-// fault is one error. Only the file name and byte offsets of its place count.
-type fault struct {
-	at      hcl.Range
-	message string
-}
-
-// report renders faults. It does not change once Load has returned.
+// report renders errors. It does not change once Load has returned.
 type report struct {
 	sources map[string]*source
 	// secretValues are kept out of messages.
@@ -65,9 +60,9 @@ type report struct {
 
 // Errorf returns an error that shows a place in a pipeline file, as those of Load do.
 // It wraps what %w names.
-func (c *Config) Errorf(at hcl.Range, format string, args ...any) error {
+func (c *Config) Errorf(at Range, format string, args ...any) error {
 	cause := fmt.Errorf(format, args...)
-	return &placedError{c.report.render(fault{at, cause.Error()}), cause}
+	return &placedError{c.report.render(syntax.Error{Range: at, Message: cause.Error()}), cause}
 }
 
 type placedError struct {
@@ -78,33 +73,33 @@ type placedError struct {
 func (e *placedError) Error() string { return e.text }
 func (e *placedError) Unwrap() error { return e.cause }
 
-func (r *report) join(faults []fault) error {
-	slices.SortStableFunc(faults, func(a, b fault) int {
-		return cmp.Or(cmp.Compare(a.at.Filename, b.at.Filename), cmp.Compare(a.at.Start.Byte, b.at.Start.Byte))
+func (r *report) join(errs []syntax.Error) error {
+	slices.SortStableFunc(errs, func(a, b syntax.Error) int {
+		return cmp.Or(cmp.Compare(a.Range.Filename, b.Range.Filename), cmp.Compare(a.Range.Start.Byte, b.Range.Start.Byte))
 	})
-	faults = slices.Compact(faults)
+	errs = slices.Compact(errs)
 	var texts []string
-	for _, f := range faults[:min(len(faults), maxShownFaults)] {
-		texts = append(texts, r.render(f))
+	for _, e := range errs[:min(len(errs), maxShownErrors)] {
+		texts = append(texts, r.render(e))
 	}
-	if more := len(faults) - maxShownFaults; more > 0 {
+	if more := len(errs) - maxShownErrors; more > 0 {
 		texts = append(texts, fmt.Sprintf("and %d more", more))
 	}
 	return errors.New(strings.Join(texts, "\n"))
 }
 
-func (r *report) render(f fault) string {
-	message := r.redact(f.message)
-	s := r.sources[f.at.Filename]
+func (r *report) render(e syntax.Error) string {
+	message := r.redact(e.Message)
+	s := r.sources[e.Range.Filename]
 	if s == nil {
 		return message
 	}
-	start := min(max(f.at.Start.Byte, 0), len(bytes.TrimSuffix(s.text, []byte("\n"))))
+	start := min(max(e.Range.Start.Byte, 0), len(bytes.TrimSuffix(s.text, []byte("\n"))))
 	lineStart := bytes.LastIndexByte(s.text[:start], '\n') + 1
 	line, _, _ := bytes.Cut(s.text[lineStart:], []byte("\n"))
 	number := strconv.Itoa(1 + bytes.Count(s.text[:start], []byte("\n")))
 	column := 1 + utf8.RuneCount(s.text[lineStart:start])
-	quote, marker := excerpt(line, r.secretBytes(s, lineStart, line), start-lineStart, f.at.End.Byte-lineStart)
+	quote, marker := excerpt(line, r.secretBytes(s, lineStart, line), start-lineStart, e.Range.End.Byte-lineStart)
 	return fmt.Sprintf("%s:%s:%d: %s\n  %s | %s\n  %*s | %s", s.name, number, column, message, number, quote, len(number), "", marker)
 }
 
@@ -148,13 +143,13 @@ func (r *report) secretBytes(s *source, lineStart int, line []byte) []bool {
 		hide(span[0], span[1])
 	}
 	assignment := `(?i)(?:` + secretWords + `)"?\s*[=:]\s*"((?:[^"\\]|\\.)*)`
-	if s.body == nil {
+	if s.file == nil {
 		// Without a parse, it is not known where a value ends or which variables reach a secret.
 		names := strings.Join(append([]string{"default", "auth", "header", "key"}, r.secretNames...), "|")
 		assignment = `(?i)(?:` + secretWords + `|\b(?:` + names + `))"?\s*(?:=>|[=:\s])\s*(.*)`
 	}
 	patterns := []*regexp.Regexp{regexp.MustCompile(assignment)}
-	if s.body == nil && endsInAuth(s.text[:lineStart]) {
+	if s.file == nil && endsInAuth(s.text[:lineStart]) {
 		patterns = append(patterns, firstValue)
 	}
 	for _, pattern := range patterns {

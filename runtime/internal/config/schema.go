@@ -4,18 +4,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
 	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config/syntax"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 )
 
 // CheckSchema says what is wrong with the options of a manifest's entry.
 func CheckSchema(p *abi.Plugin) error {
-	var faults []error
+	var errs []error
 	arena, seen := event.NewArena(), map[string]bool{}
 	for i := range p.Options {
 		option := &p.Options[i]
@@ -25,17 +23,18 @@ func CheckSchema(p *abi.Plugin) error {
 		} else if _, ok := p.Unsupported[option.Name]; ok {
 			err = errors.New("it is also listed as unsupported")
 		}
-		if seen[option.Name] = true; err != nil {
-			faults = append(faults, fmt.Errorf("plugin %q, option %q: %w", p.Name, option.Name, err))
+		seen[option.Name] = true
+		if err != nil {
+			errs = append(errs, fmt.Errorf("plugin %q, option %q: %w", p.Name, option.Name, err))
 		}
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }
 
 func checkOption(arena *event.Arena, option *abi.Option) error {
 	const longestType = 200
 	switch {
-	case !hclsyntax.ValidIdentifier(option.Name):
+	case !syntax.IsIdentifier(option.Name):
 		return errors.New("its name must start with a letter, and go on with letters, digits, _ and -")
 	case abi.IsReserved(option.Name):
 		return errors.New("the host owns that name")
@@ -79,9 +78,9 @@ func defaultOf(arena *event.Arena, option *abi.Option) (event.Value, error) {
 	}
 	rule := ruleFor(option)
 	rule.name = "its default does not fit"
-	v, faults := rule.apply(arena, fromEvent(parsed))
-	if len(faults) > 0 {
-		return v, errors.New(faults[0].message)
+	v, errs := rule.apply(arena, fromEvent(parsed))
+	if len(errs) > 0 {
+		return v, errors.New(errs[0].Message)
 	}
 	return v, nil
 }
@@ -93,9 +92,10 @@ func Options(arena *event.Arena, schema *abi.Plugin, given event.Value) (event.V
 		option := &schema.Options[i]
 		v, err := defaultOf(arena, option)
 		if written := given.Get(option.Name); written.Exists() {
-			var faults []fault
-			if v, faults = ruleFor(option).apply(arena, fromEvent(written)); len(faults) > 0 {
-				err = errors.New(faults[0].message)
+			var errs []syntax.Error
+			v, errs = ruleFor(option).apply(arena, fromEvent(written))
+			if len(errs) > 0 {
+				err = errors.New(errs[0].Message)
 			}
 		}
 		if err != nil {
@@ -108,12 +108,12 @@ func Options(arena *event.Arena, schema *abi.Plugin, given event.Value) (event.V
 	return options, nil
 }
 
-func fromEvent(v event.Value) datum {
-	d := datum{kind: v.Kind(), text: v.Text()}
+func fromEvent(v event.Value) syntax.Value {
+	d := syntax.Value{Kind: v.Kind(), Text: v.Text()}
 	for key, item := range v.All() {
-		d.items = append(d.items, fromEvent(item))
-		if d.kind == abi.Object {
-			d.keys = append(d.keys, datum{kind: abi.String, text: key})
+		d.Items = append(d.Items, fromEvent(item))
+		if d.Kind == abi.Object {
+			d.Keys = append(d.Keys, syntax.Value{Kind: abi.String, Text: key})
 		}
 	}
 	return d
@@ -136,11 +136,11 @@ func (b *body) options(schema *abi.Plugin, block *Block) {
 		}
 	}
 	block.Options = b.arena.Object()
-	for _, name := range slices.SortedFunc(maps.Keys(written), func(x, y string) int {
-		return b.placeOf(x).Start.Byte - b.placeOf(y).Start.Byte
-	}) {
-		block.Options = b.arena.Put(block.Options, name, written[name])
-		block.Written[name] = b.syntax.Attributes[name].SrcRange
+	for _, attribute := range b.tree.Attributes {
+		if v, ok := written[attribute.Name]; ok {
+			block.Options = b.arena.Put(block.Options, attribute.Name, v)
+			block.Written[attribute.Name] = attribute.Range
+		}
 	}
 	for _, option := range defaults {
 		if v, err := defaultOf(b.arena, option); err != nil {

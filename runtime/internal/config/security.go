@@ -17,19 +17,19 @@ const maxPEMBytes = 16 << 20
 
 // security reads the auth and tls blocks. Each is nil if it is not written.
 func (b *body) security() (auth *security.Auth, secure *security.TLS) {
-	faults := len(b.faults)
+	errorsBefore := len(b.errors)
 	at := b.section("auth", func(b *body) { auth = b.auth() })
-	if auth != nil && len(b.faults) == faults {
+	if auth != nil && len(b.errors) == errorsBefore {
 		if err := auth.Validate(); err != nil {
 			b.errorf(at, "auth: %v", err)
 		}
 	}
-	faults = len(b.faults)
+	errorsBefore = len(b.errors)
 	at = b.section("tls", func(b *body) { secure = b.tls() })
-	if b.needsNoSecrets {
+	if b.secretsOptional {
 		return auth, nil
 	}
-	if secure != nil && len(b.faults) == faults {
+	if secure != nil && len(b.errors) == errorsBefore {
 		if _, err := secure.Client(); err != nil {
 			b.errorf(at, "tls: %v", err)
 		}
@@ -62,11 +62,11 @@ func (b *body) tls() *security.TLS {
 // pem reads a setting that is the path of a PEM file, or PEM text itself.
 func (b *body) pem(name string) []byte {
 	v := b.setting(name, abi.TypeString)
-	if !v.Exists() || b.needsNoSecrets {
+	if !v.Exists() || b.secretsOptional {
 		return nil
 	}
 	if strings.Contains(v.Text(), "-----") {
-		b.conceal(b.syntax.Attributes[name].Expr)
+		b.conceal(b.written(name).Expr)
 		return []byte(v.Text())
 	}
 	path := b.resolve(v.Text(), b.placeOf(name))

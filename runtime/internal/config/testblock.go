@@ -6,10 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
 	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config/syntax"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 )
 
@@ -18,7 +16,7 @@ const defaultTestTime = "2026-01-01T00:00:00Z"
 // Test is a test block.
 type Test struct {
 	Name     string
-	Range    hcl.Range
+	Range    Range
 	Pipeline *Pipeline
 	From     *Input
 	Now      time.Time
@@ -39,14 +37,14 @@ type OutputExpectation struct {
 	Expect event.Value
 }
 
-func (l *loader) tests(blocks []*hclsyntax.Block) {
-	seen := map[[2]string]hcl.Range{}
+func (l *loader) tests(blocks []*syntax.Block) {
+	seen := map[[2]string]Range{}
 	for _, block := range blocks {
 		name, ok := l.label(block)
 		if !ok {
 			continue
 		}
-		t := &Test{Name: name, Range: block.DefRange()}
+		t := &Test{Name: name, Range: block.Range}
 		key := [2]string{t.Range.Filename, name}
 		if first, ok := seen[key]; ok {
 			l.errorf(t.Range, "there is already a test named %q at %s", name, place(first))
@@ -60,8 +58,9 @@ func (l *loader) tests(blocks []*hclsyntax.Block) {
 }
 
 func (b *body) test(t *Test) {
-	faults := len(b.faults)
-	if t.Pipeline = b.testedPipeline(t); t.Pipeline != nil {
+	errorsBefore := len(b.errors)
+	t.Pipeline = b.testedPipeline(t)
+	if t.Pipeline != nil {
 		t.From = b.testedInput(t.Pipeline)
 	} else {
 		b.attribute("from")
@@ -70,7 +69,9 @@ func (b *body) test(t *Test) {
 	if t.Now, err = time.Parse(time.RFC3339Nano, b.text("now", defaultTestTime)); err != nil {
 		b.errorf(b.placeOf("now"), "now must be a time such as %q", defaultTestTime)
 	}
-	t.Input, t.Expect, t.DeadLetters = b.events("input", true), b.events("expect", false), b.events("expect_dead_letters", false)
+	t.Input = b.events("input", true)
+	t.Expect = b.events("expect", false)
+	t.DeadLetters = b.events("expect_dead_letters", false)
 	t.Partial = b.setting("partial", abi.TypeBool).Kind() == abi.True
 	for _, reference := range b.setting("ignore", abi.ListOf(abi.TypeField)).All() {
 		path, err := event.ParsePath(reference.Text())
@@ -86,7 +87,7 @@ func (b *body) test(t *Test) {
 		b.outputExpectation(t, block)
 	}
 	switch {
-	case len(b.faults) > faults:
+	case len(b.errors) > errorsBefore:
 	case !t.Input.Exists():
 		b.errorf(t.Range, `%s needs input = ["a line", { field = "value" }]`, b.owner)
 	case !t.Expect.Exists() && !t.DeadLetters.Exists() && len(t.Outputs) == 0:
@@ -142,7 +143,7 @@ func (b *body) events(name string, takesText bool) event.Value {
 	return list
 }
 
-func (b *body) outputExpectation(t *Test, block *hclsyntax.Block) {
+func (b *body) outputExpectation(t *Test, block *syntax.Block) {
 	id, ok := b.label(block)
 	if !ok || t.Pipeline == nil {
 		return
@@ -154,13 +155,14 @@ func (b *body) outputExpectation(t *Test, block *hclsyntax.Block) {
 		}
 	}
 	if !slices.Contains(ids, id) {
-		b.errorf(block.LabelRanges[0], "pipeline %q has no output with the id %q%s", t.Pipeline.Name, id, suggest(id, ids))
+		b.errorf(block.Labels[0].Range, "pipeline %q has no output with the id %q%s", t.Pipeline.Name, id, suggest(id, ids))
 	}
 	inner := b.open(block.Body, fmt.Sprintf("output %q", id))
-	faults := len(b.faults)
+	errorsBefore := len(b.errors)
 	expect := inner.events("expect", false)
-	if inner.close(); !expect.Exists() && len(b.faults) == faults {
-		b.errorf(block.DefRange(), "%s needs expect = [...]", inner.owner)
+	inner.close()
+	if !expect.Exists() && len(b.errors) == errorsBefore {
+		b.errorf(block.Range, "%s needs expect = [...]", inner.owner)
 	}
 	t.Outputs = append(t.Outputs, OutputExpectation{id, expect})
 }

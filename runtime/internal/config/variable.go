@@ -8,37 +8,34 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/function"
-
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config/expression"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config/syntax"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 )
 
-const variableRoot = "var"
+// loadFunctions are the functions that run while a file is loaded.
+var loadFunctions = []string{"env", "file"}
 
 type variable struct {
-	at       hcl.Range
-	fallback hclsyntax.Expression
-	// value is missing if a fault has been reported for it.
-	value    datum
+	at       Range
+	fallback syntax.Expr
+	// value is missing if an error has been reported for it.
+	value    syntax.Value
 	isSecret bool
 }
 
-func (l *loader) declareVariables(blocks []*hclsyntax.Block, given map[string]string) {
-	values := map[string]cty.Value{}
+func (l *loader) declareVariables(blocks []*syntax.Block, given map[string]string) {
 	for _, block := range blocks {
 		name, ok := l.label(block)
 		if !ok {
 			continue
 		}
-		v := &variable{at: block.DefRange()}
+		v := &variable{at: block.Range}
 		b := l.open(block.Body, fmt.Sprintf("variable %q", name))
 		if attribute := b.attribute("default"); attribute != nil {
-			if v.fallback = attribute.Expr; secretName.MatchString(name) {
+			v.fallback = attribute.Expr
+			if secretName.MatchString(name) {
 				l.conceal(v.fallback)
 			}
 		}
@@ -46,16 +43,16 @@ func (l *loader) declareVariables(blocks []*hclsyntax.Block, given map[string]st
 		b.secretOptions = []string{"default"}
 		b.close()
 		if first := l.variables[name]; first != nil {
-			// Files that each stand alone can then be used together.
+			// Two files may declare a variable alike, so that each works alone and both work together.
 			if first.at.Filename != v.at.Filename && l.spelling(first.fallback) == l.spelling(v.fallback) {
 				continue
 			}
 			l.errorf(v.at, "the variable %q is already declared at %s", name, place(first.at))
-			l.conceal(block.Body)
+			l.concealBody(block.Body)
 			continue
 		}
 		switch text, isGiven := given[name]; {
-		case !hclsyntax.ValidIdentifier(name):
+		case !syntax.IsIdentifier(name):
 			l.errorf(v.at, "a variable's name must start with a letter, and go on with letters, digits, _ and -")
 		case isGiven && !utf8.ValidString(text):
 			l.errorf(v.at, "the value of --var %s is not UTF-8", name)
@@ -68,41 +65,41 @@ func (l *loader) declareVariables(blocks []*hclsyntax.Block, given map[string]st
 				v.value = value
 			}
 		}
-		l.variables[name], values[name] = v, v.value.toCty()
+		l.variables[name] = v
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if l.variables[name] == nil {
-			l.errorf(hcl.Range{}, "--var %s: no such variable is declared%s", name, l.suggestVariable(name))
+			l.errorf(Range{}, "--var %s: no such variable is declared%s", name, l.suggestVariable(name))
 		}
 	}
-	l.varObject = &hcl.EvalContext{Variables: map[string]cty.Value{variableRoot: cty.ObjectVal(values)}}
+	l.hasVariables = true
 }
 
-func (l *loader) spelling(expr hclsyntax.Expression) string {
+// spelling returns an expression as it is written, or "" for nil.
+func (l *loader) spelling(expr syntax.Expr) string {
 	if expr == nil {
 		return ""
 	}
-	return string(expr.Range().SliceBytes(l.sourceOf(expr.Range()).text))
+	at := expr.Range()
+	return string(l.sourceOf(at).text[at.Start.Byte:at.End.Byte])
 }
 
-// override gives text the type of the default where it can, or --var on=false would be true in a condition.
-func (l *loader) override(text string, fallback hclsyntax.Expression) datum {
-	d := datum{kind: abi.String, text: text}
+// override reads the value of a --var. It gives the text the type of the default
+// where it can, since otherwise --var on=false would be true in a condition.
+func (l *loader) override(text string, fallback syntax.Expr) syntax.Value {
+	given := syntax.String(text, Range{})
 	if fallback == nil {
-		return d
+		return given
 	}
-	// A default that needs env() or file() fails here, and is text anyway.
-	usual, diags := fallback.Value(nil)
-	if diags.HasErrors() {
-		return d
+	// A default that needs env() or file() is missing in an empty scope, and is text anyway.
+	usual, _ := l.compute(fallback, syntax.Scope{})
+	if truth, ok := parseBool(text); ok && (usual.Kind == abi.True || usual.Kind == abi.False) {
+		return syntax.Bool(truth, Range{})
 	}
-	if truth, ok := parseBool(text); ok && usual.Type() == cty.Bool {
-		return boolDatum(truth)
+	if usual.Kind == abi.Number && event.IsNumber(text) {
+		given.Kind = abi.Number
 	}
-	if usual.Type() == cty.Number && event.IsNumber(text) {
-		d.kind = abi.Number
-	}
-	return d
+	return given
 }
 
 func (l *loader) suggestVariable(name string) string {
@@ -110,73 +107,72 @@ func (l *loader) suggestVariable(name string) string {
 }
 
 // variableName returns the x of var.x or var["x"], or "".
-func variableName(steps hcl.Traversal) string {
-	if len(steps) < 2 {
+func variableName(reference *syntax.Reference) string {
+	if len(reference.Steps) == 0 {
 		return ""
 	}
-	return stepKey(steps[1])
-}
-
-func stepKey(step hcl.Traverser) string {
-	switch step := step.(type) {
-	case hcl.TraverseAttr:
-		return step.Name
-	case hcl.TraverseIndex:
-		d, _ := fromCty(step.Key, step.SrcRange)
-		return d.text
-	}
-	return ""
+	return reference.Steps[0].Key.Text
 }
 
 // checkNames reports unknown variables and functions, and says whether expr can be evaluated.
-func (l *loader) checkNames(expr hclsyntax.Expression, isCondition bool) bool {
-	faults, usable := len(l.faults), true
-	for _, steps := range expr.Variables() {
-		switch root, name, at := steps.RootName(), variableName(steps), steps.SourceRange(); {
-		case root == expression.Root && isCondition:
-		case root == expression.Root:
-			l.errorf(at, `only "when" can use event; did you mean "%%{field}" in a string?`)
-		case root != variableRoot:
-			l.errorf(at, "unknown name; %s", l.guessName(steps, isCondition))
-		case l.varObject == nil:
-			l.errorf(at, "a variable's default cannot use another variable")
-		case name == "":
-			l.errorf(at, "name a variable: var.name")
-		case l.variables[name] == nil:
-			l.errorf(at, "unknown variable %q%s", name, l.suggestVariable(name))
-		case l.variables[name].value.kind == abi.Missing:
-			usable = false
-		}
-	}
-	functions := []string{"env", "file"}
+func (l *loader) checkNames(expr syntax.Expr, isCondition bool) bool {
+	functions := loadFunctions
 	if isCondition {
-		functions = append(functions, expression.Functions()...)
+		functions = slices.Concat(functions, expression.Functions())
 	}
-	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
-		switch node := node.(type) {
-		case *hclsyntax.FunctionCallExpr:
-			if !slices.Contains(functions, node.Name) {
-				l.errorf(node.NameRange, "there is no function %q here%s", node.Name, suggest(node.Name, functions))
+	errorsBefore := len(l.errors)
+	usable := true
+	syntax.Walk(expr, func(expr syntax.Expr) {
+		switch expr := expr.(type) {
+		case *syntax.Reference:
+			if !l.checkReference(expr, isCondition) {
+				usable = false
 			}
-		case *hclsyntax.ObjectConsExpr:
+		case *syntax.Call:
+			if !slices.Contains(functions, expr.Name) {
+				l.errorf(expr.NameRange, "there is no function %q here%s", expr.Name, suggest(expr.Name, functions))
+			}
+		case *syntax.Map:
 			if isCondition {
-				l.checkKeys(node)
+				l.evalKeys(expr)
 			}
 		}
-		return nil
 	})
-	return usable && len(l.faults) == faults
+	return usable && len(l.errors) == errorsBefore
 }
 
-// guessName never repeats the name, which may be a secret that lacks its quotes.
-func (l *loader) guessName(steps hcl.Traversal, isCondition bool) string {
-	name := steps.RootName()
+// checkReference reports an unknown name, and says whether the reference has a value.
+func (l *loader) checkReference(reference *syntax.Reference, isCondition bool) bool {
+	at := reference.Range()
+	switch name := variableName(reference); {
+	case reference.IsLocal, reference.Name == syntax.EventName && isCondition:
+		return true
+	case reference.Name == syntax.EventName:
+		l.errorf(at, `only "when" can use event; did you mean "%%{field}" in a string?`)
+	case reference.Name != syntax.VariableName:
+		l.errorf(at, "unknown name; %s", l.guessName(reference, isCondition))
+	case !l.hasVariables:
+		l.errorf(at, "a variable's default cannot use another variable")
+	case name == "":
+		l.errorf(at, "name a variable: var.name")
+	case l.variables[name] == nil:
+		l.errorf(at, "unknown variable %q%s", name, l.suggestVariable(name))
+	default:
+		return l.variables[name].value.Kind != abi.Missing
+	}
+	return false
+}
+
+// guessName says what an unknown name may have been meant as. It repeats the name
+// only if that is a variable's, since it may be a secret that lacks its quotes.
+func (l *loader) guessName(reference *syntax.Reference, isCondition bool) string {
+	name := reference.Name
 	switch {
 	case l.variables[name] != nil:
 		return "did you mean var." + name + "?"
-	case len(steps) > 1 && closest(name, []string{variableRoot, "variable"}) != "":
+	case len(reference.Steps) > 0 && closest(name, []string{syntax.VariableName, "variable"}) != "":
 		return `did you mean "var"?`
-	case isCondition && closest(name, []string{expression.Root}) != "":
+	case isCondition && closest(name, []string{syntax.EventName}) != "":
 		return `did you mean "event"?`
 	case isCondition:
 		return "did you mean a field, as in event.name, or text in double quotes?"
@@ -186,57 +182,51 @@ func (l *loader) guessName(steps hcl.Traversal, isCondition bool) string {
 	return "did you mean text in double quotes?"
 }
 
-// context is for the expressions that HCL evaluates itself.
-func (l *loader) context(at hcl.Range) *hcl.EvalContext {
-	ctx := l.varObject.NewChild()
-	ctx.Functions = map[string]function.Function{}
-	for _, name := range []string{"env", "file"} {
-		ctx.Functions[name] = function.New(&function.Spec{
-			VarParam: &function.Parameter{Name: "argument", Type: cty.String},
-			Type:     function.StaticReturnType(cty.DynamicPseudoType),
-			Impl: func(values []cty.Value, _ cty.Type) (cty.Value, error) {
-				args := make([]datum, len(values))
-				for i, value := range values {
-					args[i] = datum{kind: abi.String, text: value.AsString()}
-				}
-				result, err := l.call(name, args, at)
-				return result.toCty(), err
-			},
-		})
+// scope returns what an expression at a place can use.
+func (l *loader) scope(at Range) syntax.Scope {
+	return syntax.Scope{
+		Variable: func(name string) (syntax.Value, bool) {
+			if v := l.variables[name]; v != nil {
+				return v.value, true
+			}
+			return syntax.Value{}, false
+		},
+		Functions: loadFunctions,
+		Call:      func(name string, args []syntax.Value) (syntax.Value, error) { return l.call(name, args, at) },
 	}
-	return ctx
 }
 
 // call runs env() or file().
-func (l *loader) call(name string, args []datum, at hcl.Range) (datum, error) {
+func (l *loader) call(name string, args []syntax.Value, at Range) (syntax.Value, error) {
 	var text string
-	switch hasName := len(args) > 0 && args[0].kind == abi.String; {
+	switch hasName := len(args) > 0 && args[0].Kind == abi.String; {
 	case name == "env" && hasName && len(args) <= 2:
 		var isSet bool
-		if text, isSet = os.LookupEnv(args[0].text); !isSet && len(args) == 2 {
+		text, isSet = os.LookupEnv(args[0].Text)
+		if !isSet && len(args) == 2 {
 			return args[1], nil
-		} else if !isSet && l.needsNoSecrets {
-			text = "unset-" + args[0].text
+		} else if !isSet && l.secretsOptional {
+			text = "unset-" + args[0].Text
 		} else if !isSet {
-			return datum{}, fmt.Errorf("the environment variable %s is not set: set it, or write env(%[1]q, \"default\")", args[0].text)
+			return syntax.Value{}, fmt.Errorf("the environment variable %s is not set: set it, or write env(%[1]q, \"default\")", args[0].Text)
 		}
 	case name == "file" && hasName && len(args) == 1:
-		path := l.resolve(args[0].text, at)
+		path := l.resolve(args[0].Text, at)
 		content, err := readText(path)
-		if err != nil && l.needsNoSecrets {
+		if err != nil && l.secretsOptional {
 			content = []byte("unset")
 		} else if err != nil {
-			return datum{}, fmt.Errorf("file() cannot read it: %w", err)
+			return syntax.Value{}, fmt.Errorf("file() cannot read it: %w", err)
 		}
 		if !slices.Contains(l.config.Files, path) {
 			l.config.Files = append(l.config.Files, path)
 		}
 		text = strings.TrimSuffix(string(content), "\n")
 	default:
-		return datum{}, fmt.Errorf(`wrong arguments to %s(): write env("NAME"), env("NAME", "default") or file("path")`, name)
+		return syntax.Value{}, fmt.Errorf(`wrong arguments to %s(): write env("NAME"), env("NAME", "default") or file("path")`, name)
 	}
 	if !utf8.ValidString(text) {
-		return datum{}, fmt.Errorf("%s(%q) is not UTF-8 text", name, args[0].text)
+		return syntax.Value{}, fmt.Errorf("%s(%q) is not UTF-8 text", name, args[0].Text)
 	}
-	return datum{kind: abi.String, text: text, at: at}, nil
+	return syntax.String(text, at), nil
 }

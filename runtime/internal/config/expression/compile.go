@@ -5,20 +5,17 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
-
 	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config/syntax"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event/sprintf"
 )
 
 type compiler struct {
-	ctx    *hcl.EvalContext
-	result *Condition
-	arena  *event.Arena
-	diags  hcl.Diagnostics
+	evaluate Evaluate
+	result   *Condition
+	arena    *event.Arena
+	errors   []syntax.Error
 	// mentions counts the references to the event so far.
 	mentions int
 	// canonical is what has been compiled so far, in postfix order.
@@ -36,13 +33,13 @@ func (c *compiler) recordConstant(v event.Value) operand {
 	return constant(v)
 }
 
-func (c *compiler) fail(at hcl.Range, format string, args ...any) operand {
-	c.diags = append(c.diags, &hcl.Diagnostic{Severity: hcl.DiagError, Summary: fmt.Sprintf(format, args...), Subject: &at})
+func (c *compiler) fail(at syntax.Range, format string, args ...any) operand {
+	c.errors = append(c.errors, syntax.Error{Range: at, Message: fmt.Sprintf(format, args...)})
 	return constant(event.Null())
 }
 
 // detail prepares the text for a mismatch in expr.
-func detail(expr hclsyntax.Expression, why string) string {
+func detail(expr syntax.Expr, why string) string {
 	at := expr.Range()
 	return fmt.Sprintf("%s:%d: %s: %s", at.Filename, at.Start.Line, describe(expr), why)
 }
@@ -52,8 +49,9 @@ func (c *compiler) newBuffer() int {
 	return c.result.buffers - 1
 }
 
-// compile folds what does not mention the event, by the same rules that hold for events.
-func (c *compiler) compile(expr hclsyntax.Expression) operand {
+// compile builds an expression. If it does not mention the event, it is evaluated
+// now, by the same rules that hold for events, and becomes a constant.
+func (c *compiler) compile(expr syntax.Expr) operand {
 	mentions := c.mentions
 	recorded := len(c.canonical)
 	o := c.build(expr)
@@ -70,102 +68,94 @@ func (c *compiler) compile(expr hclsyntax.Expression) operand {
 	return c.recordConstant(o.asGetter()(s, nil))
 }
 
-func (c *compiler) build(expr hclsyntax.Expression) operand {
+func (c *compiler) build(expr syntax.Expr) operand {
 	switch expr := expr.(type) {
-	case *hclsyntax.ParenthesesExpr:
-		return c.compile(expr.Expression)
-	case *hclsyntax.TemplateWrapExpr:
-		return c.compile(expr.Wrapped)
-	case *hclsyntax.TemplateExpr:
+	case *syntax.Group:
+		return c.compile(expr.Inner)
+	case *syntax.Template:
 		return c.template(expr)
-	case *hclsyntax.UnaryOpExpr:
+	case *syntax.Unary:
 		return c.unary(expr)
-	case *hclsyntax.BinaryOpExpr:
+	case *syntax.Binary:
 		return c.binary(expr)
-	case *hclsyntax.ConditionalExpr:
-		return c.choice(expr)
-	case *hclsyntax.IndexExpr:
+	case *syntax.Conditional:
+		return c.conditional(expr)
+	case *syntax.Index:
 		return c.index(c.compile(expr.Collection), c.compile(expr.Key))
-	case *hclsyntax.RelativeTraversalExpr:
-		return c.traverse(c.compile(expr.Source), expr.Traversal)
-	case *hclsyntax.ScopeTraversalExpr:
-		if expr.Traversal.RootName() == Root {
+	case *syntax.Selection:
+		return c.traverse(c.compile(expr.Source), expr.Steps)
+	case *syntax.Reference:
+		if expr.Name == syntax.EventName {
 			c.mentions++
-			c.record(Root, 0)
-			return c.traverse(field(nil), expr.Traversal[1:])
+			c.record(syntax.EventName, 0)
+			return c.traverse(field(nil), expr.Steps)
 		}
-	case *hclsyntax.FunctionCallExpr:
+	case *syntax.Call:
 		if slices.Contains(Functions(), expr.Name) {
 			return c.call(expr)
 		}
 	}
-	if slices.ContainsFunc(expr.Variables(), func(t hcl.Traversal) bool { return t.RootName() == Root }) {
+	if mentionsEvent(expr) {
 		c.mentions++
 		return c.unsupported(expr)
 	}
-	value, diags := expr.Value(c.ctx)
-	if c.diags = append(c.diags, diags...); diags.HasErrors() {
-		return constant(event.Null())
-	}
-	return constant(c.convert(value, expr.Range()))
+	value, errs := c.evaluate(expr)
+	c.errors = append(c.errors, errs...)
+	return constant(c.convert(value))
 }
 
-func (c *compiler) unsupported(expr hclsyntax.Expression) operand {
-	what := "this kind of expression"
+func mentionsEvent(expr syntax.Expr) bool {
+	if reference, ok := expr.(*syntax.Reference); ok {
+		return reference.Name == syntax.EventName && !reference.IsLocal
+	}
+	return slices.ContainsFunc(expr.Children(), mentionsEvent)
+}
+
+func (c *compiler) unsupported(expr syntax.Expr) operand {
+	what := "a list or map"
 	switch expr := expr.(type) {
-	case *hclsyntax.FunctionCallExpr:
+	case *syntax.Call:
 		return c.fail(expr.NameRange, "%s() cannot be applied to an event; these can: %v", expr.Name, Functions())
-	case *hclsyntax.ForExpr, *hclsyntax.TemplateJoinExpr:
-		what = "a for expression"
-	case *hclsyntax.SplatExpr:
-		what = "a splat"
-	case *hclsyntax.TupleConsExpr, *hclsyntax.ObjectConsExpr:
-		what = "a list or map"
+	case *syntax.Native:
+		what = expr.Description
 	}
 	return c.fail(expr.Range(), "in a condition, %s cannot use the event; use contains(), or join tests with || and &&", what)
 }
 
-func (c *compiler) convert(v cty.Value, at hcl.Range) event.Value {
-	switch t := v.Type(); {
-	case v.IsNull():
-		return event.Null()
-	case !v.IsKnown():
-	case t == cty.String:
-		return event.String(v.AsString())
-	case t == cty.Bool:
-		return event.Bool(v.True())
-	case t == cty.Number:
-		if spelling, ok := Spell(v.AsBigFloat()); ok {
-			return event.Number(spelling)
-		}
-	case v.CanIterateElements():
-		if c.arena == nil {
-			c.arena = event.NewArena()
-		}
-		isMap, result := t.IsObjectType() || t.IsMapType(), c.arena.Array()
-		if isMap {
-			result = c.arena.Object()
-		}
-		for it := v.ElementIterator(); it.Next(); {
-			if key, element := it.Element(); isMap {
-				result = c.arena.Put(result, key.AsString(), c.convert(element, at))
-			} else {
-				result = c.arena.Append(result, c.convert(element, at))
-			}
-		}
-		return result
+// convert gives null for a missing value.
+func (c *compiler) convert(v syntax.Value) event.Value {
+	if v.Kind >= abi.Array && c.arena == nil {
+		c.arena = event.NewArena()
 	}
-	return c.fail(at, "this value is out of range").value
+	switch v.Kind {
+	case abi.String:
+		return event.String(v.Text)
+	case abi.Number:
+		return event.Number(v.Text)
+	case abi.True, abi.False:
+		return event.Bool(v.Kind == abi.True)
+	case abi.Array:
+		list := c.arena.Array()
+		for _, item := range v.Items {
+			list = c.arena.Append(list, c.convert(item))
+		}
+		return list
+	case abi.Object:
+		object := c.arena.Object()
+		for i, item := range v.Items {
+			object = c.arena.Put(object, v.Keys[i].Text, c.convert(item))
+		}
+		return object
+	}
+	return event.Null()
 }
 
-func (c *compiler) traverse(o operand, steps hcl.Traversal) operand {
+func (c *compiler) traverse(o operand, steps []syntax.Step) operand {
 	for _, step := range steps {
-		switch step := step.(type) {
-		case hcl.TraverseAttr:
-			o = c.index(o, c.recordConstant(event.String(step.Name)))
-		case hcl.TraverseIndex:
-			o = c.index(o, c.recordConstant(c.convert(step.Key, step.SrcRange)))
+		if step.Key.Kind == abi.Missing {
+			c.fail(step.Key.Range, "this value is out of range")
 		}
+		o = c.index(o, c.recordConstant(c.convert(step.Key)))
 	}
 	return o
 }
@@ -175,7 +165,8 @@ func (c *compiler) index(collection, key operand) operand {
 	if collection.isField && key.isConstant && isKey(key.value) {
 		return field(append(slices.Clip(collection.path), key.value.Text()))
 	}
-	getCollection, getKey := collection.asGetter(), key.asGetter()
+	getCollection := collection.asGetter()
+	getKey := key.asGetter()
 	isEvent := collection.isField && len(collection.path) == 0
 	return operand{get: func(s *state, e *event.Event) event.Value {
 		key := getKey(s, e)
@@ -198,7 +189,7 @@ func (c *compiler) index(collection, key operand) operand {
 
 func isKey(v event.Value) bool { return v.Kind() == abi.String || v.Kind() == abi.Number }
 
-func (c *compiler) template(expr *hclsyntax.TemplateExpr) operand {
+func (c *compiler) template(expr *syntax.Template) operand {
 	parts := make([]getter, len(expr.Parts))
 	for i, part := range expr.Parts {
 		parts[i] = c.compile(part).asGetter()
@@ -219,9 +210,10 @@ func (c *compiler) template(expr *hclsyntax.TemplateExpr) operand {
 	}}
 }
 
-func (c *compiler) choice(expr *hclsyntax.ConditionalExpr) operand {
+func (c *compiler) conditional(expr *syntax.Conditional) operand {
 	holds := c.compile(expr.Condition).asTest()
-	yes, no := c.compile(expr.TrueResult).asGetter(), c.compile(expr.FalseResult).asGetter()
+	yes := c.compile(expr.Then).asGetter()
+	no := c.compile(expr.Else).asGetter()
 	c.record("?:", 3)
 	return operand{get: func(s *state, e *event.Event) event.Value {
 		if holds(s, e) {

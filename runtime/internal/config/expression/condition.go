@@ -1,20 +1,15 @@
 // Package expression compiles `when` expressions into tests on events.
 //
-// HCL only parses them. Each becomes a tree of closures over event.Value, whose
-// few mutable parts live in a state that belongs to one evaluator.
+// Each becomes a tree of closures over event.Value, which goroutines share. What
+// changes while it runs is in a state, of which each evaluator has its own.
 package expression
 
 import (
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
 	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config/syntax"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/text/regex"
 )
-
-// Root is the name by which an expression refers to the event.
-const Root = "event"
 
 // Condition is a compiled expression. It is immutable.
 type Condition struct {
@@ -42,21 +37,30 @@ type state struct {
 	buffers [][]byte
 }
 
-// Compile checks an expression in HCL's native syntax. The parts that do not
-// mention the event are evaluated now, with the variables and functions of ctx.
-func Compile(expr hcl.Expression, ctx *hcl.EvalContext) (*Condition, hcl.Diagnostics) {
-	c := &compiler{ctx: ctx, result: &Condition{}}
-	native, ok := expr.(hclsyntax.Expression)
-	if !ok {
-		c.fail(expr.Range(), "a condition must be in HCL's native syntax")
-		return nil, c.diags
-	}
-	c.result.test = c.compile(native).asTest()
-	if c.diags.HasErrors() {
-		return nil, c.diags
+// Evaluate gives the value of an expression that does not mention the event.
+type Evaluate func(syntax.Expr) (syntax.Value, []syntax.Error)
+
+// Compile checks an expression, and evaluates the parts that do not mention the
+// event. It leaves literals, lists, maps, variables and unknown functions to evaluate.
+func Compile(expr syntax.Expr, evaluate Evaluate) (*Condition, []syntax.Error) {
+	c := &compiler{evaluate: evaluate, result: &Condition{}}
+	c.result.test = c.compile(expr).asTest()
+	if len(c.errors) > 0 {
+		return nil, c.errors
 	}
 	c.result.canonical = string(c.canonical)
 	return c.result, nil
+}
+
+// IsText reports whether an expression is text in quotes.
+func IsText(expr syntax.Expr) bool {
+	switch expr := expr.(type) {
+	case *syntax.Template:
+		return true
+	case *syntax.Literal:
+		return expr.Value.Kind == abi.String
+	}
+	return false
 }
 
 // NewEvaluator returns the condition as a function for one goroutine.
@@ -64,7 +68,8 @@ func Compile(expr hcl.Expression, ctx *hcl.EvalContext) (*Condition, hcl.Diagnos
 // each match that ran out of steps. The detail names file, line and expression,
 // and holds nothing from the event.
 func (c *Condition) NewEvaluator(onMismatch func(detail string)) func(*event.Event) bool {
-	s, test := c.newState(onMismatch), c.test
+	s := c.newState(onMismatch)
+	test := c.test
 	return func(e *event.Event) bool { return test(s, e) }
 }
 

@@ -7,10 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
-
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config/hcl"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config/syntax"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 )
 
@@ -20,14 +19,21 @@ func sample() *event.Event {
 		"@metadata":{"x":1},"slow":"`+strings.Repeat("a", 100)+`!"}`, event.String("2030-01-01T00:00:00.000Z"))
 }
 
-func compileText(t testing.TB, text string) (*Condition, hcl.Diagnostics) {
-	expr, diags := hclsyntax.ParseExpression([]byte(text), "p.hcl", hcl.InitialPos)
-	if diags.HasErrors() {
-		t.Fatalf("%s: %v", text, diags)
+func compileText(t testing.TB, text string) (*Condition, []syntax.Error) {
+	file, errs := hcl.Parse("p.hcl", []byte("when = "+text))
+	if len(errs) > 0 {
+		t.Fatalf("%s: %v", text, errs)
 	}
-	return Compile(expr, &hcl.EvalContext{Variables: map[string]cty.Value{"var": cty.ObjectVal(map[string]cty.Value{
-		"limit": cty.StringVal("3"), "noisy": cty.ObjectVal(map[string]cty.Value{"debug": cty.True}),
-	})}})
+	var nowhere syntax.Range
+	variables := map[string]syntax.Value{
+		"limit": syntax.String("3", nowhere),
+		"noisy": {Kind: abi.Object, Keys: []syntax.Value{syntax.String("debug", nowhere)}, Items: []syntax.Value{syntax.Bool(true, nowhere)}},
+	}
+	scope := syntax.Scope{Variable: func(name string) (syntax.Value, bool) {
+		v, ok := variables[name]
+		return v, ok
+	}}
+	return Compile(file.Body.Attributes[0].Expr, func(expr syntax.Expr) (syntax.Value, []syntax.Error) { return file.Compute(expr, scope) })
 }
 
 func TestEvaluate(t *testing.T) {
@@ -64,9 +70,9 @@ func TestEvaluate(t *testing.T) {
 	e := sample()
 	for _, group := range groups {
 		for _, text := range group.exprs {
-			c, diags := compileText(t, text)
-			if diags.HasErrors() {
-				t.Errorf("%s: %v", text, diags)
+			c, errs := compileText(t, text)
+			if len(errs) > 0 {
+				t.Errorf("%s: %v", text, errs)
 				continue
 			}
 			var details []string
@@ -100,8 +106,8 @@ func TestRefusals(t *testing.T) {
 		`event.a && var.limit > 1`:        "number()",
 		`event.a == 1e999 * 1e999 + nope`: "out of range",
 	} {
-		if _, diags := compileText(t, text); !diags.HasErrors() || !strings.Contains(diags.Error(), want) {
-			t.Errorf("%s: got %v, want %q", text, diags, want)
+		if _, errs := compileText(t, text); !strings.Contains(fmt.Sprint(errs), want) {
+			t.Errorf("%s: got %v, want %q", text, errs, want)
 		}
 	}
 }

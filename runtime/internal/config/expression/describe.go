@@ -1,26 +1,26 @@
 package expression
 
 import (
+	"math/big"
 	"strconv"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config/syntax"
 )
 
 // describeDepth keeps descriptions short, and their total size linear.
 const describeDepth = 6
 
 // describe writes an expression out again, for messages.
-func describe(expr hclsyntax.Expression) string { return describeTo(expr, describeDepth) }
+func describe(expr syntax.Expr) string { return describeTo(expr, describeDepth) }
 
-func describeTo(expr hclsyntax.Expression, depth int) string {
+func describeTo(expr syntax.Expr, depth int) string {
 	if depth == 0 {
 		return "..."
 	}
-	inner := func(expr hclsyntax.Expression) string { return describeTo(expr, depth-1) }
-	list := func(items []hclsyntax.Expression) string {
+	inner := func(expr syntax.Expr) string { return describeTo(expr, depth-1) }
+	list := func(items []syntax.Expr) string {
 		var texts []string
 		for _, item := range items[:min(len(items), describeDepth)] {
 			texts = append(texts, inner(item))
@@ -31,95 +31,66 @@ func describeTo(expr hclsyntax.Expression, depth int) string {
 		return strings.Join(texts, ", ")
 	}
 	switch expr := expr.(type) {
-	case *hclsyntax.LiteralValueExpr:
-		return describeValue(expr.Val)
-	case *hclsyntax.TemplateExpr:
-		if expr.IsStringLiteral() {
+	case *syntax.Literal:
+		return describeValue(expr.Value)
+	case *syntax.Template:
+		if len(expr.Parts) == 1 && len(expr.Parts[0].Children()) == 0 && IsText(expr.Parts[0]) {
 			return describeTo(expr.Parts[0], depth)
 		}
 		return `"..."`
-	case *hclsyntax.ScopeTraversalExpr:
-		return describeSteps(expr.Traversal)
-	case *hclsyntax.RelativeTraversalExpr:
-		return inner(expr.Source) + describeSteps(expr.Traversal)
-	case *hclsyntax.IndexExpr:
+	case *syntax.Reference:
+		return expr.Name + describeSteps(expr.Steps)
+	case *syntax.Selection:
+		return inner(expr.Source) + describeSteps(expr.Steps)
+	case *syntax.Index:
 		return inner(expr.Collection) + "[" + inner(expr.Key) + "]"
-	case *hclsyntax.ParenthesesExpr:
-		return "(" + inner(expr.Expression) + ")"
-	case *hclsyntax.UnaryOpExpr:
-		return symbol(expr.Op) + inner(expr.Val)
-	case *hclsyntax.BinaryOpExpr:
-		return inner(expr.LHS) + " " + symbol(expr.Op) + " " + inner(expr.RHS)
-	case *hclsyntax.ConditionalExpr:
-		return inner(expr.Condition) + " ? " + inner(expr.TrueResult) + " : " + inner(expr.FalseResult)
-	case *hclsyntax.FunctionCallExpr:
+	case *syntax.Group:
+		if !expr.IsQuoted {
+			return "(" + inner(expr.Inner) + ")"
+		}
+	case *syntax.Unary:
+		return expr.Operator + inner(expr.Operand)
+	case *syntax.Binary:
+		return inner(expr.Left) + " " + expr.Operator + " " + inner(expr.Right)
+	case *syntax.Conditional:
+		return inner(expr.Condition) + " ? " + inner(expr.Then) + " : " + inner(expr.Else)
+	case *syntax.Call:
 		return expr.Name + "(" + list(expr.Args) + ")"
-	case *hclsyntax.TupleConsExpr:
-		return "[" + list(expr.Exprs) + "]"
+	case *syntax.List:
+		return "[" + list(expr.Items) + "]"
 	}
 	return "..."
 }
 
-func describeSteps(steps hcl.Traversal) string {
+func describeSteps(steps []syntax.Step) string {
 	var text strings.Builder
 	for _, step := range steps {
-		switch step := step.(type) {
-		case hcl.TraverseRoot:
-			text.WriteString(step.Name)
-		case hcl.TraverseAttr:
-			text.WriteString("." + step.Name)
-		case hcl.TraverseIndex:
+		if step.IsDotted {
+			text.WriteString("." + step.Key.Text)
+		} else {
 			text.WriteString("[" + describeValue(step.Key) + "]")
 		}
 	}
 	return text.String()
 }
 
-func describeValue(v cty.Value) string {
-	switch {
-	case v.IsNull():
+func describeValue(v syntax.Value) string {
+	switch v.Kind {
+	case abi.Null:
 		return "null"
-	case !v.IsKnown():
-	case v.Type() == cty.String:
-		return strconv.Quote(v.AsString())
-	case v.Type() == cty.Bool:
-		return strconv.FormatBool(v.True())
-	case v.Type() == cty.Number:
-		if spelling, ok := Spell(v.AsBigFloat()); ok {
-			return spelling
+	case abi.String:
+		return strconv.Quote(v.Text)
+	case abi.True, abi.False:
+		return v.Text
+	case abi.Number:
+		// A number is shown as conditions use it: 1e3 as 1000.
+		parsed, _, err := big.ParseFloat(v.Text, 10, syntax.Precision, big.ToNearestEven)
+		if err != nil {
+			break
+		}
+		if number, ok := syntax.Number(parsed, v.Range); ok {
+			return number.Text
 		}
 	}
 	return "..."
-}
-
-func symbol(op *hclsyntax.Operation) string {
-	switch op {
-	case hclsyntax.OpLogicalOr:
-		return "||"
-	case hclsyntax.OpLogicalAnd:
-		return "&&"
-	case hclsyntax.OpLogicalNot:
-		return "!"
-	case hclsyntax.OpEqual:
-		return "=="
-	case hclsyntax.OpNotEqual:
-		return "!="
-	case hclsyntax.OpGreaterThan:
-		return ">"
-	case hclsyntax.OpGreaterThanOrEqual:
-		return ">="
-	case hclsyntax.OpLessThan:
-		return "<"
-	case hclsyntax.OpLessThanOrEqual:
-		return "<="
-	case hclsyntax.OpAdd:
-		return "+"
-	case hclsyntax.OpMultiply:
-		return "*"
-	case hclsyntax.OpDivide:
-		return "/"
-	case hclsyntax.OpModulo:
-		return "%"
-	}
-	return "-"
 }

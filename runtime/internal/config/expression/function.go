@@ -4,35 +4,34 @@ import (
 	"net/netip"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
 	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config/syntax"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/text/regex"
 )
 
-// setFrom is the length from which a constant list is hashed instead of scanned.
-const setFrom = 6
+// minSetSize is the length from which a constant list is hashed instead of scanned.
+const minSetSize = 6
 
 // Functions names the functions that can be applied to an event.
 func Functions() []string {
 	return []string{"exists", "contains", "matches", "startswith", "endswith", "number", "cidr"}
 }
 
-func (c *compiler) call(expr *hclsyntax.FunctionCallExpr) operand {
+func (c *compiler) call(expr *syntax.Call) operand {
 	count, wanted := 2, "two arguments"
 	if expr.Name == "exists" || expr.Name == "number" {
 		count, wanted = 1, "one argument"
 	}
-	if len(expr.Args) != count || expr.ExpandFinal {
+	if len(expr.Args) != count || expr.ExpandsLast {
 		return c.fail(expr.Range(), "%s() takes %s", expr.Name, wanted)
 	}
-	faults := len(c.diags)
+	errorsBefore := len(c.errors)
 	args := make([]operand, count)
 	for i, arg := range expr.Args {
 		args[i] = c.compile(arg)
 	}
-	if len(c.diags) > faults {
+	if len(c.errors) > errorsBefore {
 		return constant(event.Null())
 	}
 	c.record(expr.Name, count)
@@ -40,7 +39,7 @@ func (c *compiler) call(expr *hclsyntax.FunctionCallExpr) operand {
 	switch expr.Name {
 	case "exists":
 		if args[0].isConstant && args[0].value.Kind() == abi.String {
-			if _, quoted := expr.Args[0].(*hclsyntax.TemplateExpr); quoted {
+			if IsText(expr.Args[0]) {
 				return c.fail(expr.Args[0].Range(), "exists() takes a field, not its name: write exists(event.name)")
 			}
 		}
@@ -86,7 +85,8 @@ func textTest(holds func(a, b string) bool, left, right getter, why string) oper
 }
 
 func contains(whole operand, getPart getter, why string) operand {
-	getWhole, set := whole.asGetter(), stringSet(whole.value)
+	getWhole := whole.asGetter()
+	set := stringSet(whole.value)
 	return operand{test: func(s *state, e *event.Event) bool {
 		whole, part := getWhole(s, e), getPart(s, e)
 		switch isText := part.Kind() == abi.String; {
@@ -116,7 +116,7 @@ func contains(whole operand, getPart getter, why string) operand {
 
 // stringSet returns nil unless list is a long list of strings.
 func stringSet(list event.Value) map[string]bool {
-	if list.Kind() != abi.Array || list.Len() < setFrom {
+	if list.Kind() != abi.Array || list.Len() < minSetSize {
 		return nil
 	}
 	set := make(map[string]bool, list.Len())
@@ -129,7 +129,7 @@ func stringSet(list event.Value) map[string]bool {
 	return set
 }
 
-func (c *compiler) matches(expr *hclsyntax.FunctionCallExpr, subject getter, pattern event.Value) operand {
+func (c *compiler) matches(expr *syntax.Call, subject getter, pattern event.Value) operand {
 	if pattern.Kind() != abi.String {
 		return c.fail(expr.Args[1].Range(), "the pattern of matches() must be text that does not depend on the event")
 	}
@@ -137,7 +137,8 @@ func (c *compiler) matches(expr *hclsyntax.FunctionCallExpr, subject getter, pat
 	if err != nil {
 		return c.fail(expr.Args[1].Range(), "bad pattern: %v", err)
 	}
-	notText, gaveUp := detail(expr, "only text can match"), detail(expr, "the match took too many steps, and counts as false")
+	notText := detail(expr, "only text can match")
+	gaveUp := detail(expr, "the match took too many steps, and counts as false")
 	return operand{test: func(s *state, e *event.Event) bool {
 		v := subject(s, e)
 		if v.Kind() != abi.String {
@@ -152,7 +153,7 @@ func (c *compiler) matches(expr *hclsyntax.FunctionCallExpr, subject getter, pat
 	}}
 }
 
-func (c *compiler) cidr(expr *hclsyntax.FunctionCallExpr, subject getter, written event.Value) operand {
+func (c *compiler) cidr(expr *syntax.Call, subject getter, written event.Value) operand {
 	items := []event.Value{written}
 	if written.Kind() == abi.Array {
 		items = nil
@@ -177,7 +178,7 @@ func (c *compiler) cidr(expr *hclsyntax.FunctionCallExpr, subject getter, writte
 			s.mismatch(notText, v, v)
 			return false
 		}
-		// What is no address parses to the zero Addr, which no network contains.
+		// Text that is not an address parses to the zero Addr, which no network contains.
 		address, _ := netip.ParseAddr(v.Text())
 		address = address.WithZone("")
 		for _, network := range networks {

@@ -3,20 +3,9 @@ package expression
 import (
 	"cmp"
 	"math"
-	"math/big"
 	"strconv"
 	"strings"
 )
-
-// Spell writes one of HCL's numbers as JSON, whole ones with all their digits.
-// It reports false for one far outside what a float64 can hold.
-func Spell(f *big.Float) (string, bool) {
-	const maxBinaryExponent = 1100
-	if exponent := f.MantExp(nil); f.IsInf() || exponent > maxBinaryExponent || exponent < -maxBinaryExponent {
-		return "", false
-	}
-	return f.Text('f', -1), true
-}
 
 // decimal is sign × 0.digits × 10^exponent. The digits neither begin nor end
 // with a zero, and may hold a point, which means nothing.
@@ -29,14 +18,18 @@ type decimal struct {
 func parseDecimal(spelling string) decimal {
 	d := decimal{sign: 1}
 	if spelling[0] == '-' {
-		d.sign, spelling = -1, spelling[1:]
+		d.sign = -1
+		spelling = spelling[1:]
 	}
-	point, first, last, end := -1, -1, -1, 0
+	// These are the offsets of the point, and of the first and last digits that are not 0.
+	point, first, last := -1, -1, -1
+	end := 0
 	for ; end < len(spelling) && spelling[end] <= '9'; end++ {
 		if spelling[end] == '.' {
 			point = end
 		} else if spelling[end] != '0' {
-			if last = end; first < 0 {
+			last = end
+			if first < 0 {
 				first = end
 			}
 		}
@@ -53,7 +46,8 @@ func parseDecimal(spelling string) decimal {
 	} else if point < first {
 		point++
 	}
-	d.digits, d.exponent = spelling[first:last+1], d.exponent+int64(point-first)
+	d.digits = spelling[first : last+1]
+	d.exponent += int64(point - first)
 	return d
 }
 
@@ -73,7 +67,9 @@ func compareNumbers(a, b string) int {
 		return x.sign * cmp.Compare(x.exponent, y.exponent)
 	}
 	for a, b = x.digits, y.digits; a != "" && b != ""; a, b = a[1:], b[1:] {
-		if a, b = strings.TrimPrefix(a, "."), strings.TrimPrefix(b, "."); a[0] != b[0] {
+		a = strings.TrimPrefix(a, ".")
+		b = strings.TrimPrefix(b, ".")
+		if a[0] != b[0] {
 			return x.sign * cmp.Compare(a[0], b[0])
 		}
 	}

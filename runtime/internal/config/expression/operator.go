@@ -3,21 +3,22 @@ package expression
 import (
 	"strings"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
 	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config/syntax"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 )
 
 const typesDiffer = "the two sides have different types; number() turns text into a number"
 
-func (c *compiler) unary(expr *hclsyntax.UnaryOpExpr) operand {
-	inner := c.compile(expr.Val)
-	c.record(symbol(expr.Op), 1)
-	if expr.Op == hclsyntax.OpLogicalNot {
+func (c *compiler) unary(expr *syntax.Unary) operand {
+	inner := c.compile(expr.Operand)
+	c.record(expr.Operator, 1)
+	if expr.Operator == "!" {
 		return not(inner.asTest())
 	}
-	get, buffer, why := inner.asGetter(), c.newBuffer(), detail(expr, "only a number can be negated")
+	get := inner.asGetter()
+	buffer := c.newBuffer()
+	why := detail(expr, "only a number can be negated")
 	// Flipping the sign of the spelling keeps big integers exact.
 	return operand{get: func(s *state, e *event.Event) event.Value {
 		v := get(s, e)
@@ -36,10 +37,11 @@ func not(holds test) operand {
 	return operand{test: func(s *state, e *event.Event) bool { return !holds(s, e) }}
 }
 
-func (c *compiler) binary(expr *hclsyntax.BinaryOpExpr) operand {
-	left, right := c.compile(expr.LHS), c.compile(expr.RHS)
-	c.record(symbol(expr.Op), 2)
-	switch op := symbol(expr.Op); op {
+func (c *compiler) binary(expr *syntax.Binary) operand {
+	left := c.compile(expr.Left)
+	right := c.compile(expr.Right)
+	c.record(expr.Operator, 2)
+	switch op := expr.Operator; op {
 	case "&&":
 		a, b := left.asTest(), right.asTest()
 		return operand{test: func(s *state, e *event.Event) bool { return a(s, e) && b(s, e) }}
@@ -65,8 +67,9 @@ func equality(left, right operand, why string) test {
 		left, right = right, left
 	}
 	if left.isField && right.value.Kind() == abi.String {
-		// The commonest test of all gets by without further calls.
-		path, want := left.path, right.value.Text()
+		// A field against fixed text is the most common test, so it skips the getters.
+		path := left.path
+		want := right.value.Text()
 		return func(s *state, e *event.Event) bool {
 			v := e.Get(path)
 			if v.Kind() == abi.String {
@@ -87,7 +90,7 @@ func equality(left, right operand, why string) test {
 	}
 }
 
-// typeOf makes one type of missing and null, and one of true and false.
+// typeOf is Kind, but the same for missing and null, and the same for true and false.
 func typeOf(v event.Value) abi.Kind {
 	switch v.Kind() {
 	case abi.Missing:
@@ -128,7 +131,7 @@ func equalMembers(a, b event.Value) bool {
 	return true
 }
 
-// ordering takes the answers for less, equal and greater.
+// ordering compares two operands. accepted has the results for less, equal and greater, in that order.
 func ordering(left, right getter, accepted [3]bool, why string) test {
 	return func(s *state, e *event.Event) bool {
 		a, b := left(s, e), right(s, e)

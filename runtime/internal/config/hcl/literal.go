@@ -1,13 +1,16 @@
-package config
+package hcl
 
 import (
 	"bytes"
 	"regexp"
+	"sort"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/hashicorp/hcl/v2"
 )
 
 // HCL rejects %{IP:client} and \d, and rewriting them would shift every later
@@ -33,12 +36,24 @@ type literal struct {
 	text       string
 }
 
+// literals are in source order.
+type literals []literal
+
+// at returns the decoded text of the first literal that overlaps a range.
+func (all literals) at(r hcl.Range) (string, bool) {
+	i := sort.Search(len(all), func(i int) bool { return all[i].end > r.Start.Byte })
+	if i == len(all) || all[i].start >= r.End.Byte {
+		return "", false
+	}
+	return all[i].text, true
+}
+
+// scanner finds and decodes the strings of a file.
 type scanner struct {
 	text, masked []byte
 	at           int
-	// literals are in source order.
-	literals []literal
-	fail     func(start, end int, format string, args ...any)
+	literals     literals
+	fail         func(start, end int, format string, args ...any)
 	// broken says that there is no point in parsing.
 	broken bool
 	// lastEnd is where the last %{endif} or %{endfor} of the file starts.
@@ -69,7 +84,8 @@ func (s *scanner) abort(start, end int, format string, args ...any) {
 	if !s.broken {
 		s.fail(start, end, format, args...)
 	}
-	s.at, s.broken = len(s.text), true
+	s.at = len(s.text)
+	s.broken = true
 }
 
 // code scans to the end of the file or, inside depth strings, past the brace that ends an interpolation.
@@ -83,14 +99,16 @@ func (s *scanner) code(depth int) {
 		case s.sees("/*"):
 			s.at += 2
 			s.skipPast("*/")
-		case s.sees("<<") && s.heredoc():
+		case s.sees("<<") && heredocStart.Match(s.text[s.at:]):
+			s.heredoc()
 		default:
 			s.at++
 			switch c {
 			case '{':
 				braces++
 			case '}':
-				if braces--; braces < 0 && depth > 0 {
+				braces--
+				if braces < 0 && depth > 0 {
 					return
 				}
 			}
@@ -123,7 +141,11 @@ func (s *scanner) quoted(depth int) {
 	}
 	s.at++
 	var used spellings
-	for start, text, hasDirective := s.at, []byte(nil), false; ; {
+	// text is the decoded form of the literal that began at start.
+	var text []byte
+	start := s.at
+	hasDirective := false
+	for {
 		switch {
 		case s.at == len(s.text) || s.text[s.at] == '\n':
 			s.abort(open, s.at, "this string has no closing quote; for text of several lines, use a heredoc")
@@ -140,7 +162,8 @@ func (s *scanner) quoted(depth int) {
 			s.keep(start, text)
 			s.at += 2
 			s.code(depth)
-			start, text = s.at, nil
+			start = s.at
+			text = nil
 		default:
 			text = s.character(text, &used)
 		}
@@ -158,7 +181,8 @@ func (s *scanner) character(text []byte, used *spellings) []byte {
 	switch {
 	case s.sees("%%{") || s.sees("$${"):
 		used.doubleBrace = used.doubleBrace || s.sees("%")
-		text, size = append(text, s.text[s.at], '{'), 3
+		text = append(text, s.text[s.at], '{')
+		size = 3
 	case s.sees(`\`) && s.at+1 < len(s.text) && s.text[s.at+1] != '\n':
 		text, size = s.escape(text, used)
 	default:
@@ -185,7 +209,8 @@ func (s *scanner) escape(text []byte, used *spellings) (_ []byte, size int) {
 	// JSON writes characters past U+FFFF as two escapes.
 	low, lowSize := unicodeEscape(s.text[s.at+size:])
 	if pair := utf16.DecodeRune(r, low); pair != unicode.ReplacementChar {
-		r, size = pair, size+lowSize
+		r = pair
+		size += lowSize
 	}
 	if !utf8.ValidRune(r) {
 		s.fail(s.at, s.at+size, "this escape is not a Unicode character")
@@ -231,13 +256,11 @@ func (s *scanner) keep(start int, text []byte) {
 	}
 }
 
-// heredoc scans one, if it starts here.
-func (s *scanner) heredoc() bool {
+// heredoc scans the heredoc that starts here.
+func (s *scanner) heredoc() {
 	opening := heredocStart.FindSubmatch(s.text[s.at:])
-	if opening == nil {
-		return false
-	}
-	open, start := s.at, s.at+len(opening[0])
+	open := s.at
+	start := open + len(opening[0])
 	var lines []string
 	for s.at = start; s.at < len(s.text); {
 		end := s.at
@@ -252,10 +275,9 @@ func (s *scanner) heredoc() bool {
 		}
 		s.mask(start, end)
 		s.literals = append(s.literals, literal{start, end, strings.Join(lines, "\n")})
-		return true
+		return
 	}
 	s.abort(open, start-1, "this heredoc never ends: %s must stand on a line of its own", opening[2])
-	return true
 }
 
 // unindent removes the indentation that all lines with text share.
