@@ -123,7 +123,7 @@ func (b *body) value(rule rule) (v event.Value, ok bool) {
 
 // setting is value for a setting of wasmpipe's own, as opposed to a plugin's option.
 func (b *body) setting(name string, kind abi.Type, choices ...string) event.Value {
-	v, _ := b.value(rule{name: name, kind: kind, choices: choices, needsUnit: true})
+	v, _ := b.value(settingRule(name, kind, choices))
 	return v
 }
 

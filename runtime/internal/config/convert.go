@@ -24,6 +24,12 @@ type rule struct {
 	needsUnit bool
 }
 
+// settingRule is for a setting of wasmpipe's own.
+func settingRule(name string, kind abi.Type, choices []string) rule {
+	return rule{name: name, kind: kind, choices: choices, needsUnit: true}
+}
+
+// ruleFor is for a plugin's option.
 func ruleFor(option *abi.Option) rule {
 	return rule{name: option.Name, kind: option.Type, choices: option.Choices}
 }

@@ -3,15 +3,12 @@ package config
 import (
 	"errors"
 	"fmt"
-	"math"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config/syntax"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
 )
 
 const (
@@ -57,7 +54,7 @@ func (r *pipelineReader) plugin(block *syntax.Block) *Plugin {
 		r.secretsOptional = false
 	}
 	b := r.open(block.Body, fmt.Sprintf("%s %q", block.Type, name))
-	p := &Plugin{Block: r.newBlock(name, block.Range), Memory: DefaultMemory, Timeout: DefaultTimeout, Retry: retry.Default()}
+	p := &Plugin{Block: r.newBlock(name, block.Range), Memory: DefaultMemory, Timeout: DefaultTimeout}
 	p.When = b.when()
 	p.Schema = b.findPlugin(p, block)
 	if p.Schema == nil {
@@ -70,11 +67,7 @@ func (r *pipelineReader) plugin(block *syntax.Block) *Plugin {
 	p.OnError = b.text("on_error", "dead_letter", "dead_letter", "tag", "drop")
 	b.section("limits", p.readLimits)
 	p.Auth, p.TLS = b.security()
-	if at := b.section("retry", func(b *body) { readRetry(b, &p.Retry) }); at.Filename != "" {
-		if err := p.Retry.Validate(); err != nil {
-			r.errorf(at, "retry: %v", err)
-		}
-	}
+	p.Retry = b.retry()
 	if p.Schema.Kind == abi.Filter {
 		b.decorations(&p.Block, "add_tag", true)
 		b.refuseName("codec", "only inputs and outputs have one")
@@ -192,23 +185,4 @@ func namesOf(plugins []abi.Plugin) (names []string) {
 func (p *Plugin) readLimits(b *body) {
 	p.Memory = b.bounded("memory", abi.TypeSize, p.Memory, minMemory, maxMemory, "from 64KiB to 4GiB")
 	p.Timeout = b.period("timeout", p.Timeout)
-}
-
-func readRetry(b *body, p *retry.Policy) {
-	p.Backoff = b.period("backoff", p.Backoff)
-	p.Count = b.integer("count", p.Count, 0, math.MaxInt32)
-	p.MaxBackoff = b.period("max_backoff", p.MaxBackoff)
-	p.RequestTimeout = b.period("request_timeout", p.RequestTimeout)
-	p.OnExhausted = retry.Exhaustion(b.text("on_exhausted", string(p.OnExhausted),
-		string(retry.Block), string(retry.DeadLetter), string(retry.Drop)))
-	// Numbers out of range parse to extremes, which Validate refuses.
-	if jitter := b.setting("jitter", abi.TypeNumber); jitter.Exists() {
-		p.Jitter, _ = strconv.ParseFloat(jitter.Text(), 64)
-	}
-	if statuses := b.setting("statuses", abi.ListOf(abi.TypeInt)); statuses.Exists() {
-		p.Statuses = make([]int, statuses.Len())
-		for i := range p.Statuses {
-			p.Statuses[i], _ = strconv.Atoi(statuses.Index(i).Text())
-		}
-	}
 }

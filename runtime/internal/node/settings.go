@@ -2,13 +2,11 @@ package node
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config"
@@ -66,18 +64,21 @@ func (n *Node) ChangeSettings(changes map[string]json.RawMessage) error {
 		if cut < 0 {
 			return fmt.Errorf("%q is not a setting: write PIPELINE.OUTPUT.retry.NAME", key)
 		}
-		output, name := n.settings.outputs[key[:cut]], key[cut+len(".retry."):]
+		output := n.settings.outputs[key[:cut]]
+		name := key[cut+len(".retry."):]
 		if output == nil {
 			return fmt.Errorf("%s: there is no such output; there are %s", key, strings.Join(slices.Sorted(maps.Keys(n.settings.outputs)), ", "))
 		}
 		if proposed[output] == nil {
 			proposed[output] = maps.Clone(output.changes)
 		}
-		if err := setRetry(new(retry.Policy), name, changes[key]); err != nil {
-			return fmt.Errorf("%s: %w", key, err)
+		if err := config.SetRetry(new(retry.Policy), name, changes[key]); err != nil {
+			return fmt.Errorf("%s.retry.%w", key[:cut], err)
 		}
-		if proposed[output][name] = changes[key]; isNull(changes[key]) {
+		if string(changes[key]) == "null" {
 			delete(proposed[output], name)
+		} else {
+			proposed[output][name] = changes[key]
 		}
 	}
 
@@ -85,7 +86,7 @@ func (n *Node) ChangeSettings(changes map[string]json.RawMessage) error {
 	for output, wanted := range proposed {
 		policy := output.written
 		for name, value := range wanted {
-			_ = setRetry(&policy, name, value) // checked above, or when it was made
+			_ = config.SetRetry(&policy, name, value) // checked above, or when it was made
 		}
 		if err := policy.Validate(); err != nil {
 			return fmt.Errorf("output %q: %w", output.stage.ID, err)
@@ -97,43 +98,5 @@ func (n *Node) ChangeSettings(changes map[string]json.RawMessage) error {
 		output.stage.Retry.Policy.Store(policy)
 	}
 	n.log.Info().Interface("transient", changes).Msg("Settings changed")
-	return nil
-}
-
-func isNull(value json.RawMessage) bool { return string(value) == "null" }
-
-func setRetry(p *retry.Policy, name string, value json.RawMessage) error {
-	duration := func(into *time.Duration) (err error) {
-		if !isNull(value) {
-			*into, err = config.ParseDuration(strings.Trim(string(value), `"`))
-		}
-		return err
-	}
-	// Users of Elasticsearch's settings quote their numbers.
-	unquoted := []byte(strings.Trim(string(value), `"`))
-	switch name {
-	case "backoff":
-		return duration(&p.Backoff)
-	case "max_backoff":
-		return duration(&p.MaxBackoff)
-	case "request_timeout":
-		return duration(&p.RequestTimeout)
-	case "count":
-		return decode(unquoted, &p.Count, "a whole number")
-	case "jitter":
-		return decode(unquoted, &p.Jitter, "a number")
-	case "statuses":
-		p.Statuses = nil // the written policy shares it
-		return decode(value, &p.Statuses, "a list of whole numbers")
-	case "on_exhausted":
-		return decode(value, &p.OnExhausted, "a string")
-	}
-	return errors.New("a retry policy has backoff, count, max_backoff, jitter, request_timeout, statuses and on_exhausted")
-}
-
-func decode(value []byte, into any, what string) error {
-	if json.Unmarshal(value, into) != nil {
-		return errors.New("it must be " + what)
-	}
 	return nil
 }
