@@ -9,8 +9,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/rs/zerolog"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/datadir"
 )
 
 const (
@@ -40,23 +41,20 @@ type entry struct {
 // store is the locked folder that holds the offsets.
 type store struct {
 	path string
-	lock *flock.Flock
+	lock *datadir.Lock
 }
 
 func openStore(dir string) (*store, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fmt.Errorf("making the folder for offsets: %w", err)
-	}
-	lock := flock.New(filepath.Join(dir, "lock"), flock.SetPermissions(0o600))
-	if locked, err := lock.TryLock(); err != nil {
-		return nil, fmt.Errorf("locking the offsets in %s: %w", dir, err)
-	} else if !locked {
+	lock, err := datadir.Acquire(dir)
+	if errors.Is(err, datadir.ErrLocked) {
 		return nil, fmt.Errorf("the offsets in %s are in use by another process: stop it, or pass another --data-dir", dir)
+	} else if err != nil {
+		return nil, fmt.Errorf("opening the folder for offsets: %w", err)
 	}
 	return &store{filepath.Join(dir, offsetsName), lock}, nil
 }
 
-func (s *store) close() { _ = s.lock.Close() } // the lock goes with the descriptor in any case
+func (s *store) close() { _ = s.lock.Release() } // the lock goes with the descriptor in any case
 
 // load reports as isFirst that nothing was ever saved.
 func (s *store) load(log zerolog.Logger) (entries []entry, isFirst bool, err error) {
@@ -75,7 +73,7 @@ func (s *store) load(log zerolog.Logger) (entries []entry, isFirst bool, err err
 	}
 	// It is copied and then replaced, so that no crash can make the next start look like the first.
 	aside := fmt.Sprintf("%s.%d.damaged", s.path, time.Now().UnixNano())
-	if err := writeSynced(aside, data); err != nil {
+	if err := datadir.WriteFile(aside, data); err != nil {
 		return nil, false, fmt.Errorf("setting the damaged offsets aside: %w", err)
 	}
 	log.Error().Err(damage).Str("kept_as", aside).Msg("The saved offsets are damaged, so every file is read again from its beginning")
@@ -108,27 +106,19 @@ func parseOffsets(data []byte) (version int, entries []entry, err error) {
 func (s *store) save(entries []entry) error {
 	files, err := json.Marshal(entries)
 	if err == nil {
-		err = writeSynced(s.path+".tmp", fmt.Appendf(nil, `{"version":%d,"checksum":%d,"files":%s}`+"\n", formatVersion, checksum(files), files))
+		err = s.lock.Renew() // in case the folder has been removed
+	}
+	if err == nil {
+		err = datadir.WriteFile(s.path+".tmp", fmt.Appendf(nil, `{"version":%d,"checksum":%d,"files":%s}`+"\n", formatVersion, checksum(files), files))
 	}
 	if err == nil {
 		err = os.Rename(s.path+".tmp", s.path)
 	}
 	if err == nil {
-		err = syncFolder(filepath.Dir(s.path))
+		err = datadir.SyncDir(filepath.Dir(s.path))
 	}
 	if err != nil {
 		return fmt.Errorf("saving the offsets: %w", err)
 	}
 	return nil
-}
-
-func writeSynced(path string, data []byte) error {
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	if _, err = f.Write(data); err == nil {
-		err = f.Sync()
-	}
-	return errors.Join(err, f.Close())
 }

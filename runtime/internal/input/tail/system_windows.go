@@ -38,7 +38,4 @@ func createFile(path string, access uint32) (syscall.Handle, error) {
 	return syscall.CreateFile(name, access, share, nil, syscall.OPEN_EXISTING, syscall.FILE_ATTRIBUTE_NORMAL, 0)
 }
 
-// syncFolder does nothing, since Windows cannot sync a folder.
-func syncFolder(string) error { return nil }
-
 func descriptorShare() int { return maxOpenFiles }

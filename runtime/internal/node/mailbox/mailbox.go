@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/datadir"
 )
 
 const (
@@ -27,7 +29,7 @@ const (
 var ErrNobody = errors.New("no process is there to answer")
 
 // Open makes the folder. The serving process does so, to be its owner.
-func Open(dir string) error { return os.MkdirAll(dir, 0o700) }
+func Open(dir string) error { return datadir.MkdirAll(dir) }
 
 // Ask posts a request and waits for the answer, as long as isServed says that a process is there.
 func Ask[Answer any](ctx context.Context, dir string, request any, isServed func() bool) (answer Answer, err error) {
@@ -93,7 +95,7 @@ func Serve[Request any](dir string, handle func(Request) any) error {
 func write(path string, content any) error {
 	text, err := json.Marshal(content)
 	if err == nil {
-		err = errors.Join(os.WriteFile(path+".tmp", text, 0o644), os.Chmod(path+".tmp", 0o644))
+		err = errors.Join(datadir.WriteFile(path+".tmp", text), os.Chmod(path+".tmp", 0o644))
 	}
 	if err != nil {
 		return err

@@ -21,12 +21,33 @@ var (
 		Summary: "cannot release delivered events from the persisted queue",
 		Advice:  "they stay in it until that works: check the disks of the queue and of the outputs' files",
 	}
+	eventsLost = problem.Kind{
+		Code:    "queue_events_lost",
+		Summary: "events in the persisted queue were found damaged or missing",
+		Advice:  "check the disk, and that nothing else changes the data folder",
+		Unit:    "events",
+	}
+	segmentDamaged = problem.Kind{
+		Code:    "queue_segments_damaged",
+		Summary: "a file of the persisted queue was damaged, and it is not known whether events were lost",
+		Advice:  "check the disk, and that nothing else changes the data folder",
+		Unit:    "segments",
+	}
 )
 
 func (q *Persisted) reportDamage(d seglog.Damage) {
-	line, message := q.settings.Log.Error(), "Set aside a damaged part of the persisted queue"
+	log := q.settings.Log.With().Str("segment", d.Segment).Int64("offset", d.Offset).Int64("bytes", d.Bytes).
+		Str("saved_as", d.SavedAs).AnErr("error", d.Err).Logger()
 	if d.Torn {
-		line, message = q.settings.Log.Warn(), "Repaired the torn tail of the persisted queue; nothing in it had been acknowledged"
+		log.Warn().Msg("Repaired the torn tail of the persisted queue; nothing in it had been acknowledged")
+		return
 	}
-	line.Str("segment", d.Segment).Int64("offset", d.Offset).Int64("bytes", d.Bytes).Str("saved_as", d.SavedAs).AnErr("error", d.Err).Msg(message)
+	events := max(d.Weight, int64(d.Records)) // an entry holds at least one
+	// The list of problems logs only the first, and each names a different file.
+	log.Error().Bool("missing", d.Missing).Int64("events", events).Msg("Skipped a damaged or missing part of the persisted queue")
+	if events > 0 {
+		q.settings.Problems.Lose(eventsLost, events, d.String())
+	} else {
+		q.settings.Problems.Lose(segmentDamaged, 1, d.String())
+	}
 }

@@ -203,18 +203,6 @@ func (q *Queue) noteError(err error) error {
 	return err
 }
 
-func (q *Queue) reportDamage(d seglog.Damage) {
-	level, message := zerolog.WarnLevel, "Cut an unfinished write from the dead-letter queue"
-	if !d.Torn {
-		level, message = zerolog.ErrorLevel, "Set aside a damaged part of the dead-letter queue"
-		_ = q.noteError(fmt.Errorf("segment %s is damaged at byte %d; letters lost: %d", d.Segment, d.Offset, d.Records))
-		q.problems.Lose(lettersDamaged, int64(d.Records), "segment "+d.Segment+" is damaged")
-		q.wakeWriters()
-	}
-	q.log.WithLevel(level).Str("segment", d.Segment).Int64("offset", d.Offset).Int64("bytes", d.Bytes).
-		Int("letters", d.Records).Str("saved_as", d.SavedAs).Err(d.Err).Msg(message)
-}
-
 // compact keeps the files close to the size of the letters. A failure costs
 // only disk space, so it is reported and not returned.
 func (q *Queue) compact(store *seglog.Log, allowedWaste int64) {

@@ -94,6 +94,14 @@ func (q *Queue) writeSome(letters []Letter, o Options) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	n, err := q.appendAndSync(store, letters, o)
+	if errors.Is(err, seglog.ErrRemoved) {
+		return q.appendAndSync(store, letters, o) // in a new segment
+	}
+	return n, err
+}
+
+func (q *Queue) appendAndSync(store *seglog.Log, letters []Letter, o Options) (int, error) {
 	first, n, err := q.admit(store, letters, o)
 	if n > 0 {
 		if err := store.Sync(first); err != nil {

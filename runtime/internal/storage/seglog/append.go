@@ -1,7 +1,9 @@
 package seglog
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 )
@@ -56,15 +58,17 @@ func (s *segment) fits(f frame, limit int64) bool {
 
 // startSegment makes a new active segment. The caller holds mu.
 func (l *Log) startSegment() error {
+	if err := l.renewLock(); err != nil {
+		return err
+	}
 	if !l.idsSafe {
 		if err := l.fs.Sync(); err != nil {
 			return err
 		}
 		l.idsSafe = true
 	}
-	s := &segment{id: l.nextID, state: state{end: headerBytes}, generation: 1}
-	l.nextID++
-	f, err := l.fs.Open(s.name(), os.O_RDWR|os.O_CREATE|os.O_EXCL)
+	s := &segment{state: state{end: headerBytes}, generation: 1}
+	f, err := l.createSegmentFile(s)
 	if err != nil {
 		return err
 	}
@@ -79,6 +83,19 @@ func (l *Log) startSegment() error {
 	l.segments, l.writing = append(l.segments, s), append(l.writing, s)
 	l.active, l.dirDirty = s, true
 	return nil
+}
+
+// createSegmentFile gives a segment the next free id. Files that someone has put
+// in the folder since Open are passed over, and are read after the next Open.
+func (l *Log) createSegmentFile(s *segment) (File, error) {
+	for {
+		s.id = l.nextID
+		l.nextID++
+		f, err := l.fs.Open(s.name(), os.O_RDWR|os.O_CREATE|os.O_EXCL)
+		if !errors.Is(err, fs.ErrExist) {
+			return f, err
+		}
+	}
 }
 
 // Sync returns nil once every record from the position first up to the latest
@@ -121,7 +138,7 @@ func (l *Log) flush() error {
 	}
 	for i, s := range segments {
 		if pending[i].Records > 0 {
-			if err := s.file.Sync(); err != nil {
+			if err := s.syncRecords(pending[i].Bytes); err != nil {
 				return l.discardUnsynced(err)
 			}
 		}
@@ -147,6 +164,11 @@ func (l *Log) flush() error {
 	rolled := len(finished) > 0 && l.active != nil
 	l.mu.Unlock()
 
+	for i, s := range segments {
+		if pending[i].Records > 0 {
+			l.updateInventory(s)
+		}
+	}
 	for _, s := range finished {
 		_ = l.saveState(s) // this only spares Open a scan; Checkpoint tries again
 	}
@@ -154,6 +176,19 @@ func (l *Log) flush() error {
 		l.makeReserve()
 	}
 	return nil
+}
+
+// syncRecords makes the segment's next bytes durable. Syncing a file that has
+// been deleted succeeds, so it also checks that they can be found again. The caller holds io.
+func (s *segment) syncRecords(bytes int64) error {
+	if err := s.file.Sync(); err != nil {
+		return err
+	}
+	isInPlace, err := s.file.IsInPlace(s.end + bytes)
+	if err == nil && !isInPlace {
+		return fmt.Errorf("%s: %w", s.name(), ErrRemoved)
+	}
+	return err
 }
 
 // discardUnsynced answers a failed sync. The caller holds io.

@@ -127,7 +127,7 @@ func (f *fakeFS) Open(name string, flag int) (File, error) {
 	if f.cached[name] == nil {
 		return nil, fs.ErrNotExist
 	}
-	return fakeFile{f, f.cached[name]}, nil
+	return fakeFile{f, name, f.cached[name]}, nil
 }
 
 func (f *fakeFS) List() ([]string, error) {
@@ -147,8 +147,15 @@ func (f *fakeFS) Rename(from, to string) error {
 }
 
 type fakeFile struct {
-	fs *fakeFS
+	fs   *fakeFS
+	name string
 	*inode
+}
+
+func (f fakeFile) IsInPlace(size int64) (bool, error) {
+	f.fs.mu.Lock()
+	defer f.fs.mu.Unlock()
+	return f.fs.cached[f.name] == f.inode && int64(len(f.cached)) >= size, nil
 }
 
 func (f fakeFile) Close() error { return nil }

@@ -22,7 +22,6 @@ const (
 	bitmapBytes   = 4000
 	maxRecords    = 8 * bitmapBytes
 
-	lockName    = "lock"
 	reserveName = "reserve"
 	compactName = "compact.tmp"
 )

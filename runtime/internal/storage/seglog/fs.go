@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"syscall"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/datadir"
 )
 
 // FS is the folder that holds a log.
@@ -30,6 +32,9 @@ type File interface {
 	io.Closer
 	Truncate(size int64) error
 	Sync() error
+	// IsInPlace reports whether the name that the file was opened by still leads
+	// to it, and it has at least size bytes.
+	IsInPlace(size int64) (bool, error)
 }
 
 // Dir is a real folder, whose files are created for their owner only.
@@ -39,11 +44,28 @@ func (d Dir) path(name string) string { return filepath.Join(string(d), name) }
 
 // Open implements FS.
 func (d Dir) Open(name string, flag int) (File, error) {
-	f, err := os.OpenFile(d.path(name), flag, 0o600)
+	f, err := datadir.OpenFile(d.path(name), flag)
 	if err != nil {
 		return nil, err
 	}
-	return f, nil
+	return dirFile{f, d.path(name)}, nil
+}
+
+type dirFile struct {
+	*os.File
+	path string
+}
+
+func (f dirFile) IsInPlace(size int64) (bool, error) {
+	opened, err := f.Stat()
+	if err != nil {
+		return false, err
+	}
+	named, err := os.Stat(f.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil && os.SameFile(opened, named) && opened.Size() >= size, err
 }
 
 // List implements FS.
@@ -63,32 +85,7 @@ func (d Dir) Remove(name string) error { return os.Remove(d.path(name)) }
 func (d Dir) Rename(from, to string) error { return os.Rename(d.path(from), d.path(to)) }
 
 // Sync implements FS.
-func (d Dir) Sync() error {
-	if runtime.GOOS == "windows" {
-		return nil // a folder opened by os.Open cannot be synced there
-	}
-	f, err := os.Open(string(d))
-	if err != nil {
-		return err
-	}
-	return errors.Join(f.Sync(), f.Close())
-}
-
-// makeDir creates dir and its missing parents, durably.
-func makeDir(dir string) error {
-	dir = filepath.Clean(dir)
-	parent := filepath.Dir(dir)
-	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || parent == dir {
-		return err
-	}
-	if err := makeDir(parent); err != nil {
-		return err
-	}
-	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return Dir(parent).Sync()
-}
+func (d Dir) Sync() error { return datadir.SyncDir(string(d)) }
 
 // IsDiskFull reports whether err comes from a full disk or a spent quota.
 func IsDiskFull(err error) bool {

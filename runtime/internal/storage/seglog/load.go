@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
 )
@@ -29,17 +30,29 @@ func load(o Options) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
+	inventory, err := readInventory(l.fs)
+	if err != nil {
+		return nil, err
+	}
 	_ = remove(l.fs, compactName) // or else the next compaction overwrites it
 	l.hasReserve = slices.Contains(names, reserveName)
-	for _, s := range found {
-		if err := l.adopt(s); err != nil {
+	for i, s := range found {
+		// A file that ends within its header is an interrupted creation, unless the next one got further.
+		s.wasEmptied = s.size < headerBytes && i+1 < len(found) && found[i+1].count > 0
+		if err := l.adopt(s, inventory[s.id]); err != nil {
 			return nil, fmt.Errorf("segment %s: %w", segmentName(s.id), err)
 		}
+		delete(inventory, s.id)
 		l.nextID = s.id + 1
+	}
+	for _, id := range slices.Sorted(maps.Keys(inventory)) {
+		l.reportShortfall(&segment{id: id}, inventory[id])
+		l.nextID = max(l.nextID, id+1)
 	}
 	l.appended = position(l.nextID, 0)
 	l.settled = l.appended
-	l.idsSafe = l.checkpoint() == nil // a full or failing disk must not keep the backlog from being read
+	l.idsSafe = l.checkpoint() == nil        // a full or failing disk must not keep the backlog from being read
+	_ = l.writeInventory(len(inventory) > 0) // so that what is missing is reported once
 	return l, nil
 }
 
@@ -48,6 +61,8 @@ type stored struct {
 	header
 	id   uint64
 	size int64
+	// wasEmptied says that the file is too short to be a segment, and that no crash explains it.
+	wasEmptied bool
 }
 
 // eachSegment opens the segments among names in turn, for reading.
@@ -92,9 +107,9 @@ func (s *stored) read(f File, buf []byte) error {
 }
 
 // adopt adds a stored segment to the log.
-func (l *Log) adopt(found *stored) error {
+func (l *Log) adopt(found *stored, listed inventoryRow) error {
 	s := &segment{id: found.id, state: found.state, generation: found.generation, inherited: true}
-	// A file that ends within its header is an interrupted creation.
+	s.listed = s.count > 0 // a slot describes only synced records
 	if found.damaged && found.size > headerBytes {
 		l.setAside(s.id, Damage{Bytes: headerBytes})
 		l.mend(s, func(f File) error {
@@ -104,9 +119,13 @@ func (l *Log) adopt(found *stored) error {
 		s.dirty = true
 	}
 	if found.size > s.end {
-		if err := l.adoptTail(s, found.size); err != nil {
+		if err := l.adoptTail(s, found.size, listed); err != nil {
 			return err
 		}
+	}
+	isReported := l.reportShortfall(s, listed)
+	if found.wasEmptied && !isReported && s.count == 0 {
+		l.report(Damage{Segment: s.name(), Missing: true})
 	}
 	l.segments = append(l.segments, s)
 	l.totals.add(s.live)
@@ -117,7 +136,7 @@ func (l *Log) adopt(found *stored) error {
 }
 
 // adoptTail takes in the records written after the newest slot.
-func (l *Log) adoptTail(s *segment, size int64) error {
+func (l *Log) adoptTail(s *segment, size int64, listed inventoryRow) error {
 	sc := l.scan(s.id, size)
 	sc.offset, sc.index = s.end, s.count
 	err := sc.each(func(r scanned) error {
@@ -129,7 +148,7 @@ func (l *Log) adoptTail(s *segment, size int64) error {
 		return nil
 	})
 	if err == nil && s.end < size {
-		l.setAside(s.id, Damage{Offset: s.end, Bytes: size - s.end, Torn: true})
+		l.setAside(s.id, Damage{Offset: s.end, Bytes: size - s.end, Torn: s.count >= listed.count})
 		l.mend(s, func(f File) error { return f.Truncate(s.end) })
 	}
 	return err

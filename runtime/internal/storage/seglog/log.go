@@ -21,17 +21,18 @@
 //  8. Damage costs only the records it touches. They are set aside, reported
 //     and then treated as released.
 //  9. Compaction keeps every position, and replaces a segment by one rename.
+//  10. A Sync fails if its segment is no longer in the folder, and records that
+//     go missing after their Sync are reported, by a cursor or by the next Open.
 package seglog
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"sync"
 
-	"github.com/gofrs/flock"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/datadir"
 )
 
 const (
@@ -45,10 +46,11 @@ const (
 
 // Errors to test for with errors.Is.
 var (
-	ErrLocked      = errors.New("in use by another process")
+	ErrLocked      = datadir.ErrLocked
 	ErrNewerFormat = errors.New("written by a newer version of wasmpipe")
 	ErrTooLarge    = errors.New("record is larger than 256 MiB")
 	ErrDamaged     = errors.New("damaged records were skipped")
+	ErrRemoved     = errors.New("the segment was removed, replaced or cut while it was being written")
 	ErrClosed      = errors.New("queue is closed")
 )
 
@@ -88,7 +90,7 @@ type Options struct {
 type Log struct {
 	opts Options
 	fs   FS
-	lock *flock.Flock
+	lock *datadir.Lock // nil in tests that have no real folder
 
 	// The locks are taken in the order io, files, mu.
 
@@ -119,21 +121,16 @@ type Log struct {
 
 // Open opens the log in dir, creating the folder if need be, and repairs it.
 func Open(dir string, o Options) (*Log, error) {
-	if err := makeDir(dir); err != nil {
-		return nil, fmt.Errorf("creating queue folder: %w", err)
-	}
-	lock := flock.New(filepath.Join(dir, lockName), flock.SetPermissions(0o600))
-	if held, err := lock.TryLock(); err != nil {
-		return nil, fmt.Errorf("locking %s: %w", dir, err)
-	} else if !held {
-		return nil, fmt.Errorf("opening %s: %w", dir, ErrLocked)
+	lock, err := datadir.Acquire(dir)
+	if err != nil {
+		return nil, err
 	}
 	if o.FS == nil {
 		o.FS = Dir(dir)
 	}
 	l, err := load(o)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("opening %s: %w", dir, err), lock.Unlock())
+		return nil, errors.Join(fmt.Errorf("opening %s: %w", dir, err), lock.Release())
 	}
 	l.lock = lock
 	return l, nil
@@ -151,10 +148,21 @@ func (l *Log) Close() error {
 		return nil
 	}
 	err := errors.Join(l.flush(), l.checkpoint())
+	if err == nil {
+		_ = l.writeInventory(false) // in case it has been removed
+	}
 	if l.lock != nil {
-		err = errors.Join(err, l.lock.Unlock())
+		err = errors.Join(err, l.lock.Release())
 	}
 	return err
+}
+
+// renewLock makes and locks the folder again, if it has been removed or replaced.
+func (l *Log) renewLock() error {
+	if l.lock == nil {
+		return nil
+	}
+	return l.lock.Renew()
 }
 
 // Outstanding measures the records appended and not yet released.
@@ -198,6 +206,8 @@ type segment struct {
 	// Guarded by Log.io.
 	generation uint64 // of the newest slot
 	inherited  bool   // found by Open, so what was read may not be on disk yet
+	listed     bool   // known to be durable, and so belongs in the inventory
+	rowOffset  int64  // of its row in the inventory, or 0
 }
 
 func (s *segment) name() string { return segmentName(s.id) }

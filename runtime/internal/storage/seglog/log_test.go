@@ -81,7 +81,7 @@ func TestLockAndPermissions(t *testing.T) {
 	if _, err := l.Append(nil, 0); !errors.Is(err, ErrClosed) {
 		t.Fatalf("Append after Close: %v", err)
 	}
-	for _, name := range []string{".", lockName, segmentName(1)} {
+	for _, name := range []string{".", "lock", inventoryName, segmentName(1)} {
 		info, err := os.Stat(filepath.Join(dir, name))
 		must(t, err)
 		if runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0 {

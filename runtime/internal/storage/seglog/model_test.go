@@ -100,7 +100,12 @@ func (m *model) restart() {
 	}
 	m.fs.dead, m.fs.dieIn = false, m.rng.IntN(4)/3*m.rng.IntN(10) // at times, die in recovery
 	var err error
-	if m.log, err = load(Options{FS: m.fs, SegmentBytes: headerBytes + 6000, Reserve: true}); err != nil {
+	noFalseAlarm := func(d Damage) {
+		if d.Missing && d.Records > 0 {
+			m.Errorf("no file was removed, but Open reported %+v", d)
+		}
+	}
+	if m.log, err = load(Options{FS: m.fs, SegmentBytes: headerBytes + 6000, Reserve: true, OnDamage: noFalseAlarm}); err != nil {
 		m.Fatalf("opening: %v", err)
 	}
 	m.cursor, m.last, m.held = m.log.Cursor(), -1, map[int]Ref{}

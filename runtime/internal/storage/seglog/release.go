@@ -3,6 +3,8 @@ package seglog
 import (
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"slices"
 )
@@ -43,6 +45,9 @@ func (l *Log) isClosed() bool {
 
 // checkpoint does the work of Checkpoint. The caller holds io.
 func (l *Log) checkpoint() error {
+	if err := l.renewLock(); err != nil {
+		return fmt.Errorf("saving acknowledgements: %w", err)
+	}
 	var spent, changed []*segment
 	l.mu.Lock()
 	for _, s := range l.segments {
@@ -56,13 +61,14 @@ func (l *Log) checkpoint() error {
 	empty := len(spent) == len(l.segments)
 	l.mu.Unlock()
 
-	var err error
+	isUnlisted := len(spent) == 0 || l.unlist(spent) == nil
 	for _, s := range spent {
-		if l.deleteSegment(s) != nil {
-			// Windows cannot delete a file that Scan has open.
+		// A segment that stays, as when Scan has it open on Windows, gets its releases saved instead.
+		if !isUnlisted || l.deleteSegment(s) != nil {
 			changed = append(changed, s)
 		}
 	}
+	var err error
 	for _, s := range changed {
 		err = errors.Join(err, l.saveState(s))
 	}
@@ -86,6 +92,7 @@ func (l *Log) deleteSegment(s *segment) error {
 	defer l.mu.Unlock()
 	i, _ := l.search(s.id)
 	l.segments = slices.Delete(l.segments, i, i+1)
+	l.totals.subtract(s.live) // nothing, unless the file was swapped for one with other records
 	l.dirDirty = true
 	return nil
 }
@@ -100,12 +107,17 @@ func (l *Log) saveState(s *segment) error {
 		return nil
 	}
 	err := l.writeSlot(s, &snapshot)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // nothing can come back from it, and a cursor or the next Open reports what it held
+	}
 	if err != nil {
 		l.mu.Lock()
 		s.dirty = true
 		l.mu.Unlock()
+		return err
 	}
-	return err
+	l.updateInventory(s)
+	return nil
 }
 
 func (l *Log) writeSlot(s *segment, snapshot *state) (err error) {
@@ -130,7 +142,7 @@ func (l *Log) writeSlot(s *segment, snapshot *state) (err error) {
 		// The newest slot, and records after it, may be only in the kernel's
 		// cache. They must reach the disk before the other slot is put at risk.
 		newest := make([]byte, pageBytes)
-		if _, err := f.ReadAt(newest, slotOffset(s.generation)); err != nil {
+		if _, err := f.ReadAt(newest, slotOffset(s.generation)); err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
 		if err := put(s.generation, newest); err != nil {

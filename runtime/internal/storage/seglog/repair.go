@@ -5,14 +5,35 @@ import (
 	"io"
 )
 
-// Damage describes bytes that failed their checksum and were set aside.
+// Damage describes records that are missing, or bytes that failed their checksum and were set aside.
 type Damage struct {
 	Segment       string // file name
 	Offset, Bytes int64
 	Records       int    // unreleased records known to be lost
+	Weight        int64  // their weight, as far as it is known
+	Missing       bool   // the file, or this part of it, is not there
 	Torn          bool   // at the very end, and not known to have been synced: a crash does that
 	SavedAs       string // file that holds a copy, if any
 	Err           error  // why no copy could be made
+}
+
+// String says what was found, and where any damaged bytes were copied to.
+func (d Damage) String() string {
+	switch {
+	case d.Missing && d.Offset <= headerBytes:
+		return fmt.Sprintf("segment %s is missing or has been emptied", d.Segment)
+	case d.Missing:
+		return fmt.Sprintf("segment %s has been cut short at byte %d", d.Segment, d.Offset)
+	case d.SavedAs != "":
+		return fmt.Sprintf("segment %s is damaged at byte %d; a copy of the damage is in %s", d.Segment, d.Offset, d.SavedAs)
+	}
+	return fmt.Sprintf("segment %s is damaged at byte %d", d.Segment, d.Offset)
+}
+
+func (l *Log) report(d Damage) {
+	if l.opts.OnDamage != nil {
+		l.opts.OnDamage(d)
+	}
 }
 
 // setAside copies a damaged range to a file of its own and reports it.
@@ -22,7 +43,9 @@ func (l *Log) setAside(id uint64, d Damage) {
 	// Ids start again in an empty log, so the content is part of the name.
 	sum := newChecksum()
 	n, err := io.Copy(sum, damaged())
-	if d.Err = err; err == nil && n > 0 {
+	d.Err = err
+	d.Missing = err == nil && n == 0
+	if err == nil && n > 0 {
 		name := fmt.Sprintf("%012x-%d-%08x.damaged", id, d.Offset, sum.Sum32())
 		d.Err = writeFile(l.fs, name, func(f File) error {
 			_, err := io.Copy(io.NewOffsetWriter(f, 0), damaged())
@@ -33,9 +56,7 @@ func (l *Log) setAside(id uint64, d Damage) {
 			d.Err = l.fs.Sync()
 		}
 	}
-	if l.opts.OnDamage != nil {
-		l.opts.OnDamage(d)
-	}
+	l.report(d)
 }
 
 // repair reads a whole segment, sets aside and releases the records that are
@@ -71,6 +92,9 @@ func (l *Log) repair(s *segment) error {
 			live.add(r.totals())
 		}
 		offset, index = r.offset+r.totals().Bytes, r.index+1
+	}
+	if len(found) > 0 {
+		found[0].Weight = max(s.live.Weight-live.Weight, 0) // only the sum is known
 	}
 	l.totals.subtract(s.live)
 	l.totals.add(live)
