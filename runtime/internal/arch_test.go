@@ -43,7 +43,7 @@ func packageImports(t *testing.T) map[string][]string {
 		}
 		return nil
 	}
-	for _, folder := range []string{"abi", "sdk", "plugins", "runtime", "examples"} {
+	for _, folder := range []string{"abi", "internal", "sdk", "plugins", "runtime", "examples"} {
 		if err := fs.WalkDir(root, folder, visit); err != nil {
 			t.Fatal(err)
 		}
@@ -87,10 +87,10 @@ func TestImportDirections(t *testing.T) {
 			case within(pkg, "runtime/internal/config/hcl", "runtime/internal/config/syntax"):
 				// A front end only parses. It knows nothing of the checks, or of what they describe.
 				allowed = within(imported, "std", "abi", "runtime/internal/config/syntax", "runtime/internal/event")
-			case within(pkg, "abi"):
+			case within(pkg, "abi", "internal"):
 				allowed = within(imported, "std")
 			case within(pkg, "sdk"):
-				allowed = within(imported, "std", "abi", "sdk")
+				allowed = within(imported, "std", "abi", "internal", "sdk")
 			case within(pkg, "plugins/filter", "plugins/output", "plugins/internal", "plugins/bundle/guest"):
 				allowed = within(imported, "std", "abi", "sdk", "plugins/filter", "plugins/output", "plugins/internal")
 			case within(pkg, "plugins", "examples"):
@@ -109,7 +109,7 @@ func TestImportDirections(t *testing.T) {
 		// The runtime gets the bundle's bytes, and none of its code.
 		"plugins/bundle": {"sdk", "plugins/filter", "plugins/output"},
 		// These would slow every start.
-		"plugins/bundle/guest": {"std/regexp", "std/encoding/json", "std/net/http"},
+		"plugins/bundle/guest": {"std/regexp", "std/encoding/json", "std/net/http", "std/testing"},
 	} {
 		for _, imported := range reach(imports, pkg) {
 			if within(imported, banned...) {

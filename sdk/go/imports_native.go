@@ -2,17 +2,49 @@
 
 package sdk
 
-import "unsafe"
+import (
+	"unsafe"
 
-// These let plugins build natively, for editors, linters and tests of their own logic.
+	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/sdk/go/internal/native"
+)
 
-const needsHost = "sdk: this needs wasmpipe as its host; build with GOOS=wasip1 GOARCH=wasm"
+// In a native build, the package plugintest carries the imports and exports to a host.
 
-func importReceive(unsafe.Pointer) { panic(needsHost) }
+func init() { native.Export = runExport }
 
-func importAnswer(unsafe.Pointer, uint32) { panic(needsHost) }
+func runExport(name string, args []uint32) uint32 {
+	switch name {
+	case abi.ExportManifest:
+		answerManifest()
+	case abi.ExportConfigure:
+		return uint32(configure(args[0]))
+	case abi.ExportProcess:
+		process(args[0], args[1], args[2])
+	case abi.ExportFlush:
+		flush(args[0], args[1] != 0)
+	case abi.ExportClose:
+		closePlugin(args[0])
+	}
+	return 0
+}
 
-func importCall(string, unsafe.Pointer, uint32) int32 { panic(needsHost) }
+func nativeHost() native.Imports {
+	if native.Host == nil {
+		panic("sdk: this needs wasmpipe as its host; build with GOOS=wasip1 GOARCH=wasm, or run the plugin with the package plugintest")
+	}
+	return native.Host
+}
 
-// Only the WASM exports call these.
-var _ = []any{answerManifest, configure, process, flush, closePlugin}
+func importReceive(into unsafe.Pointer) {
+	pending := nativeHost().Pending()
+	copy(unsafe.Slice((*byte)(into), len(pending)), pending)
+}
+
+func importAnswer(data unsafe.Pointer, size uint32) {
+	nativeHost().Answer(unsafe.Slice((*byte)(data), size))
+}
+
+func importCall(name string, request unsafe.Pointer, size uint32) int32 {
+	return nativeHost().Call(name, unsafe.Slice((*byte)(request), size))
+}

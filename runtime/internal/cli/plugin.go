@@ -18,7 +18,7 @@ import (
 
 func (a *app) pluginCommand() *cobra.Command {
 	return group("plugin", "Look at plugins, and make them",
-		a.pluginListCommand(), a.pluginShowCommand(), a.pluginNewCommand(), a.pluginBuildCommand(), a.pluginVerifyCommand())
+		a.pluginListCommand(), a.pluginShowCommand(), a.pluginNewCommand(), a.pluginBuildCommand(), a.pluginVerifyCommand(), a.pluginHostCommand())
 }
 
 func (a *app) pluginListCommand() *cobra.Command {

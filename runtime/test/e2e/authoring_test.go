@@ -2,8 +2,10 @@ package e2e
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 )
 
@@ -38,6 +40,27 @@ func TestANewGoPluginBuildsAndPasses(t *testing.T) {
 	}
 	app.Command(t, "plugin", "build", dir).Want(1, "oops")
 	app.Command(t, "test", dir).Want(0) // the last whole module is still there
+}
+
+func TestANewGoPluginPassesGoTest(t *testing.T) {
+	t.Parallel()
+	path := "PATH=" + filepath.Dir(app.Binary(t)) + string(os.PathListSeparator) + os.Getenv("PATH")
+	for _, kind := range []string{"filter", "output"} {
+		dir := filepath.Join(t.TempDir(), "my-"+kind)
+		app.Command(t, "plugin", "new", dir, "--lang", "go", "--kind", kind).Want(0)
+		// Without folders in the build cache's keys, the copy of the SDK is compiled only once.
+		test := exec.Command("go", "test", "-trimpath", "-vet=off", "-v")
+		test.Dir = dir
+		test.Env = append(os.Environ(), path, "WASMPIPE=")
+		if out, err := test.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS") {
+			t.Errorf("%s: %v\n%s", kind, err, out)
+		}
+	}
+}
+
+func TestThePluginHostRefusesAnotherProtocol(t *testing.T) {
+	t.Parallel()
+	app.Command(t, "plugin", "host", "--protocol", "2").Want(2, "version 1 of its protocol, not 2")
 }
 
 func TestBuildSaysWhatToInstall(t *testing.T) {

@@ -46,7 +46,7 @@ func HashSources(repository fs.FS) ([sha256.Size]byte, error) {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && entry.Name() == "testdata":
+		case entry.IsDir() && isForTests(entry.Name()):
 			return fs.SkipDir
 		case entry.IsDir() || !isSource(entry.Name()):
 			return nil
@@ -63,6 +63,9 @@ func HashSources(repository fs.FS) ([sha256.Size]byte, error) {
 	}
 	return [sha256.Size]byte(hash.Sum(nil)), nil
 }
+
+// isForTests knows testdata, and packages that only tests import, which are named like plugintest.
+func isForTests(folder string) bool { return folder == "testdata" || strings.HasSuffix(folder, "test") }
 
 // isSource leaves out what the go command does, such as an editor's hidden files.
 func isSource(name string) bool {

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/rs/zerolog"
+
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/node/assemble"
@@ -41,7 +43,7 @@ type Result struct {
 func Run(assembler *assemble.Assembler, clock *Clock, c *config.Config, t *config.Test) (Result, error) {
 	started := time.Now()
 	clock.now.Store(&t.Now)
-	filtered, outputs := new(capture), map[string]*capture{}
+	outputs := map[string]*capture{}
 	assembly, err := assembler.AssembleTest(c, t, func(id string) plugin.Plugin {
 		outputs[id] = new(capture)
 		return outputs[id]
@@ -51,17 +53,14 @@ func Run(assembler *assemble.Assembler, clock *Clock, c *config.Config, t *confi
 	}
 	defer assembly.Close()
 	assembled := assembly.Pipelines[0]
-	last := &pipeline.Stage{Kind: abi.Output, Plugin: filtered, Stats: new(plugin.Stats)}
-	last.Retry.Policy.Store(new(retry.Policy))
-	assembled.Definition.Steps = append(assembled.Definition.Steps, pipeline.Step{Stage: last})
-	letters, err := play(assembled, clock)
+	filtered, letters, err := Play(assembled.Definition, assembled.Log, clock.Now)
 	if err != nil {
 		return Result{}, fmt.Errorf("test %q: %w", t.Name, err)
 	}
 
 	d := newDiff(t)
 	if t.Expect.Exists() {
-		d.events("", t.Expect, filtered.events)
+		d.events("", t.Expect, filtered)
 	}
 	for _, output := range t.Outputs {
 		d.events(fmt.Sprintf("output %q: ", output.ID), output.Expect, outputs[output.ID].events)
@@ -70,18 +69,22 @@ func Run(assembler *assemble.Assembler, clock *Clock, c *config.Config, t *confi
 	return Result{t, d.lines, time.Since(started)}, nil
 }
 
-// play runs a pipeline to its end, and returns its dead letters.
-func play(assembled *assemble.Pipeline, clock *Clock) (letters []dlq.Letter, err error) {
+// Play runs a pipeline to its end. It returns the events that left its filters, as AppendStored writes them, and its dead letters.
+func Play(d *pipeline.Definition, log zerolog.Logger, now func() time.Time) (filtered []string, letters []dlq.Letter, err error) {
+	captured := new(capture)
+	last := &pipeline.Stage{Kind: abi.Output, Plugin: captured, Stats: new(plugin.Stats)}
+	last.Retry.Policy.Store(new(retry.Policy))
+	d.Steps = append(d.Steps, pipeline.Step{Stage: last})
 	dir, err := os.MkdirTemp("", "wasmpipe-test")
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer os.RemoveAll(dir)
-	queue, err := dlq.Open(dir, dlq.Options{}, assembled.Log)
+	queue, err := dlq.Open(dir, dlq.Options{}, log)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	p, err := pipeline.Open(assembled.Definition, pipeline.Environment{Log: assembled.Log, CPUs: 1, Now: clock.Now, DeadLetters: queue})
+	p, err := pipeline.Open(d, pipeline.Environment{Log: log, CPUs: 1, Now: now, DeadLetters: queue})
 	if err == nil {
 		err = <-p.Start(context.Background())
 	}
@@ -89,7 +92,7 @@ func play(assembled *assemble.Pipeline, clock *Clock) (letters []dlq.Letter, err
 		letters = append(letters, l)
 		return nil
 	}))
-	return letters, err
+	return captured.events, letters, err
 }
 
 // capture is an output that keeps its events, as AppendStored writes them.

@@ -76,7 +76,8 @@ func (p Plugin) addSDK(files texts) error {
 	if p.Language != "go" {
 		return errors.Join(copyTree(files, "sdk/"+p.Language, sdkFolder, same), copyTree(files, "abi/SPEC.md", sdkFolder+"/SPEC.md", same))
 	}
-	return errors.Join(copyTree(files, "sdk/go", sdkFolder+"/sdk/go", same), copyTree(files, "abi", sdkFolder+"/abi", same))
+	return errors.Join(copyTree(files, "sdk/go", sdkFolder+"/sdk/go", same), copyTree(files, "abi", sdkFolder+"/abi", same),
+		copyTree(files, "internal", sdkFolder+"/internal", same))
 }
 
 func copyTree(files texts, from, to string, edits *strings.Replacer) error {
@@ -94,7 +95,9 @@ func (p Plugin) addTemplates(files texts) error {
 	sources := map[string]string{"README.md": "readme", "pipeline.hcl": string(p.Kind), ".gitignore": "gitignore"}
 	switch p.Language {
 	case "go":
-		sources["go.mod"], sources[sdkFolder+"/go.mod"] = "gomod", "sdkmod"
+		sources["go.mod"] = "gomod"
+		sources[sdkFolder+"/go.mod"] = "sdkmod"
+		sources["main_test.go"] = string(p.Kind) + "_gotest"
 	case "assemblyscript":
 		sources["package.json"] = "package"
 	}
