@@ -71,7 +71,7 @@ func (a *app) rootCommand() *cobra.Command {
 		Short:             "A log and event pipeline whose filters and outputs are sandboxed WASM modules",
 		SilenceErrors:     true,
 		SilenceUsage:      true,
-		PersistentPreRunE: func(*cobra.Command, []string) error { return a.openLog() },
+		PersistentPreRunE: func(*cobra.Command, []string) error { return a.prepare() },
 	}
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
@@ -92,6 +92,17 @@ func group(use, short string, commands ...*cobra.Command) *cobra.Command {
 	c := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(c *cobra.Command, _ []string) error { return c.Help() }}
 	c.AddCommand(commands...)
 	return c
+}
+
+// prepare sets up what every command needs, once the flags are read.
+func (a *app) prepare() error {
+	if err := a.openLog(); err != nil {
+		return err
+	}
+	if err := limits.SetMemoryLimit(); err != nil {
+		a.log.Debug().Err(err).Msg("Cannot find a container's memory limit")
+	}
+	return nil
 }
 
 func (a *app) openLog() error {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/input/budget"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/input/lumberjack"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
@@ -29,51 +30,79 @@ type beats struct{ *listener }
 
 func newBeats(b base) (record.Input, error) {
 	l, err := newListener(&b)
-	return beats{l}, err
+	if err != nil {
+		return nil, err
+	}
+	l.acknowledges = true
+	return beats{l}, nil
 }
 
 func (b beats) Run(ctx context.Context, sink record.Sink) error {
-	return b.serve(ctx, func(ctx context.Context, c net.Conn) (readErr, pushErr error) {
-		source := b.peerSource(c.RemoteAddr().String(), true)
-		s := &beatsSession{conn: c, idle: b.idle, decoder: b.decoding.NewDecoder(source, nil), out: outbox{record.Chunk{Source: source}}}
-		s.windows = lumberjack.NewReader(bufio.NewReaderSize(c, readSize), s.decoder.Needed(), b.number("max_window_bytes"))
-		for readErr == nil && pushErr == nil && ctx.Err() == nil {
-			if readErr = s.windows.Begin(); readErr == nil {
-				readErr, pushErr = s.window(&receipt{Sink: sink})
-			}
-		}
-		return readErr, pushErr
+	s := newShutdown(ctx, sink)
+	b.serve(s, func(c net.Conn, account *budget.Account) outcome {
+		return b.newSession(s, c, account).run(sink)
 	})
+	return s.finish(b.Problems)
 }
 
+// beatsSession is one connection.
 type beatsSession struct {
-	conn    net.Conn
-	idle    time.Duration
-	windows *lumberjack.Reader
-	decoder *codec.Decoder
-	out     outbox
+	conn     net.Conn
+	idle     time.Duration
+	shutdown *shutdown
+	account  *budget.Account
+	windows  *lumberjack.Reader
+	decoder  *codec.Decoder
+	out      outbox
+}
+
+func (b beats) newSession(stop *shutdown, c net.Conn, account *budget.Account) *beatsSession {
+	s := &beatsSession{conn: c, idle: b.idle, shutdown: stop, account: account}
+	s.out.Source = b.peerSource(c.RemoteAddr().String(), true)
+	s.decoder = b.decoding.NewDecoder(s.out.Source, nil)
+	reserve := func(size int) error { return account.Hold(stop.abandoned, size) }
+	s.windows = lumberjack.NewReader(bufio.NewReaderSize(c, readSize), s.decoder.Needed(), b.number("max_window_bytes"), reserve)
+	return s
+}
+
+// run takes one window more after the stop, which the sender may have written already. It would answer each further ACK with another.
+func (s *beatsSession) run(sink record.Sink) (end outcome) {
+	for isLast := false; !isLast && end.readErr == nil && end.pushErr == nil; {
+		isLast = s.shutdown.isStopping()
+		end.readErr = s.windows.Begin()
+		if end.readErr == nil {
+			end.readErr, end.pushErr = s.window(newReceipt(sink))
+		}
+	}
+	return end
 }
 
 // window passes on the events of one window, and acknowledges them once they are safe.
 func (s *beatsSession) window(r *receipt) (readErr, pushErr error) {
-	stop := s.keepAlive()
+	stopKeepAlive := s.keepAlive()
 	sequence, readErr := s.windows.Events(func(start []byte, size int64) error {
 		if text, isCut := s.decoder.Text(start, size); isCut {
 			codec.AppendCut(&s.out.Chunk, text, 0)
 		} else {
 			s.out.Append(record.JSON, text, 0)
 		}
-		if len(s.out.Data)+len(s.out.Records) >= readSize {
+		if s.out.isFull() {
 			pushErr = s.out.push(r)
 		}
+		if len(start) > budget.Allowance {
+			s.decoder.Trim()
+			s.account.Release()
+		}
+		s.account.HasFinished = true
 		return pushErr
 	})
 	// The good part of a bad window is acknowledged too, or each retry would repeat it.
 	if pushErr == nil {
 		pushErr = s.out.push(r)
 	}
-	isSafe := pushErr == nil && r.wait() == nil
-	if stop(); !isSafe {
+	isSafe := pushErr == nil && r.wait(s.shutdown.abandoned) == nil
+	stopKeepAlive()
+	if !isSafe {
 		return context.Canceled, pushErr // the sender still has the window
 	}
 	if readErr != nil && sequence == 0 {

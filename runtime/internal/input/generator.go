@@ -30,7 +30,8 @@ func newGenerator(b base) (record.Input, error) {
 	g := &generator{base: b, line: []byte(b.Options.Get("message").Text())}
 	if count := b.Options.Get("count"); count.Exists() {
 		var err error
-		if g.count, err = strconv.ParseInt(count.Text(), 10, 64); err != nil || g.count < 0 {
+		g.count, err = strconv.ParseInt(count.Text(), 10, 64)
+		if err != nil || g.count < 0 {
 			return nil, errors.New("count must be a whole number, or 0 for no end")
 		}
 	}

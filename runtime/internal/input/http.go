@@ -12,18 +12,20 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/input/budget"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
 const (
 	maxHeaderBytes = 64 << 10
 	refusalGrace   = 500 * time.Millisecond
+	// healthPath is for load balancers.
+	healthPath = "/healthz"
 )
 
 func httpSchema() abi.Plugin {
@@ -39,15 +41,14 @@ func httpSchema() abi.Plugin {
 
 type httpInput struct {
 	*listener
-	bodies      bodyLimits
-	patience    time.Duration
-	credentials http.Header
+	bodies       bodyReader
+	queueTimeout time.Duration
+	credentials  http.Header
 	// byType has the Decoding for each codec and charset that Content-Type has asked for.
 	byType sync.Map
 
-	// serving is held for reading by each request, so that a shutdown can wait for them.
+	// serving is held for reading by each request, so that Run can wait for them.
 	serving sync.RWMutex
-	failure atomic.Pointer[error]
 }
 
 func newHTTP(b base) (record.Input, error) {
@@ -55,9 +56,15 @@ func newHTTP(b base) (record.Input, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &httpInput{listener: l, patience: time.Duration(b.number("queue_timeout"))}
-	h.bodies.maxBytes, h.bodies.idle = b.number("max_body_bytes"), l.idle
-	if h.bodies.maxBytes < 1 || h.patience <= 0 {
+	l.acknowledges = true
+	h := &httpInput{listener: l, queueTimeout: time.Duration(b.number("queue_timeout"))}
+	h.bodies = bodyReader{
+		maxBytes: b.number("max_body_bytes"),
+		idle:     l.idle,
+		budget:   budget.New(b.UnfinishedBytes/2, b.Problems), // the rest is for allowances and overdrafts
+		maxWait:  h.queueTimeout,
+	}
+	if h.bodies.maxBytes < 1 || h.queueTimeout <= 0 {
 		return nil, errors.New("max_body_bytes and queue_timeout must be above 0")
 	}
 	if b.Auth != nil {
@@ -67,78 +74,122 @@ func newHTTP(b base) (record.Input, error) {
 }
 
 func (h *httpInput) Run(ctx context.Context, sink record.Sink) error {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
+	s := newShutdown(ctx, sink)
 	server := &http.Server{
-		ReadHeaderTimeout: min(h.idle, handshakeTimeout), IdleTimeout: h.idle, MaxHeaderBytes: maxHeaderBytes,
-		ErrorLog: log.New(logWriter{h.listener}, "", 0),
-		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if !h.serving.TryRLock() {
-				refusalStopping.write(w, h.idle)
-				return
-			}
-			defer h.serving.RUnlock()
-			if h.answer(ctx, w, r, sink).write(w, h.idle); h.failure.Load() != nil {
-				stop()
-			}
-		}),
+		ReadHeaderTimeout: min(h.idle, handshakeTimeout),
+		IdleTimeout:       h.idle,
+		MaxHeaderBytes:    maxHeaderBytes,
+		ErrorLog:          log.New(logWriter{h.listener}, "", 0),
+		Handler:           http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { h.handle(s, w, r, sink) }),
 	}
-	var socket net.Listener = h.listener
+	accepting := h.newAcceptor(s, 0)
+	var socket net.Listener = accepting
 	if h.tls != nil {
 		socket = tls.NewListener(socket, h.tls)
 	}
-	context.AfterFunc(ctx, func() { h.Close() })
-	_ = server.Serve(socket) // it ends only when the socket is closed
-	server.SetKeepAlivesEnabled(false)
-	h.serving.Lock() // for good: no request may push after this
-	if server.Close(); h.failure.Load() != nil {
-		return *h.failure.Load()
+	_ = server.Serve(socket) // it ends when the stop has accepted the last connection
+
+	// Each connection now ends by itself, after the request that it had sent.
+	ended := make(chan struct{})
+	go func() {
+		accepting.open.Wait()
+		close(ended)
+	}()
+	select {
+	case <-ended:
+	case <-s.abandoned.Done():
 	}
-	return nil
+	h.serving.Lock() // for good: no request may push after this
+	server.Close()
+	return s.finish(h.Problems)
 }
 
-func (h *httpInput) answer(ctx context.Context, w http.ResponseWriter, r *http.Request, sink record.Sink) *reply {
+func (h *httpInput) handle(s *shutdown, w http.ResponseWriter, r *http.Request, sink record.Sink) {
+	if !h.serving.TryRLock() {
+		refusalStopping.write(w, h.idle)
+		return
+	}
+	defer h.serving.RUnlock()
+	answer := h.answer(s, w, r, sink)
+	if s.isStopping() {
+		w.Header().Set("Connection", "close")
+	}
+	answer.write(w, h.idle)
+}
+
+func (h *httpInput) answer(s *shutdown, w http.ResponseWriter, r *http.Request, sink record.Sink) *reply {
+	isProbe := r.URL.Path == healthPath && (r.Method == http.MethodGet || r.Method == http.MethodHead)
+	switch {
+	case isProbe && s.isStopping():
+		return refusalStopping
+	case isProbe:
+		return replyOK
+	case !h.isAuthorized(r):
+		h.troubles.Warn().Str("peer", r.RemoteAddr).Msg("Refused a request without the credentials of the auth block")
+		w.Header().Set("WWW-Authenticate", `Basic realm="wasmpipe"`)
+		return &reply{http.StatusUnauthorized, "the credentials are missing or wrong"}
+	case r.Method != http.MethodPost && r.Method != http.MethodPut:
+		w.Header().Set("Allow", "POST, PUT")
+		return &reply{http.StatusMethodNotAllowed, "send events with POST or PUT; " + healthPath + " answers a health check"}
+	}
+	return h.receive(s, w, r, sink)
+}
+
+func (h *httpInput) isAuthorized(r *http.Request) bool {
 	for name, want := range h.credentials {
 		if subtle.ConstantTimeCompare([]byte(r.Header.Get(name)), []byte(want[0])) != 1 {
-			h.troubles.Warn().Str("peer", r.RemoteAddr).Msg("Refused a request without the credentials of the auth block")
-			w.Header().Set("WWW-Authenticate", `Basic realm="wasmpipe"`)
-			return &reply{http.StatusUnauthorized, "the credentials are missing or wrong"}
+			return false
 		}
 	}
-	if r.Method != http.MethodPost && r.Method != http.MethodPut {
-		w.Header().Set("Allow", "POST, PUT")
-		return &reply{http.StatusMethodNotAllowed, "send events with POST or PUT"}
-	}
+	return true
+}
+
+// receive takes the events of a request, and waits until they are safe.
+func (h *httpInput) receive(s *shutdown, w http.ResponseWriter, r *http.Request, sink record.Sink) *reply {
 	decoding, err := h.decodingOf(r)
 	if err != nil {
 		return &reply{http.StatusUnsupportedMediaType, err.Error()}
 	}
-	body, refusal := h.bodies.read(ctx, w, r)
-	defer h.bodies.release(body)
-	if refusal != nil {
+	content, err := h.bodies.read(s.abandoned, w, r)
+	defer h.bodies.release(content)
+	if err != nil && s.isStopping() {
+		return refusalStopping
+	}
+	if err != nil {
+		refusal := h.bodies.refusal(err)
 		h.troubles.Warn().Str("peer", r.RemoteAddr).Int("status", refusal.status).Msg("Refused a request: " + refusal.text)
 		return refusal
 	}
-	return h.admit(decoding, h.peerSource(r.RemoteAddr, true), body, &receipt{Sink: sink})
-}
 
-// admit gives up on a full queue only before the first event, so that a sender's retry repeats nothing.
-func (h *httpInput) admit(decoding *codec.Decoding, source *record.Source, body []byte, r *receipt) *reply {
-	patience := h.patience
-	err := decoding.NewDecoder(source, func(c *record.Chunk) error {
-		c.MaxWait, patience = patience, 0
-		return r.Push(c)
-	}).DecodeAll(source, body)
+	receipt := newReceipt(sink)
+	err = h.push(decoding, h.peerSource(r.RemoteAddr, true), content, receipt)
+	h.bodies.release(content) // the queue has a copy
 	switch {
 	case errors.Is(err, record.ErrFull):
 		return &reply{http.StatusTooManyRequests, "the queue is full; none of the request was taken"}
 	case err != nil:
-		h.failure.CompareAndSwap(nil, &err)
+		s.fail(err)
 		return refusalStopping
-	case r.wait() != nil:
+	case receipt.wait(s.abandoned) != nil:
 		return refusalStopping
 	}
-	return &reply{http.StatusOK, "ok"}
+	return replyOK
+}
+
+// push gives up on a full queue only before the first event, so that a sender's retry repeats nothing.
+func (h *httpInput) push(decoding *codec.Decoding, source *record.Source, content *body, sink record.Sink) error {
+	maxWait := h.queueTimeout
+	decoder := decoding.NewDecoder(source, func(c *record.Chunk) error {
+		c.MaxWait = maxWait
+		maxWait = 0
+		return sink.Push(c)
+	})
+	for _, part := range content.parts {
+		if err := decodeInParts(decoder, part, decoding.Delimiter()); err != nil {
+			return err
+		}
+	}
+	return decoder.Finish()
 }
 
 // decodingOf goes by Content-Type, unless the input names its codec.
@@ -147,7 +198,8 @@ func (h *httpInput) decodingOf(r *http.Request) (*codec.Decoding, error) {
 		return h.decoding, nil
 	}
 	mediaType, parameters, _ := mime.ParseMediaType(r.Header.Get("Content-Type")) // anything else is text
-	name, charset := "line", strings.ToLower(strings.TrimSpace(parameters["charset"]))
+	charset := strings.ToLower(strings.TrimSpace(parameters["charset"]))
+	name := "line"
 	switch {
 	case strings.Contains(mediaType, "ndjson") || strings.Contains(mediaType, "jsonl"):
 		name = "json_lines"
@@ -174,11 +226,15 @@ type reply struct {
 	text   string
 }
 
-var refusalStopping = &reply{http.StatusServiceUnavailable, "the pipeline is stopping; send the request again"}
+var (
+	replyOK         = &reply{http.StatusOK, "ok"}
+	refusalStopping = &reply{http.StatusServiceUnavailable, "the pipeline is stopping; send the request again"}
+)
 
 // write flushes, since the server may be closed right after.
 func (r *reply) write(w http.ResponseWriter, timeout time.Duration) {
-	header, control := w.Header(), http.NewResponseController(w)
+	header := w.Header()
+	control := http.NewResponseController(w)
 	if r.status == http.StatusTooManyRequests || r.status == http.StatusServiceUnavailable {
 		header.Set("Retry-After", "1")
 	}

@@ -8,83 +8,131 @@ import (
 	"net/http"
 	"os"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/input/budget"
 )
 
-// heldBodies is how many bodies of the largest size may be in memory at once.
-const heldBodies = 8
+var (
+	errBusy     = errors.New("too many large requests are under way")
+	errEncoding = errors.New("the Content-Encoding must be gzip or deflate")
+)
 
-var errBusy = errors.New("too many large requests are under way")
-
-// bodyLimits reads whole bodies, so that a bad one is refused before any of it is admitted.
-type bodyLimits struct {
+// bodyReader reads whole bodies, so that a bad one is refused before any of it is admitted.
+type bodyReader struct {
 	maxBytes int64
 	idle     time.Duration
-	held     atomic.Int64
+	budget   *budget.Budget
+	// maxWait is how long a body may wait for the budget.
+	maxWait time.Duration
+	blocks  sync.Pool // of *block
 }
 
-// read returns the decompressed body, which counts as held until it is released. On a refusal, nothing is held.
-func (l *bodyLimits) read(ctx context.Context, w http.ResponseWriter, r *http.Request) ([]byte, *reply) {
-	if r.ContentLength > l.maxBytes {
-		return nil, l.refusal(&http.MaxBytesError{})
+type block [readSize]byte
+
+// body is a request's content after decompression. It is kept in blocks, which grow without copying.
+type body struct {
+	// parts each start a block, and all but the last fill theirs.
+	parts   [][]byte
+	account *budget.Account
+}
+
+// read returns a body that must be released, also with an error. It gives up when ctx ends.
+func (l *bodyReader) read(ctx context.Context, w http.ResponseWriter, r *http.Request) (*body, error) {
+	b := &body{account: l.budget.NewAccount()}
+	content, err := l.content(w, r)
+	if err != nil {
+		return b, err
 	}
-	control, limited := http.NewResponseController(w), http.MaxBytesReader(w, r.Body, l.maxBytes)
-	defer context.AfterFunc(ctx, func() { _ = control.SetReadDeadline(time.Now()) })()
-	var content io.Reader = readerFunc(func(buffer []byte) (int, error) {
-		// Deadlines fail only on a closed connection, as the read then does.
-		if _ = control.SetReadDeadline(time.Now().Add(l.idle)); ctx.Err() != nil {
-			return 0, ctx.Err()
+	for size := int64(0); ; {
+		if err := l.awaitRoom(ctx, b); err != nil {
+			return b, err
 		}
+		part := l.newBlock()[:]
+		n, err := fill(part, content)
+		b.parts = append(b.parts, part[:n])
+		size += int64(n)
+		switch {
+		case size > l.maxBytes:
+			return b, &http.MaxBytesError{}
+		case errors.Is(err, io.EOF):
+			return b, nil
+		case err != nil:
+			return b, err
+		}
+	}
+}
+
+func (l *bodyReader) content(w http.ResponseWriter, r *http.Request) (io.Reader, error) {
+	if r.ContentLength > l.maxBytes {
+		return nil, &http.MaxBytesError{}
+	}
+	control := http.NewResponseController(w)
+	limited := http.MaxBytesReader(w, r.Body, l.maxBytes)
+	sent := readerFunc(func(buffer []byte) (int, error) {
+		_ = control.SetReadDeadline(time.Now().Add(l.idle)) // it fails only on a closed connection, as the read then does
 		return limited.Read(buffer)
 	})
-	var err error
-	switch encoding := strings.ToLower(r.Header.Get("Content-Encoding")); encoding {
+	switch strings.ToLower(r.Header.Get("Content-Encoding")) {
 	case "", "identity":
+		return sent, nil
 	case "gzip", "x-gzip":
-		content, err = gzip.NewReader(content)
+		return gzip.NewReader(sent)
 	case "deflate":
-		content, err = zlib.NewReader(content)
-	default:
-		return nil, &reply{http.StatusUnsupportedMediaType, "Content-Encoding must be gzip or deflate"}
+		return zlib.NewReader(sent)
 	}
-	var body []byte
-	if err == nil {
-		body, err = io.ReadAll(l.metered(content))
-	}
-	if err == nil {
-		return body, nil
-	}
-	if l.release(body); ctx.Err() != nil {
-		return nil, refusalStopping
-	}
-	return nil, l.refusal(err)
+	return nil, errEncoding
 }
 
-func (l *bodyLimits) metered(content io.Reader) io.Reader {
-	var size int64
-	return readerFunc(func(buffer []byte) (int, error) {
-		n, err := content.Read(buffer[:min(len(buffer), readSize)])
-		held := l.held.Add(int64(n))
-		if size += int64(n); size > l.maxBytes {
-			err = &http.MaxBytesError{}
-		} else if held > heldBodies*l.maxBytes {
-			err = errBusy
-		}
-		return n, err
-	})
+// awaitRoom makes room in the budget for one more block.
+func (l *bodyReader) awaitRoom(ctx context.Context, b *body) error {
+	size := (len(b.parts) + 1) * readSize
+	if b.account.TryHold(size) {
+		return context.Cause(ctx) // a decompressor can go on for megabytes without reading
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, l.maxWait, errBusy)
+	defer cancel()
+	return b.account.Hold(ctx, size)
 }
 
-func (l *bodyLimits) release(body []byte) { l.held.Add(-int64(len(body))) }
+func (l *bodyReader) newBlock() *block {
+	if reused, ok := l.blocks.Get().(*block); ok {
+		return reused
+	}
+	return new(block)
+}
 
-func (l *bodyLimits) refusal(err error) *reply {
+// release may be called more than once.
+func (l *bodyReader) release(b *body) {
+	for _, part := range b.parts {
+		l.blocks.Put((*block)(part[:readSize]))
+	}
+	b.parts = nil
+	b.account.Release()
+}
+
+// fill is io.ReadFull that returns the reader's own error, so that an end can be told from a body that was cut short.
+func fill(buffer []byte, r io.Reader) (filled int, err error) {
+	for filled < len(buffer) && err == nil {
+		var n int
+		n, err = r.Read(buffer[filled:])
+		filled += n
+	}
+	return filled, err
+}
+
+// refusal returns the answer to an error of read.
+func (l *bodyReader) refusal(err error) *reply {
 	_, isLarge := errors.AsType[*http.MaxBytesError](err)
 	switch {
 	case isLarge:
 		return &reply{http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is larger than max_body_bytes (%d)", l.maxBytes)}
+	case errors.Is(err, errEncoding):
+		return &reply{http.StatusUnsupportedMediaType, err.Error()}
 	case errors.Is(err, errBusy):
 		return &reply{http.StatusTooManyRequests, err.Error()}
 	case errors.Is(err, os.ErrDeadlineExceeded):

@@ -10,6 +10,8 @@ import (
 // idleFlusher emits the multiline event that a decoder holds while its stream is silent.
 type idleFlusher struct {
 	decoder *codec.Decoder
+	// flushed, if set, is called after each flush, while the flusher still has the decoder.
+	flushed func()
 	timer   *time.Timer
 
 	mu        sync.Mutex
@@ -25,7 +27,8 @@ func (f *idleFlusher) during(wait func()) error {
 		return nil
 	}
 	f.mu.Lock()
-	if f.isWaiting = true; f.timer == nil {
+	f.isWaiting = true
+	if f.timer == nil {
 		f.timer = time.AfterFunc(time.Until(at), f.flush)
 	} else {
 		f.timer.Reset(time.Until(at))
@@ -45,8 +48,12 @@ func (f *idleFlusher) flush() {
 	if !f.isWaiting {
 		return
 	}
-	if f.err = f.decoder.FlushIdle(time.Now()); f.err != nil {
+	f.err = f.decoder.FlushIdle(time.Now())
+	if f.err != nil {
 		return
+	}
+	if f.flushed != nil {
+		f.flushed()
 	}
 	if at, ok := f.decoder.FlushAt(); ok {
 		f.timer.Reset(time.Until(at))

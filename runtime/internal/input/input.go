@@ -3,6 +3,7 @@
 package input
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -43,6 +44,8 @@ type Settings struct {
 	Problems problem.Reporter
 	// Descriptors is shared by the whole process.
 	Descriptors limits.Descriptors
+	// UnfinishedBytes is the budget for events that have not yet arrived whole. Zero means limits.UnfinishedBudget.
+	UnfinishedBytes int
 	// Truncated counts the lines that were cut. It may be nil.
 	Truncated *atomic.Int64
 }
@@ -86,7 +89,8 @@ func definitions() []definition {
 func Schemas() []abi.Plugin {
 	var schemas []abi.Plugin
 	for _, d := range definitions() {
-		d.schema.Kind, d.schema.Threadsafe = "input", true
+		d.schema.Kind = "input"
+		d.schema.Threadsafe = true
 		schemas = append(schemas, d.schema)
 	}
 	return schemas
@@ -100,6 +104,7 @@ func New(s Settings) (record.Input, error) {
 }
 
 func build(s Settings) (record.Input, *codec.Decoding, error) {
+	s.UnfinishedBytes = cmp.Or(s.UnfinishedBytes, limits.UnfinishedBudget())
 	for _, d := range definitions() {
 		if d.schema.Name != s.Name {
 			continue

@@ -29,7 +29,9 @@ type sink struct {
 
 func (s *sink) Push(c *record.Chunk) error {
 	for _, r := range c.Records {
-		s.lines, s.source, s.format = append(s.lines, string(c.Data[r.Start:r.End])), c.Source, r.Format
+		s.lines = append(s.lines, string(c.Data[r.Start:r.End]))
+		s.source = c.Source
+		s.format = r.Format
 	}
 	if s.pushed != nil {
 		s.pushed()
@@ -150,11 +152,13 @@ func TestBlockedStdinStopsAndPushesWhatItHolds(t *testing.T) {
 	r, w := io.Pipe()
 	defer w.Close()
 	ctx, cancel := context.WithCancel(t.Context())
-	go func() {
-		_, _ = io.WriteString(w, "a\nhalf")
-		time.AfterFunc(20*time.Millisecond, cancel)
-	}()
-	mustRun(ctx, t, openStdin(t, r), &sink{}).expect(t, "a", `{"message":"half","tags":["_truncated"]}`)
+	defer cancel()
+	blocked := readerFunc(func(buffer []byte) (int, error) {
+		cancel()
+		return r.Read(buffer)
+	})
+	in := openStdin(t, io.MultiReader(strings.NewReader("a\nhalf"), blocked))
+	mustRun(ctx, t, in, &sink{}).expect(t, "a", `{"message":"half","tags":["_truncated"]}`)
 }
 
 func TestGenerator(t *testing.T) {
@@ -179,7 +183,8 @@ func TestEndlessGeneratorUsesItsCodecAndStops(t *testing.T) {
 			cancel()
 		}
 	}
-	if mustRun(ctx, t, open(t, s), got); len(got.lines) <= 1000 || got.format != record.JSON || !got.source.Replayable {
+	mustRun(ctx, t, open(t, s), got)
+	if len(got.lines) <= 1000 || got.format != record.JSON || !got.source.Replayable {
 		t.Errorf("%d records of format %d from %+v", len(got.lines), got.format, got.source)
 	}
 }

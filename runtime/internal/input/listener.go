@@ -7,25 +7,24 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net"
 	"os"
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
 
 	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/input/budget"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
 const (
 	handshakeTimeout = 10 * time.Second
 	never            = 100 * 365 * 24 * time.Hour
-	// acceptGrace lets a shutdown take the connections that the kernel has already accepted.
-	acceptGrace = 20 * time.Millisecond
 )
 
 func addressOption(port int) abi.Option {
@@ -36,7 +35,7 @@ func addressOption(port int) abi.Option {
 func listenerOptions(port int, idle string, others ...abi.Option) []abi.Option {
 	return append([]abi.Option{
 		addressOption(port),
-		{Name: "max_connections", Type: abi.TypeInt, Default: 1024, Description: "Connections beyond this many are closed at once."},
+		{Name: "max_connections", Type: abi.TypeInt, Default: 1024, Description: "Connections beyond this many are closed unread."},
 		{Name: "idle_timeout", Type: abi.TypeDuration, Default: idle, Description: "A connection that sends nothing for this long is closed; 0 means never."},
 	}, others...)
 }
@@ -82,17 +81,20 @@ type listener struct {
 	maxConnections int64
 	idle           time.Duration
 	tls            *tls.Config
-	// troubles is for what peers can cause at will.
+	// acknowledges says that senders keep their events until they are told that those are safe.
+	acknowledges bool
+	// troubles logs only a few lines at a time. It is for errors that any peer can cause.
 	troubles zerolog.Logger
 
-	*net.TCPListener
-	connections atomic.Int64
+	socket *net.TCPListener
 }
 
 func newListener(b *base) (l *listener, err error) {
 	l = &listener{
-		base: b, maxConnections: b.number("max_connections"), idle: time.Duration(b.number("idle_timeout")),
-		troubles: b.Log.Sample(&zerolog.BurstSampler{Burst: 5, Period: 10 * time.Second}),
+		base:           b,
+		maxConnections: b.number("max_connections"),
+		idle:           time.Duration(b.number("idle_timeout")),
+		troubles:       b.Log.Sample(&zerolog.BurstSampler{Burst: 5, Period: 10 * time.Second}),
 	}
 	if l.maxConnections < 1 || l.idle < 0 {
 		return nil, errors.New("max_connections must be above 0, and idle_timeout 0 or more")
@@ -112,93 +114,77 @@ func (l *listener) Open() error {
 	if err != nil {
 		return err
 	}
-	l.TCPListener = socket.(*net.TCPListener)
+	l.socket = socket.(*net.TCPListener)
 	l.announce(socket.Addr())
 	return l.base.Open()
 }
 
 func (l *listener) Close() error {
-	_ = l.TCPListener.Close() // Run has closed it, if there was one
+	_ = l.socket.Close() // Run has closed it, if there was one
 	return nil
 }
 
-// Accept returns the next connection that there is room for. It fails only once the socket is closed or timed out.
-func (l *listener) Accept() (net.Conn, error) {
-	for {
-		accepted, err := l.AcceptTCP()
-		switch {
-		case errors.Is(err, net.ErrClosed) || errors.Is(err, os.ErrDeadlineExceeded):
-			return nil, err
-		case err != nil:
-			l.troubles.Error().Err(err).Msg("Cannot accept a connection")
-			time.Sleep(100 * time.Millisecond)
-		case l.connections.Load() >= l.maxConnections:
-			l.troubles.Warn().Stringer("peer", accepted.RemoteAddr()).Int64("max_connections", l.maxConnections).Msg("Refused a connection: there are max_connections already")
-			accepted.Close()
-		default:
-			l.connections.Add(1)
-			return &countedConn{TCPConn: accepted, release: sync.OnceFunc(func() { l.connections.Add(-1) })}, nil
-		}
-	}
+func (l *listener) newAcceptor(s *shutdown, readTimeout time.Duration) *acceptor {
+	a := &acceptor{listener: l, shutdown: s, readTimeout: readTimeout, places: make(chan struct{}, min(l.maxConnections, math.MaxInt32))}
+	context.AfterFunc(s.stopping, a.acceptBriefly)
+	return a
 }
 
-type countedConn struct {
-	*net.TCPConn
-	release func()
-}
+// handler reads one connection, and asks account before it holds more of an event.
+type handler func(c net.Conn, account *budget.Account) outcome
 
-func (c *countedConn) Close() error {
-	c.release()
-	return c.TCPConn.Close()
-}
-
-// handler reads one connection. A failure of the peer costs only that, and one of the sink costs all.
-type handler func(ctx context.Context, c net.Conn) (readErr, pushErr error)
-
-// serve handles connections until ctx ends, and waits for the handlers.
-func (l *listener) serve(ctx context.Context, handle handler) error {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	context.AfterFunc(ctx, func() { _ = l.SetDeadline(time.Now().Add(acceptGrace)) }) // it fails only if closed
+// serve handles connections until the stop, and waits for the handlers.
+func (l *listener) serve(s *shutdown, handle handler) {
+	// The rest of the budget is for allowances, overdrafts and the spare room in growing buffers.
+	unfinished := budget.New(l.UnfinishedBytes/4, l.Problems)
+	a := l.newAcceptor(s, l.idle)
 	var handlers sync.WaitGroup
-	var failure atomic.Pointer[error]
-	for accepted, err := l.Accept(); err == nil; accepted, err = l.Accept() {
+	defer handlers.Wait()
+	for {
+		c, err := a.Accept()
+		if err != nil {
+			return
+		}
 		handlers.Go(func() {
-			readErr, pushErr := l.handle(ctx, accepted, handle)
-			if pushErr != nil {
-				failure.CompareAndSwap(nil, &pushErr)
-				stop()
-			}
-			l.report(accepted.RemoteAddr(), readErr)
+			account := unfinished.NewAccount()
+			defer account.Release()
+			a.serveConn(c.(*acceptedConn), account, handle)
 		})
 	}
-	l.Close()
-	if handlers.Wait(); failure.Load() != nil {
-		return *failure.Load()
-	}
-	return nil
 }
 
-func (l *listener) handle(ctx context.Context, accepted net.Conn, handle handler) (readErr, pushErr error) {
-	defer accepted.Close()
-	patient := &patientConn{Conn: accepted, idle: l.idle}
-	defer context.AfterFunc(ctx, patient.drain)()
+func (a *acceptor) serveConn(accepted *acceptedConn, account *budget.Account, handle handler) {
+	c, err := a.handshake(accepted)
+	defer c.Close()
+	if err != nil {
+		a.logEnd(c.RemoteAddr(), fmt.Errorf("TLS handshake: %w", err))
+		return
+	}
+	end := handle(c, account)
+	a.shutdown.fail(end.pushErr)
+	a.logEnd(c.RemoteAddr(), end.readErr)
+	if !a.shutdown.isStopping() {
+		return
+	}
+	if unread := end.unread + accepted.queued(); unread > 0 {
+		a.leave(1, unread)
+	}
+}
+
+// handshake returns the connection to use and to close, also with an error.
+func (l *listener) handshake(c net.Conn) (net.Conn, error) {
 	if l.tls == nil {
-		return handle(ctx, patient)
+		return c, nil
 	}
-	secure := tls.Server(patient, l.tls)
-	defer secure.Close()
-	handshake, cancel := context.WithTimeout(context.Background(), handshakeTimeout)
+	secure := tls.Server(c, l.tls)
+	ctx, cancel := context.WithTimeout(context.Background(), handshakeTimeout)
 	defer cancel()
-	if err := secure.HandshakeContext(handshake); err != nil {
-		return fmt.Errorf("TLS handshake: %w", err), nil
-	}
-	return handle(ctx, secure)
+	return secure, secure.HandshakeContext(ctx)
 }
 
-func (l *listener) report(peer net.Addr, err error) {
+func (l *listener) logEnd(peer net.Addr, err error) {
 	switch {
-	case err == nil || errors.Is(err, io.EOF) || errors.Is(err, context.Canceled):
+	case err == nil || errors.Is(err, io.EOF) || errors.Is(err, context.Canceled) || errors.Is(err, record.ErrAbandoned):
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		l.troubles.Info().Stringer("peer", peer).Msg("Closed a connection that was idle for idle_timeout")
 	default:

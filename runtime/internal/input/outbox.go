@@ -1,7 +1,7 @@
 package input
 
 import (
-	"sync"
+	"context"
 	"sync/atomic"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
@@ -10,12 +10,15 @@ import (
 // outbox gathers events that an input frames by itself.
 type outbox struct{ record.Chunk }
 
+func (o *outbox) isFull() bool { return len(o.Data) >= readSize || len(o.Records) >= linesPerDecode }
+
 func (o *outbox) push(sink record.Sink) error {
 	if len(o.Records) == 0 {
 		return nil
 	}
 	err := sink.Push(&o.Chunk)
-	if o.Reset(); cap(o.Data) > 4*readSize {
+	o.Reset()
+	if cap(o.Data) > 2*readSize {
 		o.Data = nil
 	}
 	return err
@@ -24,13 +27,22 @@ func (o *outbox) push(sink record.Sink) error {
 // receipt is a sink for the events of one request, whose sender waits until they are all safe.
 type receipt struct {
 	record.Sink
-	pending sync.WaitGroup
+	// pending counts the chunks that are not done, and one more until wait is called.
+	pending atomic.Int64
+	settled chan struct{}
 	failure atomic.Pointer[error]
+}
+
+func newReceipt(sink record.Sink) *receipt {
+	r := &receipt{Sink: sink, settled: make(chan struct{})}
+	r.pending.Add(1)
+	return r
 }
 
 func (r *receipt) Push(c *record.Chunk) error {
 	r.pending.Add(1)
-	c.Urgent, c.Done = true, r.finish
+	c.Urgent = true
+	c.Done = r.finish
 	err := r.Sink.Push(c)
 	if err != nil {
 		r.finish(err)
@@ -42,13 +54,21 @@ func (r *receipt) finish(err error) {
 	if err != nil {
 		r.failure.CompareAndSwap(nil, &err)
 	}
-	r.pending.Done()
+	if r.pending.Add(-1) == 0 {
+		close(r.settled)
+	}
 }
 
-// wait returns nil if every event is safe.
-func (r *receipt) wait() error {
-	if r.pending.Wait(); r.failure.Load() != nil {
-		return *r.failure.Load()
+// wait follows the last Push, and returns nil if every event is safe before ctx ends.
+func (r *receipt) wait(ctx context.Context) error {
+	r.finish(nil)
+	select {
+	case <-r.settled:
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	if failure := r.failure.Load(); failure != nil {
+		return *failure
 	}
 	return nil
 }

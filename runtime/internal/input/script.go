@@ -27,7 +27,8 @@ func NewScript(s Settings, items event.Value, now func() time.Time) (record.Inpu
 	}
 	played := &script{base: base{Settings: s, decoding: decoding, host: "localhost"}, items: items}
 	if syslog, ok := real.(*syslogInput); ok {
-		played.syslog, syslog.now = syslog, now
+		syslog.now = now
+		played.syslog = syslog
 	}
 	return played, nil
 }

@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"sync"
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/input/budget"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/input/syslog"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/text/timefmt"
@@ -34,13 +36,15 @@ type syslogInput struct {
 	*base
 	parser *syslog.Parser
 	now    func() time.Time
-	// Either may be nil.
+	// stream or packets is nil if protocol names the other.
 	stream  *listener
 	packets *datagrams
 }
 
 func newSyslog(b base) (_ record.Input, err error) {
-	s, zone, protocol := &syslogInput{base: &b, now: time.Now}, time.Local, b.Options.Get("protocol").Text()
+	s := &syslogInput{base: &b, now: time.Now}
+	protocol := b.Options.Get("protocol").Text()
+	zone := time.Local
 	if name := b.Options.Get("timezone"); name.Exists() {
 		if zone, err = timefmt.LoadZone(name.Text()); err != nil {
 			return nil, fmt.Errorf("timezone: %w", err)
@@ -49,7 +53,8 @@ func newSyslog(b base) (_ record.Input, err error) {
 	if b.TLS != nil && protocol != "" && protocol != "tcp" {
 		return nil, errors.New(`UDP cannot be encrypted: with a tls block, write protocol = "tcp"`)
 	}
-	if s.parser = syslog.NewParser(zone); protocol != "udp" {
+	s.parser = syslog.NewParser(zone)
+	if protocol != "udp" {
 		s.stream, err = newListener(s.base)
 	}
 	if err == nil && protocol != "tcp" && b.TLS == nil {
@@ -65,7 +70,7 @@ func (s *syslogInput) Open() error {
 	if err := s.stream.Open(); err != nil || s.packets == nil {
 		return err
 	}
-	s.packets.address = s.stream.Addr().String() // the same port, also where the system picked it
+	s.packets.address = s.stream.socket.Addr().String() // the same port, also where the system picked it
 	err := s.packets.Open()
 	if err != nil {
 		s.stream.Close()
@@ -84,65 +89,78 @@ func (s *syslogInput) Close() error {
 }
 
 func (s *syslogInput) Run(ctx context.Context, sink record.Sink) error {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	streamErr := make(chan error, 1)
-	go func() {
-		defer close(streamErr)
-		if s.stream != nil {
-			defer stop()
-			streamErr <- s.stream.serve(ctx, func(_ context.Context, c net.Conn) (readErr, pushErr error) { return s.read(c, sink) })
-		}
-	}()
-	var err error
-	if s.packets != nil {
-		err = s.receive(ctx, sink)
-		stop()
+	stop := newShutdown(ctx, sink)
+	var protocols sync.WaitGroup
+	if s.stream != nil {
+		protocols.Go(func() {
+			s.stream.serve(stop, func(c net.Conn, account *budget.Account) outcome { return s.read(stop, c, account, sink) })
+		})
 	}
-	return errors.Join(err, <-streamErr)
+	if s.packets != nil {
+		protocols.Go(func() { s.receive(stop, sink) })
+	}
+	protocols.Wait()
+	return stop.finish(s.Problems)
 }
 
-func (s *syslogInput) receive(ctx context.Context, sink record.Sink) error {
+func (s *syslogInput) receive(stop *shutdown, sink record.Sink) {
 	var out outbox
 	decoder := s.decoding.NewDecoder(s.source("", false), nil)
-	return s.packets.receive(ctx, func(source *record.Source, message []byte) error {
+	s.packets.receive(stop, func(source *record.Source, message []byte) error {
 		out.Source = source
 		s.add(&out.Chunk, decoder, message, int64(len(message)), false)
 		return out.push(sink)
 	})
 }
 
-func (s *syslogInput) read(c net.Conn, sink record.Sink) (readErr, pushErr error) {
+func (s *syslogInput) read(stop *shutdown, c net.Conn, account *budget.Account, sink record.Sink) (end outcome) {
 	out := outbox{Chunk: record.Chunk{Source: s.peerSource(c.RemoteAddr().String(), false)}}
 	decoder := s.decoding.NewDecoder(out.Source, nil)
-	// What is whole goes to the queue before each wait for more.
-	frames := syslog.NewFramer(bufio.NewReaderSize(readerFunc(func(buffer []byte) (int, error) {
-		if pushErr = out.push(sink); pushErr != nil {
-			return 0, pushErr
+	var frames *syslog.Framer
+	buffered := bufio.NewReaderSize(readerFunc(func(buffer []byte) (int, error) {
+		// What is whole goes to the queue before each wait for more.
+		end.pushErr = out.push(sink)
+		if end.pushErr != nil {
+			return 0, end.pushErr
 		}
-		return c.Read(buffer)
-	}), readSize), decoder.Needed())
-	for readErr == nil {
-		var message []byte
-		var size int64
-		message, size, readErr = frames.Next()
-		s.add(&out.Chunk, decoder, message, size, errors.Is(readErr, io.ErrUnexpectedEOF) || errors.Is(readErr, context.Canceled))
+		size := min(len(buffer), nextRead(frames.Held()))
+		if err := account.Hold(stop.abandoned, frames.Held()+size); err != nil {
+			return 0, err
+		}
+		return c.Read(buffer[:size])
+	}), readSize)
+	frames = syslog.NewFramer(buffered, decoder.Needed())
+
+	for end.readErr == nil && end.pushErr == nil {
+		message, size, err := frames.Next()
+		end.readErr = err
+		if end.pushErr != nil || errors.Is(err, record.ErrAbandoned) {
+			end.unread = size
+			break
+		}
+		s.add(&out.Chunk, decoder, message, size, errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.Canceled))
+		account.HasFinished = true
+		if size >= budget.Allowance {
+			decoder.Trim()
+		}
+		if out.isFull() || err != nil {
+			end.pushErr = out.push(sink)
+		}
 	}
-	if pushErr != nil {
-		return nil, pushErr
+	if end.pushErr != nil {
+		end.readErr = nil
+		end.unread += int64(buffered.Buffered())
 	}
-	return readErr, out.push(sink)
+	return end
 }
 
 func (s *syslogInput) add(chunk *record.Chunk, decoder *codec.Decoder, start []byte, size int64, isBrokenOff bool) {
 	text, isCut := decoder.Text(start, size)
-	if text = bytes.TrimRight(text, "\r\n\x00"); len(text) > 0 {
-		chunk.AppendBuilt(0, func(data []byte) []byte {
-			return s.parser.AppendJSON(data, event.View(text), isCut || isBrokenOff, s.now())
-		})
+	text = bytes.TrimRight(text, "\r\n\x00")
+	if len(text) == 0 {
+		return
 	}
+	chunk.AppendBuilt(0, func(data []byte) []byte {
+		return s.parser.AppendJSON(data, event.View(text), isCut || isBrokenOff, s.now())
+	})
 }
-
-type readerFunc func([]byte) (int, error)
-
-func (read readerFunc) Read(buffer []byte) (int, error) { return read(buffer) }

@@ -5,6 +5,7 @@ import (
 	"net"
 
 	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/input/budget"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
@@ -20,7 +21,11 @@ func newTCP(b base) (record.Input, error) {
 }
 
 func (t tcp) Run(ctx context.Context, sink record.Sink) error {
-	return t.serve(ctx, func(ctx context.Context, c net.Conn) (readErr, pushErr error) {
-		return t.pump(ctx, c, make([]byte, readSize), t.peerSource(c.RemoteAddr().String(), false), sink)
+	s := newShutdown(ctx, sink)
+	t.serve(s, func(c net.Conn, account *budget.Account) outcome {
+		stream := t.newStream(t.peerSource(c.RemoteAddr().String(), false), sink)
+		stream.limit(s.abandoned, account)
+		return stream.copyFrom(s.stopping, c)
 	})
+	return s.finish(t.Problems)
 }

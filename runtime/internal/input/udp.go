@@ -3,16 +3,21 @@ package input
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/netip"
-	"os"
+	"sync"
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
-const maxDatagramBytes = 64 << 10
+const (
+	maxDatagramBytes = 64 << 10
+	// dropCheckPeriod is how often the kernel is asked what it has dropped.
+	dropCheckPeriod = time.Second
+)
 
 var errHeaderPerMessage = errors.New("autodetect_column_names would take the first row of every message for a header: give columns")
 
@@ -56,30 +61,63 @@ func (d *datagrams) Close() error {
 	return nil
 }
 
-// receive passes on datagrams until ctx ends and the kernel has no more.
-func (d *datagrams) receive(ctx context.Context, take func(*record.Source, []byte) error) error {
-	defer d.Close()
+// receive passes on datagrams until the stop, and then those that the kernel still has.
+func (d *datagrams) receive(s *shutdown, take func(*record.Source, []byte) error) {
 	socket := &peerConn{UDPConn: d.socket}
-	patient := &patientConn{Conn: socket, idle: time.Hour}
-	defer context.AfterFunc(ctx, patient.drain)()
+	c := newDrainingConn(socket, s, 0)
+	c.queued = func() int64 { return readReceiveBuffer(d.socket).used }
+	defer c.Close()
+	defer d.watchDrops()()
+
 	var source *record.Source
 	var sourcePeer netip.AddrPort
-	for buffer := make([]byte, maxDatagramBytes); ; {
-		n, err := patient.Read(buffer)
-		switch {
-		case errors.Is(err, os.ErrDeadlineExceeded):
-			continue
-		case errors.Is(err, context.Canceled):
-			return nil
-		case err != nil:
-			return err
-		case socket.peer != sourcePeer:
+	var err error
+	for buffer := make([]byte, maxDatagramBytes); err == nil; {
+		var n int
+		if n, err = c.Read(buffer); err != nil {
+			break
+		}
+		if socket.peer != sourcePeer {
 			sourcePeer = socket.peer
 			source = d.peerSource(netip.AddrPortFrom(sourcePeer.Addr().Unmap(), sourcePeer.Port()).String(), false)
 		}
-		if err := take(source, buffer[:n]); err != nil {
-			return err
+		err = take(source, buffer[:n])
+	}
+	s.leave(0, c.queued())
+	if !errors.Is(err, context.Canceled) {
+		s.fail(err)
+	}
+}
+
+// receiveBuffer is the kernel's account of a UDP socket.
+type receiveBuffer struct {
+	// used includes the kernel's overhead for each datagram.
+	size, used int64
+	// drops counts from the opening of the socket, and wraps around.
+	drops uint32
+}
+
+// watchDrops reports what the kernel drops, also while the input is blocked. Stop looks once more.
+func (d *datagrams) watchDrops() (stop func()) {
+	stopped := make(chan struct{})
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
+		var reported uint32
+		for isLast := false; !isLast; {
+			select {
+			case <-time.After(dropCheckPeriod):
+			case <-stopped:
+				isLast = true
+			}
+			buffer := readReceiveBuffer(d.socket)
+			d.Problems.Lose(datagramsDropped, int64(buffer.drops-reported),
+				fmt.Sprintf("receive_buffer_bytes is %d, and the system granted %d", d.number("receive_buffer_bytes"), buffer.size))
+			reported = buffer.drops
 		}
+	})
+	return func() {
+		close(stopped)
+		watcher.Wait()
 	}
 }
 
@@ -105,5 +143,7 @@ func newUDP(b base) (record.Input, error) {
 }
 
 func (u udp) Run(ctx context.Context, sink record.Sink) error {
-	return u.receive(ctx, u.decoding.NewDecoder(nil, sink.Push).DecodeAll)
+	s := newShutdown(ctx, sink)
+	u.receive(s, u.decoding.NewDecoder(nil, sink.Push).DecodeAll)
+	return s.finish(u.Problems)
 }

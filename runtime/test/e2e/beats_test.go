@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	lumber "github.com/elastic/go-lumber/client/v2"
 )
@@ -66,12 +65,20 @@ func TestBeatsAcknowledgesTheGoodPartOfAWindowThatIsTooLarge(t *testing.T) {
 
 func TestBeatsKeepsABlockedSenderAlive(t *testing.T) {
 	t.Parallel()
-	const timeout = 4 * time.Second
 	output, server, open := gatedOutput(t)
 	_, address := listening(t, "beats", "", output)
-	time.AfterFunc(timeout*3/2, open)
+	client, err := lumber.NewWithConn(dial(t, "tcp", address))
+	if err != nil || client.Send(beatsWindow(0, 1000)) != nil {
+		t.Fatal("cannot send", err)
+	}
+	for range 2 {
+		if n, err := client.ReceiveACK(); n != 0 || err != nil {
+			t.Fatalf("with the output down, got ACK %d (%v) in place of a keep-alive", n, err)
+		}
+	}
+	open()
 	_, want := numberedEvents(1000)
-	if n, err := beatsClient(t, address, lumber.Timeout(timeout)).Send(beatsWindow(0, 1000)); n != 1000 || err != nil || !slices.Equal(server.accepted(), want) {
+	if n, err := client.AwaitACK(1000); n != 1000 || err != nil || !slices.Equal(server.accepted(), want) {
 		t.Errorf("%d were acknowledged (%v) when %d had been delivered", n, err, len(server.accepted()))
 	}
 }

@@ -72,8 +72,21 @@ func TestHTTPInputWithTLSAndAuth(t *testing.T) {
 			t.Errorf("%q got %d, want %d", token, got, want)
 		}
 	}
+	for target, want := range map[string]int{"GET /healthz": 200, "HEAD /healthz": 200, "GET /": 401, "POST /healthz": 401} {
+		method, path, _ := strings.Cut(target, " ")
+		request, _ := http.NewRequest(method, "https://"+address+path, nil)
+		response, err := client.Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		response.Body.Close()
+		if response.StatusCode != want {
+			t.Errorf("%s without credentials got %d, want %d", target, response.StatusCode, want)
+		}
+	}
 	result := terminate(process)
-	if wantField(t, result.Events(), "message", "200"); strings.Contains(result.Stderr, "sesame") {
+	wantField(t, result.Events(), "message", "200")
+	if strings.Contains(result.Stderr, "sesame") {
 		t.Errorf("the log shows the token:\n%s", result.Stderr)
 	}
 }
@@ -89,7 +102,8 @@ func TestHTTPInputAnswersOnlyWhatIsSafe(t *testing.T) {
 	if got := postText(address, `{"n":-1}`, contentType, ndjson); got != 429 || len(admitted) > 0 {
 		t.Fatalf("with the output down, a later request got %d and the first has %d answers", got, len(admitted))
 	}
-	if open(); <-admitted != 200 || !slices.Equal(server.accepted(), numbers) {
+	open()
+	if <-admitted != 200 || !slices.Equal(server.accepted(), numbers) {
 		t.Errorf("the first request was not delivered whole before its 200: %d events", len(server.accepted()))
 	}
 }
@@ -99,12 +113,14 @@ func TestHTTPInputSays503WhenAShutdownRunsOutOfTime(t *testing.T) {
 	output, server, _ := gatedOutput(t)
 	p := app.Pipeline(t, listeningHCL("http", "", output))
 	process := p.Start("--drain-timeout", "200ms")
-	address, status := process.Listening(), make(chan int, 1)
+	address := process.Listening()
+	status := make(chan int, 1)
 	write(t, dial(t, "tcp", address), "POST / HTTP/1.1\r\nHost: x\r\nContent-Length: 9\r\n\r\nhalf")
 	go func() { status <- postText(address, "a") }()
 	process.WaitUntil("a refusal", func() bool { return len(server.requests()) > 0 })
 	process.Signal(syscall.SIGTERM)
-	if process.Wait(); <-status != 503 || len(p.DeadLetters()) > 0 {
+	process.Wait()
+	if <-status != 503 || len(p.DeadLetters()) > 0 {
 		t.Errorf("want 503, and no dead letter for what the sender still has\n%s", process.Stderr())
 	}
 }

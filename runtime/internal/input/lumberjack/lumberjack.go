@@ -7,11 +7,11 @@ package lumberjack
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/klauspost/compress/zlib"
 )
@@ -24,11 +24,13 @@ type Reader struct {
 	// keep is how much of an event is kept, and maxWindow bounds a window after decompression.
 	keep      int
 	maxWindow int64
+	reserve   Reserve
 
+	// missing and room are how many more events and bytes the open window may have.
 	missing  uint32
 	room     int64
 	sequence uint32
-	start    bytes.Buffer
+	start    []byte
 	inflater io.ReadCloser
 	inflated *bufio.Reader
 }
@@ -36,9 +38,12 @@ type Reader struct {
 // Take is given the start of an event, valid during the call, and its whole size.
 type Take func(start []byte, size int64) error
 
+// Reserve is told how much memory the next event needs before that is read, and may wait for it.
+type Reserve func(size int) error
+
 // NewReader returns a Reader with those limits.
-func NewReader(r *bufio.Reader, keep int, maxWindow int64) *Reader {
-	return &Reader{r: r, keep: keep, maxWindow: maxWindow}
+func NewReader(r *bufio.Reader, keep int, maxWindow int64, reserve Reserve) *Reader {
+	return &Reader{r: r, keep: keep, maxWindow: maxWindow, reserve: reserve}
 }
 
 // Begin waits for the next window. It returns io.EOF if the connection ends instead.
@@ -47,7 +52,9 @@ func (r *Reader) Begin() error {
 	if err == nil && kind != 'W' {
 		err = fmt.Errorf("expected a window, and got a frame of type %q", kind)
 	}
-	r.missing, r.room, r.sequence = count, r.maxWindow, 0
+	r.missing = count
+	r.room = r.maxWindow
+	r.sequence = 0
 	return err
 }
 
@@ -55,9 +62,6 @@ func (r *Reader) Begin() error {
 func (r *Reader) Events(take Take) (sequence uint32, err error) {
 	for r.missing > 0 && err == nil {
 		err = r.frame(r.r, take)
-	}
-	if r.start.Cap() > r.r.Size() {
-		r.start = bytes.Buffer{}
 	}
 	return r.sequence, unexpected(err)
 }
@@ -68,10 +72,12 @@ func (r *Reader) frame(from *bufio.Reader, take Take) error {
 	case err != nil:
 		return err
 	case kind == 'J' && r.missing > 0:
-		if err = r.event(from, take); err == nil {
-			r.missing, r.sequence = r.missing-1, number
+		if err := r.event(from, take); err != nil {
+			return unexpected(err)
 		}
-		return unexpected(err)
+		r.missing--
+		r.sequence = number
+		return nil
 	case kind == 'J':
 		return errors.New("a window holds more events than it announced")
 	case kind == 'C' && from == r.r:
@@ -87,18 +93,26 @@ func (r *Reader) event(from *bufio.Reader, take Take) error {
 		return err
 	}
 	size := int64(binary.BigEndian.Uint32(field))
-	if r.room -= size + frameOverhead; r.room < 0 {
+	r.room -= size + frameOverhead
+	if r.room < 0 {
 		return fmt.Errorf("a window is larger than max_window_bytes (%d): raise that, or lower the sender's bulk_max_size", r.maxWindow)
 	}
 	_, _ = from.Discard(len(field)) // they are buffered
-	r.start.Reset()
-	if _, err := io.CopyN(&r.start, from, min(size, int64(r.keep))); err != nil {
+	kept := int(min(size, int64(r.keep)))
+	if err := r.reserve(kept); err != nil {
 		return err
 	}
-	if _, err := io.CopyN(io.Discard, from, size-int64(r.start.Len())); err != nil {
+	start := slices.Grow(r.start[:0], kept)[:kept]
+	if kept <= r.r.Size() {
+		r.start = start // a larger buffer is not kept for the next event
+	}
+	if _, err := io.ReadFull(from, start); err != nil {
 		return err
 	}
-	return take(r.start.Bytes(), size)
+	if _, err := io.CopyN(io.Discard, from, size-int64(kept)); err != nil {
+		return err
+	}
+	return take(start, size)
 }
 
 func (r *Reader) inflate(size int64, take Take) (err error) {
@@ -112,7 +126,8 @@ func (r *Reader) inflate(size int64, take Take) (err error) {
 	if err != nil {
 		return unexpected(err)
 	}
-	for r.inflated.Reset(r.inflater); err == nil; {
+	r.inflated.Reset(r.inflater)
+	for err == nil {
 		err = r.frame(r.inflated, take)
 	}
 	if errors.Is(err, io.EOF) {
@@ -135,7 +150,8 @@ func readHeader(r *bufio.Reader) (kind byte, number uint32, err error) {
 	case err != nil:
 		return 0, 0, unexpected(err)
 	}
-	kind, number = header[1], binary.BigEndian.Uint32(header[2:])
+	kind = header[1]
+	number = binary.BigEndian.Uint32(header[2:])
 	_, _ = r.Discard(len(header))
 	return kind, number, nil
 }

@@ -28,7 +28,7 @@ func compressed(frames string) string {
 
 // transcript lists events as start/size, and each window's acknowledgement, up to the error that ends the stream.
 func transcript(stream string) (text string) {
-	r := NewReader(bufio.NewReader(strings.NewReader(stream)), 4, 1000)
+	r := NewReader(bufio.NewReader(strings.NewReader(stream)), 4, 1000, func(int) error { return nil })
 	for {
 		var sequence uint32
 		err := r.Begin()

@@ -23,10 +23,15 @@ type Framer struct {
 // NewFramer returns a Framer that keeps so many bytes of each message.
 func NewFramer(r *bufio.Reader, keep int) *Framer { return &Framer{r: r, keep: keep} }
 
+// Held returns how much is kept of the message that is being read.
+func (f *Framer) Held() int { return len(f.start) }
+
 // Next returns the start of a message, valid until the next call, and its whole
 // size. With an error it returns what had come of the last one.
 func (f *Framer) Next() (start []byte, size int64, err error) {
-	if f.start, f.size = f.start[:0], 0; cap(f.start) > f.r.Size() {
+	f.size = 0
+	f.start = f.start[:0]
+	if cap(f.start) > f.r.Size() {
 		f.start = nil
 	}
 	count, isCounted, err := f.count()
@@ -40,7 +45,9 @@ func (f *Framer) Next() (start []byte, size int64, err error) {
 			end = int(min(int64(end), count-f.size))
 			isWhole = f.size+int64(end) == count
 		} else if i := bytes.IndexAny(data, "\n\x00"); i >= 0 {
-			end, skip, isWhole = i, 1, true
+			end = i
+			skip = 1
+			isWhole = true
 		}
 		f.add(data[:end])
 		_, _ = f.r.Discard(end + skip) // they are buffered

@@ -1,0 +1,22 @@
+package limits
+
+import (
+	"runtime/debug"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+)
+
+// heapShare is the part of a container's memory that is for Go's heap. Guests' memories and compiled code are outside it.
+const heapShare = 0.75
+
+// SetMemoryLimit gives the garbage collector a limit that follows from the container's, if
+// there is one and GOMEMLIMIT is not set. It fails on systems without control groups.
+func SetMemoryLimit() error {
+	_, err := memlimit.Set(memlimit.WithRatio(heapShare))
+	return err
+}
+
+// UnfinishedBudget returns UnfinishedBytes, or half of the garbage collector's limit if that is less.
+func UnfinishedBudget() int {
+	return int(min(UnfinishedBytes, debug.SetMemoryLimit(-1)/2))
+}
