@@ -14,7 +14,6 @@ const (
 	TagFailure = "_grokparsefailure_sysloginput"
 	// defaultPriority is user.notice, which RFC 3164 gives to a message without one.
 	defaultPriority, maxPriority = 13, 191
-	nearby                       = 5 * 365 * 24 * time.Hour
 )
 
 // The labels are Logstash's, which dashboards rely on.
@@ -29,33 +28,19 @@ var (
 
 // Parser is safe for concurrent use.
 type Parser struct {
-	zone *time.Location
-	// stamps read RFC 3164's time and the variants that devices send, the longest first.
+	zone   *time.Location
 	stamps []stampFormat
 }
 
-type stampFormat struct {
-	words      int
-	endsInYear bool
-	parser     *timefmt.Parser
-}
-
 // NewParser returns a parser for which times without a zone are in this one.
-func NewParser(zone *time.Location) *Parser {
-	p := &Parser{zone: zone}
-	for _, layout := range []string{"MMM d yyyy HH:mm:ss", "MMM d HH:mm:ss yyyy", "MMM d HH:mm:ss", "MMM d HH:mm:ss.SSSSSSSSS"} {
-		parser, _ := timefmt.NewParser(layout, "") // the tests hold these layouts valid
-		p.stamps = append(p.stamps, stampFormat{len(strings.Fields(layout)), strings.HasSuffix(layout, "y"), parser})
-	}
-	return p
-}
+func NewParser(zone *time.Location) *Parser { return &Parser{zone: zone, stamps: newStampFormats()} }
 
 type message struct {
-	priority                         int
-	time                             time.Time
-	stamp, host, program, pid, msgID string
-	elements                         []element
-	text                             string
+	priority                            int
+	stamp                               stamp
+	host, program, pid, msgID, sequence string
+	elements                            []element
+	text                                string
 }
 
 // AppendJSON appends the event for a message. One that cannot be read is kept whole, and tagged.
@@ -65,10 +50,12 @@ func (p *Parser) AppendJSON(data []byte, text string, isCut bool, now time.Time)
 		m = message{priority: m.priority, text: text}
 	}
 	data = event.AppendQuoted(append(data, `{"message":`...), m.text)
-	if !m.time.IsZero() {
-		data = append(timefmt.AppendTimestamp(append(data, `,"@timestamp":"`...), m.time), '"')
+	if !m.stamp.time.IsZero() {
+		data = append(timefmt.AppendTimestamp(append(data, `,"@timestamp":"`...), m.stamp.time), '"')
 	}
-	for _, field := range [...][2]string{{"timestamp", m.stamp}, {"logsource", m.host}, {"program", m.program}, {"pid", m.pid}, {"msgid", m.msgID}} {
+	for _, field := range [...][2]string{
+		{"timestamp", m.stamp.text}, {"logsource", m.host}, {"program", m.program}, {"pid", m.pid}, {"msgid", m.msgID}, {"sequence", m.sequence},
+	} {
 		if field[1] != "" {
 			data = event.AppendQuoted(appendKey(append(data, ','), field[0]), field[1])
 		}
@@ -100,16 +87,20 @@ func (p *Parser) parse(text string, now time.Time) (m message, ok bool) {
 	digits, rest, hasEnd := strings.Cut(text, ">")
 	digits, hasStart := strings.CutPrefix(digits, "<")
 	if !hasStart || !hasEnd || len(digits) > 3 {
-		return m, p.parseBSD(&m, text, now)
+		ok = p.parseCisco(&m, text, now) || p.parseBSD(&m, text, now)
+		return m, ok
 	}
 	priority, err := strconv.ParseUint(digits, 10, 8)
 	if err != nil || priority > maxPriority {
 		return m, false
 	}
-	if m.priority = int(priority); strings.HasPrefix(rest, "1 ") {
-		return m, p.parseRFC5424(&m, rest[2:])
+	m.priority = int(priority)
+	if fields, hasVersion := strings.CutPrefix(rest, "1 "); hasVersion {
+		ok = parseMeraki(&m, fields) || p.parseRFC5424(&m, fields)
+		return m, ok
 	}
-	if rest = strings.TrimLeft(rest, " "); !p.parseBSD(&m, rest, now) {
+	rest = strings.TrimLeft(rest, " ")
+	if !p.parseCisco(&m, rest, now) && !p.parseBSD(&m, rest, now) {
 		m.parseTag(rest) // RFC 3164 allows a message with no header
 	}
 	return m, true
@@ -117,68 +108,72 @@ func (p *Parser) parse(text string, now time.Time) (m message, ok bool) {
 
 // parseBSD reads "TIME HOST TAG[PID]: TEXT", where all after the time is optional.
 func (p *Parser) parseBSD(m *message, text string, now time.Time) bool {
-	rest, ok := p.parseStamp(m, text, now)
+	found, rest, ok := p.parseStamp(text, p.zone, now)
 	if !ok {
 		return false
 	}
-	if m.parseTag(rest); m.program == "" {
-		m.host, rest, _ = strings.Cut(rest, " ")
-		m.parseTag(rest)
+	m.stamp = found
+	m.parseTag(rest)
+	if m.program != "" {
+		return true
+	}
+	m.host, rest, _ = strings.Cut(rest, " ")
+	// A relay puts its own header before that of a device.
+	if !p.parseCisco(m, rest, now) {
+		m.parseTag(strings.TrimPrefix(rest, ": "))
 	}
 	return true
 }
 
-func (p *Parser) parseStamp(m *message, text string, now time.Time) (rest string, ok bool) {
-	if m.stamp, rest, _ = strings.Cut(text, " "); strings.Contains(m.stamp, "T") {
-		if m.time, ok = timefmt.ParseISO8601(m.stamp, p.zone); ok {
-			return rest, true
-		}
-	}
-	for _, format := range p.stamps {
-		rest = text
-		for range format.words {
-			_, rest, _ = strings.Cut(strings.TrimLeft(rest, " "), " ")
-		}
-		m.stamp = strings.TrimRight(text[:len(text)-len(rest)], " :")
-		// A host or a text that is a number is no year.
-		if m.time, ok = format.parser.Parse(strings.Replace(m.stamp, "  ", " ", 1), false, p.zone, now); ok && (!format.endsInYear || now.Sub(m.time).Abs() < nearby) {
-			return rest, true
-		}
-	}
-	m.stamp, m.time = "", time.Time{}
-	return "", false
-}
-
 // parseTag takes a first word that ends in one colon for the program. An IPv6 address may end in two.
 func (m *message) parseTag(text string) {
+	m.text = text
 	word, rest, _ := strings.Cut(text, " ")
 	tag, ok := strings.CutSuffix(word, ":")
-	if m.text = text; !ok || tag == "" || strings.HasSuffix(tag, ":") {
+	if !ok || tag == "" || strings.HasSuffix(tag, ":") {
 		return
 	}
-	m.program, m.text = tag, rest
+	m.program = tag
+	m.text = rest
 	if program, pid, ok := strings.Cut(tag, "["); ok && program != "" && strings.HasSuffix(pid, "]") {
-		m.program, m.pid = program, pid[:len(pid)-1]
+		m.program = program
+		m.pid = pid[:len(pid)-1]
 	}
+}
+
+// parseMeraki reads "EPOCH HOST KIND TEXT", which Meraki's devices send after RFC 5424's version.
+func parseMeraki(m *message, text string) bool {
+	word, rest, _ := strings.Cut(text, " ")
+	epoch, ok := parseEpoch(word)
+	if !ok {
+		return false
+	}
+	m.stamp = epoch
+	m.host, rest, _ = strings.Cut(rest, " ")
+	m.program, m.text, _ = strings.Cut(rest, " ")
+	return true
 }
 
 func (p *Parser) parseRFC5424(m *message, text string) (ok bool) {
-	for _, field := range [...]*string{&m.stamp, &m.host, &m.program, &m.pid, &m.msgID} {
-		if *field, text, ok = strings.Cut(text, " "); !ok {
+	for _, field := range [...]*string{&m.stamp.text, &m.host, &m.program, &m.pid, &m.msgID} {
+		*field, text, ok = strings.Cut(text, " ")
+		if !ok {
 			return false
-		} else if *field == "-" {
+		}
+		if *field == "-" {
 			*field = ""
 		}
 	}
-	if m.stamp != "" {
-		if m.time, ok = timefmt.ParseISO8601(m.stamp, p.zone); !ok {
+	if m.stamp.text != "" {
+		if m.stamp.time, ok = timefmt.ParseISO8601(m.stamp.text, p.zone); !ok {
 			return false
 		}
 	}
 	if text == "-" || strings.HasPrefix(text, "- ") {
 		text = text[1:]
 	} else if elements, rest, ok := parseElements(text); ok {
-		m.elements, text = elements, rest
+		m.elements = elements
+		text = rest
 	}
 	m.text = strings.TrimPrefix(strings.TrimPrefix(text, " "), "\ufeff")
 	return true

@@ -27,15 +27,18 @@ func parseElements(text string) (elements []element, rest string, ok bool) {
 		e := element{id: text[1:end]}
 		for text = text[end:]; !strings.HasPrefix(text, "]"); {
 			name, quoted, ok := strings.Cut(text, `="`)
-			if end = closingQuote(quoted); !ok || end < 0 || !strings.HasPrefix(name, " ") || strings.ContainsAny(name[1:], " ]") {
+			end = closingQuote(quoted)
+			if !ok || end < 0 || !strings.HasPrefix(name, " ") || strings.ContainsAny(name[1:], " ]") {
 				return nil, "", false
 			}
-			e.params, text = append(e.params, param{name[1:], unescaper.Replace(quoted[:end])}), quoted[end+1:]
+			e.params = append(e.params, param{name[1:], unescaper.Replace(quoted[:end])})
+			text = quoted[end+1:]
 		}
 		if place, isRepeated := places[e.id]; isRepeated {
 			elements[place].params = append(elements[place].params, e.params...)
 		} else {
-			places[e.id], elements = len(elements), append(elements, e)
+			places[e.id] = len(elements)
+			elements = append(elements, e)
 		}
 		text = text[1:]
 	}
@@ -66,11 +69,13 @@ func appendElements(data []byte, elements []element) []byte {
 				data = append(data, ',')
 			}
 			if !repeats {
-				if data = appendKey(data, p.name); isRepeated {
+				data = appendKey(data, p.name)
+				if isRepeated {
 					data = append(data, '[')
 				}
 			}
-			if data = event.AppendQuoted(data, p.value); repeats && !isRepeated {
+			data = event.AppendQuoted(data, p.value)
+			if repeats && !isRepeated {
 				data = append(data, ']')
 			}
 		}

@@ -63,6 +63,9 @@ func FuzzEveryFrameGivesAnObject(f *testing.F) {
 	for text := range messages {
 		f.Add(text)
 	}
+	for text := range deviceMessages {
+		f.Add(text)
+	}
 	parser := NewParser(time.UTC)
 	f.Fuzz(func(t *testing.T, stream string) {
 		var err error
