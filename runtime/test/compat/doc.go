@@ -1,5 +1,6 @@
 // Package compat checks that this build still takes what each release made or was given: its stored state, compiled
 // plugins, plugin sources, pipeline files and public names. The tests use only the binary, and run on Linux.
+// Those that compile the sources have the build tag integration.
 //
 // Each release has a folder in testdata, which never changes once it is recorded:
 //

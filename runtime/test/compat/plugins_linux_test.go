@@ -60,10 +60,3 @@ func TestCompiledGoPluginsRun(t *testing.T) {
 		r.tryPlugins(t, module, module)
 	})
 }
-
-func TestGoSourceCompilesAndRuns(t *testing.T) {
-	eachRelease(t, func(t *testing.T, r release) {
-		module := r.build(t, "go", "go")
-		r.tryPlugins(t, module, module)
-	})
-}

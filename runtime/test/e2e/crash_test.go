@@ -1,6 +1,9 @@
+//go:build integration
+
 package e2e
 
 import (
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -19,6 +22,8 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/test/internal/apptest"
 )
 
+var crashKills = flag.Int("kills", 200, "how many times the crash test kills each pipeline")
+
 const (
 	crashLineBytes = 1024
 	// These are the bounds in docs/delivery.md, in events.
@@ -31,11 +36,13 @@ type crashLoad struct {
 	next int
 	// acknowledged has the input of each event that must come out.
 	acknowledged map[int]string
+	// rounds counts, for each input, the sends that the current run has acknowledged.
+	rounds map[string]int
 	// starts are when each run began.
 	starts []time.Time
 }
 
-// send repeats deliver, which reports whether the events were acknowledged, until isOver.
+// send repeats deliver, which reports whether the events were acknowledged, until isOver. The pause limits the rate.
 func (l *crashLoad) send(input string, isOver *atomic.Bool, deliver func(from, to int) bool) {
 	for ; !isOver.Load(); time.Sleep(5 * time.Millisecond) {
 		l.mu.Lock()
@@ -47,9 +54,16 @@ func (l *crashLoad) send(input string, isOver *atomic.Bool, deliver func(from, t
 			for n := from; n < to; n++ {
 				l.acknowledged[n] = input
 			}
+			l.rounds[input]++
 			l.mu.Unlock()
 		}
 	}
+}
+
+func (l *crashLoad) hasEachInputTaken(rounds int) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return min(l.rounds["file"], l.rounds["http"], l.rounds["beats"]) >= rounds
 }
 
 func paddedLines(from, to int) string {
@@ -92,26 +106,36 @@ func TestCrashLosesNoAcknowledgedEvent(t *testing.T) {
 			defer log.Close()
 			load, random := &crashLoad{acknowledged: map[int]string{}}, rand.New(rand.NewPCG(4, 4))
 			start := func(run int) *apptest.Process {
+				load.rounds = map[string]int{}
 				load.starts = append(load.starts, time.Now())
 				return p.Start("--var", fmt.Sprint("run=", run))
 			}
-			for run := range crashKills {
-				// Most kills fall under load, some in the start, and some after offsets were saved.
-				lifetime := time.Duration(random.IntN([]int{1500, 300, 300, 100, 300, 300, 300, 300}[run%8])) * time.Millisecond
+			savedOffsets := func() string {
+				text, _ := os.ReadFile(filepath.Join(p.DataDir, "pipelines/main/inputs/file/offsets.json")) // there are none at first
+				return string(text)
+			}
+			for run := range *crashKills {
 				process := start(run)
-				if run%8 != 3 {
-					process.WaitForLog("Pipeline started")
-				}
 				load.during(webAddress, beatsAddress, log, func() {
-					time.Sleep(lifetime)
+					// Most kills fall under load, some after offsets were saved, and some at a random moment of the start.
+					if run%8 == 3 {
+						time.Sleep(time.Duration(random.IntN(100)) * time.Millisecond)
+					} else {
+						rounds := 1 + random.IntN(20)
+						process.WaitUntil("acknowledgements", func() bool { return load.hasEachInputTaken(rounds) })
+					}
+					if run%8 == 0 {
+						before := savedOffsets()
+						process.WaitUntil("offsets to be saved", func() bool { return savedOffsets() != before })
+					}
 					process.Signal(os.Kill)
 					process.Wait()
 				})
 			}
 			const last = -1
 			write(t, log, paddedLines(last, last+1))
-			process := start(crashKills)
-			process.WaitUntil("the end of the file", func() bool { return strings.Contains(runOutput(p, crashKills), fmt.Sprint(last, " ")) })
+			process := start(*crashKills)
+			process.WaitUntil("the end of the file", func() bool { return strings.Contains(runOutput(p, *crashKills), fmt.Sprint(last, " ")) })
 			terminate(process)
 			load.check(t, p, queue == "persisted")
 		})
@@ -166,7 +190,7 @@ func (l *crashLoad) check(t *testing.T, p *apptest.Pipeline, isPersisted bool) {
 		cause string
 	}
 	writtenIn, readIn, repeats := map[string]int{}, map[int]int{}, map[kill]int{}
-	for run := range crashKills + 1 {
+	for run := range *crashKills + 1 {
 		for line := range strings.Lines(runOutput(p, run)) {
 			number, stamp, _ := strings.Cut(strings.TrimSpace(line), " ")
 			n, badNumber := strconv.Atoi(number)
@@ -196,7 +220,7 @@ func (l *crashLoad) check(t *testing.T, p *apptest.Pipeline, isPersisted bool) {
 			t.Errorf("kill %d repeated %d events from %s, and the bound is %d", k.run, count, k.cause, bounds[k.cause])
 		}
 	}
-	if t.Logf("%d kills; acknowledged %v; most repeats for one kill %v", crashKills, counts, worst); len(counts) != 3 {
+	if t.Logf("%d kills; acknowledged %v; most repeats for one kill %v", *crashKills, counts, worst); len(counts) != 3 {
 		t.Error("an input acknowledged nothing")
 	}
 }

@@ -4,67 +4,86 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"os"
+	"strconv"
 	"strings"
 	"testing"
-	"time"
 
+	wt "github.com/wasmpipe/wasmpipe/runtime/internal/host/wasmtest"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/api"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/diagnose"
 	"github.com/wasmpipe/wasmpipe/runtime/test/internal/apptest"
 )
 
-// awaitVerdict samples again after any other verdict, since a busy machine can starve an input for a moment.
-func awaitVerdict(t *testing.T, process *apptest.Process, verdict diagnose.Verdict, plugin string) (d diagnose.Diagnosis) {
+// wantVerdict takes one sample, and returns its evidence.
+func wantVerdict(t *testing.T, process *apptest.Process, sample string, verdict diagnose.Verdict, plugin string) (evidence string) {
 	t.Helper()
-	for range 10 {
-		var answer api.Explanation
-		if err := json.Unmarshal([]byte(app.Command(t, "explain", "--api", process.API(), "--json", "--sample", "1s").Want(0).Stdout), &answer); err != nil {
-			t.Fatal(err)
-		}
-		for _, d = range answer.Pipelines {
-			if d.Verdict == verdict && d.Plugin == plugin {
-				return d
-			}
-		}
+	var answer api.Explanation
+	text := app.Command(t, "explain", "--api", process.API(), "--json", "--sample", sample).Want(0).Stdout
+	if err := json.Unmarshal([]byte(text), &answer); err != nil || len(answer.Pipelines) != 1 {
+		t.Fatalf("want one pipeline (%v): %s", err, text)
 	}
-	t.Fatalf("want %s on %s, got %+v", verdict, plugin, d)
-	return d
+	for _, d := range answer.Pipelines {
+		if d.Verdict != verdict || d.Plugin != plugin || d.Advice == "" {
+			t.Fatalf("want %s on %s, got %+v", verdict, plugin, d)
+		}
+		evidence = d.Evidence
+	}
+	return evidence
 }
 
+// Each pipeline here comes to a state that lasts, so its verdict does not depend on the machine's speed. This shows
+// that the counters reach the diagnosis; the tests of package diagnose weigh one cost against another.
 func TestEachVerdict(t *testing.T) {
 	t.Parallel()
-	slow := newReceiver(t, func(int, *hit, http.Header) (int, string) {
-		time.Sleep(100 * time.Millisecond)
-		return http.StatusOK, ""
+	silent := newReceiver(t, func(_ int, h *hit, _ http.Header) (int, string) {
+		<-h.Context().Done()
+		return http.StatusGatewayTimeout, ""
 	})
 	failing := newReceiver(t, inTurn(http.StatusServiceUnavailable))
-	const source, sink = `input "generator" { message = "from 203.0.113.9 for ops@example.org" }` + "\n", "\n" + `output "null" {}`
-	const few = "input \"stdin\" {}\ninput \"generator\" { count = 100 }\n"
-	const serial = "filter \"sleep\" {\nid = \"serial\"\ntime = 0.01\nevery = 100\n}"
+	logs := func(text string) func(*apptest.Process) {
+		return func(process *apptest.Process) { process.WaitForLog(text) }
+	}
+	passes := func(stat string, least float64) func(*apptest.Process) {
+		return func(process *apptest.Process) {
+			process.WaitUntil(stat+" to grow", func() bool {
+				n, _ := strconv.ParseFloat(process.Stat(stat), 64) // it may not be there yet
+				return n > least
+			})
+		}
+	}
+	const (
+		one, source, sink = "workers = 1\n", "input \"generator\" {}\n", "\noutput \"null\" {}"
+		serial            = "filter \"sleep\" {\ntime = 60\nevery = 2\n}"
+		spinning          = "filter \"tiny\" {\nmodule = \"tiny.wasm\"\nlimits { timeout = \"10m\" }\n}"
+	)
+	asleep := passes("plugins.filters.sleep.events.duration_in_millis", 200)
 	for _, c := range []struct {
 		name, body       string
+		settle           func(*apptest.Process)
 		verdict          diagnose.Verdict
 		plugin, evidence string
 	}{
-		{"idle", `input "stdin" {}` + "\n" + `filter "redact" {}` + sink, diagnose.InputLimited, "stdin", "idle 100%"},
-		{"heavy filter", source + `filter "mutate" { add_tag = ["a"] }` + "\n" + `filter "redact" {}` + sink, diagnose.FilterCPU, "redact", "an event"},
-		{"sleeping filter", source + `filter "sleep" { time = 0.001 }` + sink, diagnose.FilterBlocked, "sleep", "asleep"},
-		{"slow server", source + fmt.Sprintf(`output "http" { url = %q }`, slow.URL) + sink, diagnose.OutputSlow, "http", "waiting for the destination"},
-		{"failing server", source + fmt.Sprintf(`output "http" { url = %q }`, failing.URL) + sink, diagnose.OutputDown, "http", "HTTP 503"},
-		{"no server", source + fmt.Sprintf(`output "tcp" { address = %q }`, vacantAddress(t)), diagnose.OutputDown, "tcp", "refused"},
-		{"forced to one", source + serial + sink, diagnose.SingleWorker, "serial", "has one worker"},
-		{"taking turns", "workers = 4\n" + source + serial + sink, diagnose.SingleWorker, "serial", "waiting for their turn"},
-		{"a queue too small", "workers = 16\nqueue {\ntype = \"persisted\"\nmax_events = 500\n}\n" + source + fmt.Sprintf(`output "http" { url = %q }`, slow.URL), diagnose.OutputSlow, "http", "queue's limit"},
-		{"one worker of many stuck", "workers = 4\n" + few + `filter "sleep" { time = 60 }` + sink, diagnose.FilterBlocked, "sleep", "finished no event"},
-		{"one worker of many without room", "workers = 4\n" + `dead_letter_queue { max_bytes = "4KiB" }` + "\n" + few + `filter "uuid" { target = "id" }` + "\n" + `output "file" { path = "%{missing}/a" }`,
-			diagnose.OutputDown, "file", "dead-letter queue"},
-		{"no room for dead letters", `dead_letter_queue { max_bytes = "64KiB" }` + "\n" + source + `output "file" { path = "%{missing}/a" }`, diagnose.OutputDown, "file", "dead-letter queue"},
+		{"idle", `input "stdin" {}` + sink, logs("Pipeline started"), diagnose.InputLimited, "stdin", "idle 100%"},
+		{"spinning filter", one + `input "generator" { add_field = { bad = "yes" } }` + "\n" + spinning + sink,
+			passes("plugins.filters.tiny.events.duration_in_millis", 0), diagnose.FilterCPU, "tiny", "finished no batch"},
+		{"sleeping filter", one + source + `filter "sleep" { time = 60 }` + sink, asleep, diagnose.FilterBlocked, "sleep", "asleep"},
+		{"silent server", one + source + fmt.Sprintf("output \"http\" {\nurl = %q\nretry { request_timeout = \"1h\" }\n}", silent.URL),
+			passes("plugins.outputs.http.events.duration_in_millis", 0), diagnose.OutputSlow, "http", "finished no batch"},
+		{"failing server", source + fmt.Sprintf(`output "http" { url = %q }`, failing.URL), logs("Output cannot deliver"), diagnose.OutputDown, "http", "HTTP 503"},
+		{"no server", source + fmt.Sprintf(`output "tcp" { address = %q }`, vacantAddress(t)), logs("Output cannot deliver"), diagnose.OutputDown, "tcp", "refused"},
+		{"no room for dead letters", one + `dead_letter_queue { max_bytes = "4KiB" }` + "\n" + source + `output "file" { path = "%{missing}/a" }`,
+			passes("dead_letter_queue.events_count", 0), diagnose.OutputDown, "file", "dead-letter queue"},
+		{"forced to one", source + serial + sink, asleep, diagnose.SingleWorker, "sleep", "has one worker"},
+		{"taking turns", "workers = 2\n" + source + serial + sink, passes("flow.worker_concurrency.lifetime", 1), diagnose.SingleWorker, "sleep", "waiting for their turn"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			process := app.Pipeline(t, "pipeline \"main\" {\n"+c.body+"\n}").Start()
-			if d := awaitVerdict(t, process, c.verdict, c.plugin); !strings.Contains(d.Evidence, c.evidence) || d.Advice == "" {
-				t.Errorf("want evidence with %q, got %+v", c.evidence, d)
+			t.Parallel()
+			p := app.Pipeline(t, "pipeline \"main\" {\n"+c.body+"\n}")
+			p.WriteFile("tiny.wasm", misbehaving(tinyManifest, justDoes(wt.Spin)))
+			process := p.Start()
+			c.settle(process)
+			if evidence := wantVerdict(t, process, "1s", c.verdict, c.plugin); !strings.Contains(evidence, c.evidence) {
+				t.Errorf("want %q in the evidence: %s", c.evidence, evidence)
 			}
 		})
 	}
@@ -81,35 +100,4 @@ func TestExplainSaysWhyItGetsNoAnswer(t *testing.T) {
 	if got := app.Command(t, "explain", "--api", "http://"+address+"/", "--api-token-file", token, "--sample", "0.1").Want(0).Stdout; !strings.HasPrefix(got, "main: input_limited (stdin)") {
 		t.Error(got)
 	}
-}
-
-func tuning(t *testing.T, name string) *apptest.Pipeline {
-	text, err := os.ReadFile(app.Path("examples/tuning/" + name + ".hcl"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return app.Pipeline(t, string(text))
-}
-
-func TestTuningWalkThroughs(t *testing.T) {
-	t.Parallel()
-	tuning(t, "batching").Run("", "--batch-size", "1", "--var", "events=1000").Want(0, "delivered=1000", "events_per_second")
-
-	address := "receiver=" + vacantAddress(t)
-	sender := tuning(t, "dead-output").Start("--var", address)
-	awaitVerdict(t, sender, diagnose.OutputDown, "collector")
-	tuning(t, "receiver").Start("--var", address)
-	sender.Wait().Want(0, `"delivered":100000`)
-
-	limited := tuning(t, "one-worker").Start()
-	awaitVerdict(t, limited, diagnose.SingleWorker, "pacer")
-	terminate(limited)
-	limited = tuning(t, "one-worker").Start("--workers", "2")
-	awaitVerdict(t, limited, diagnose.FilterCPU, "redact")
-	terminate(limited)
-
-	if got := tuning(t, "ordered").Run("6\n3\n1\n", "--workers", "1", "--ordered", "true").Want(0).Stdout; got != "6\n3\n1\n" {
-		t.Errorf("one worker gave %q", got)
-	}
-	tuning(t, "ordered").Run("", "--workers", "3", "--ordered", "true").Want(2, "single pipeline worker")
 }

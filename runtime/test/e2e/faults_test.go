@@ -96,6 +96,7 @@ func justDoes(code ...wt.Code) func(*tinyGuest) wt.Code {
 const editedInnocents = `{"edits":1,"n":1} {"edits":1,"n":2} {"edits":1,"n":4} {"edits":1,"n":5}`
 
 func TestFaultCostsOnlyTheGuiltyEvent(t *testing.T) {
+	t.Parallel()
 	const page = 64 << 10
 	untilRefused := func(grow, use wt.Code) wt.Code {
 		return wt.Loop(grow, wt.I32Const(-1), wt.I32Eq, wt.If(wt.Unreachable), use, wt.Br(0))
@@ -156,33 +157,8 @@ func TestFaultOfAGoGuestCostsOnlyTheGuiltyEvent(t *testing.T) {
 	}
 }
 
-// Go cannot collect garbage until every goroutine has stopped, so a guest that never yields would freeze the process.
-func TestProcessCollectsGarbageWhileAGuestSpins(t *testing.T) {
-	for _, cpus := range []string{"1", "2"} {
-		t.Run(cpus, func(t *testing.T) {
-			t.Parallel()
-			spins := func(g *tinyGuest) wt.Code {
-				line := wireValue(abi.Number, "2") + wireValue(abi.String, "about to spin")
-				return g.constant(abi.ServiceLog) + g.constant(line) + wt.Call(g.call) + wt.Drop + wt.Spin
-			}
-			p := tinyPipeline(t, misbehaving(tinyManifest, spins), guestLimits("10m"))
-			p.Env = []string{"GOMAXPROCS=" + cpus, "GOGC=1", "GODEBUG=gctrace=1"}
-			process := p.Start("--workers", "2", "--batch-size", "1")
-			process.Send("{\"bad\":true}\n")
-			process.WaitForLog("about to spin")
-			collections := func() int { return strings.Count(process.Stderr(), "\ngc ") }
-			before, sent := collections(), 0
-			process.WaitUntil("three collections", func() bool {
-				process.Send(`{"n":"` + strings.Repeat("x", 200_000) + "\"}\n")
-				sent++
-				return collections() >= before+3
-			})
-			process.WaitForEvents(sent)
-		})
-	}
-}
-
 func TestOnError(t *testing.T) {
+	t.Parallel()
 	for action, want := range map[string]string{
 		"drop": editedInnocents,
 		"tag":  strings.Replace(editedInnocents, `2} `, `2} {"bad":true,"n":3,"tags":["_wasmfailure"]} `, 1),

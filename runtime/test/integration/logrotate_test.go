@@ -3,6 +3,7 @@
 package integration
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -10,7 +11,8 @@ import (
 	"slices"
 	"syscall"
 	"testing"
-	"time"
+
+	"github.com/wasmpipe/wasmpipe/runtime/test/internal/apptest"
 )
 
 func TestLogrotate(t *testing.T) {
@@ -65,8 +67,8 @@ func testLogrotate(t *testing.T, logrotate, directives, glob string) {
 	if rotated, _ := filepath.Glob(log + ".*"); len(rotated) != 5 {
 		t.Fatalf("the rotations are %v", rotated)
 	}
-	// A file that looks like a copy is held back for up to five seconds, and only then could show as duplicates.
-	time.Sleep(6 * time.Second)
+	// A file that looks like a copy is held back for a while, and only then could show as duplicates.
+	process.WaitUntil("an offset at the end of each file", func() bool { return hasReadAll(t, p, glob) })
 	process.Signal(syscall.SIGTERM)
 	result := process.Wait()
 	var got []string
@@ -76,4 +78,28 @@ func testLogrotate(t *testing.T, logrotate, directives, glob string) {
 	if slices.Sort(got); !slices.Equal(got, want) {
 		t.Errorf("got %d lines, %d of them different, want each of %d once\n%s", len(got), len(slices.Compact(got)), len(want), result.Stderr)
 	}
+}
+
+// hasReadAll reports whether the saved offsets say that each file that glob matches was read to its end.
+func hasReadAll(t *testing.T, p *apptest.Pipeline, glob string) bool {
+	type file struct {
+		Inode    uint64
+		Complete bool
+	}
+	var saved struct{ Files []file }
+	text, err := os.ReadFile(filepath.Join(p.DataDir, "pipelines/main/inputs/file/offsets.json"))
+	if err != nil {
+		return false
+	}
+	must(t, json.Unmarshal(text, &saved))
+	paths, err := filepath.Glob(filepath.Join(p.Dir, "logs", glob))
+	must(t, err)
+	for _, path := range paths {
+		var info syscall.Stat_t
+		must(t, syscall.Stat(path, &info))
+		if !slices.Contains(saved.Files, file{info.Ino, true}) {
+			return false
+		}
+	}
+	return true
 }

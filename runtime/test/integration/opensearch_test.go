@@ -86,7 +86,7 @@ func (s *openSearch) testRestart(t *testing.T) {
 		for stored < count {
 			before := stored
 			run.WaitUntil("more documents", func() bool {
-				time.Sleep(time.Second)
+				time.Sleep(time.Second) // each count refreshes the index, so counting often would slow the server
 				// A search fails while the index recovers.
 				_, err := s.request(http.MethodGet, "/"+index+"/_count", "")
 				if err == nil {

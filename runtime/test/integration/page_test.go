@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -84,12 +85,17 @@ func TestPage(t *testing.T) {
 
 	var mu sync.Mutex
 	var faults []string
+	var isTappingUnparsed atomic.Bool
 	must(t, chromedp.Listen(ctx, func(e any) {
 		mu.Lock()
 		defer mu.Unlock()
 		switch e := e.(type) {
 		case *runtime.EventExceptionThrown:
 			faults = append(faults, fmt.Sprintf("%+v", e.ExceptionDetails.Exception))
+		case *network.EventResponseReceived:
+			if strings.Contains(e.Response.URL, "/_tap") && strings.Contains(e.Response.URL, "unparsed") {
+				isTappingUnparsed.Store(true)
+			}
 		case *network.EventRequestWillBeSent:
 			if !strings.HasPrefix(e.Request.URL, origin+"/") {
 				faults = append(faults, "a request for "+e.Request.URL)
@@ -126,7 +132,7 @@ func TestPage(t *testing.T) {
 	do(chromedp.Click(chromedp.CSS("#tap-toggle")))
 	await("#tap .changed", "[REDACTED]")
 	if file := os.Getenv("WASMPIPE_SCREENSHOT"); file != "" {
-		time.Sleep(52 * time.Second)
+		time.Sleep(52 * time.Second)                            // for the charts to fill
 		isTrue(`document.getElementById("node").hidden = true`) // it has the machine's name
 		picture, err := chromedp.Run(ctx, chromedp.CaptureScreenshot())
 		must(t, err)
@@ -135,11 +141,9 @@ func TestPage(t *testing.T) {
 
 	do(chromedp.Click(chromedp.CSS(`.vertex[title="unparsed"]`)))
 	await("#tap", "Waiting for events")
-	process.WaitUntil("the tap shows markup as text", func() bool {
-		process.Send(markup + "\n")
-		time.Sleep(200 * time.Millisecond)
-		return isTrue(fmt.Sprintf("document.getElementById('tap').textContent.includes(%q)", markup))
-	})
+	process.WaitUntil("the tap to open", isTappingUnparsed.Load)
+	process.Send(markup + "\n")
+	await("#tap", markup)
 	await("#letters", markup)
 	if isTrue(`document.querySelector("main img") !== null`) {
 		t.Error("an event's text became an element")

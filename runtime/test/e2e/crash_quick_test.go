@@ -1,5 +1,0 @@
-//go:build !integration
-
-package e2e
-
-const crashKills = 5
