@@ -7,6 +7,7 @@ LANGUAGES := go rust c assemblyscript
 GUEST := GOOS=wasip1 GOARCH=wasm
 GUEST_PACKAGES := ./abi/... ./sdk/go/... ./plugins/bundle/guest
 GUEST_BUILD := $(GUEST) $(GO) build -buildmode=c-shared -trimpath -o
+INTEGRATION_PACKAGES = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build.*[^!]integration' ./abi ./examples ./plugins ./runtime ./sdk)))
 
 .PHONY: build bundle docs run install examples examples-all test integration lint bench dist clean
 
@@ -15,10 +16,10 @@ build: bundle
 
 # Does nothing unless the bundle's sources have changed.
 bundle:
-	@$(GO) run ./plugins/bundle/build
+	@$(GO) run -trimpath ./plugins/bundle/build
 
 docs: bundle
-	$(GO) run ./runtime/internal/cli/reference/generate
+	$(GO) run -trimpath ./runtime/internal/cli/reference/generate
 
 # Silent, so that standard output carries events only.
 run:
@@ -43,12 +44,12 @@ examples-all: build
 
 # The end-to-end tests build the binary themselves, which Go's test cache cannot see.
 test:
-	$(GO) test $(RACE) -count=1 -timeout 30m ./...
+	$(GO) test $(RACE) -trimpath -count=1 -timeout 30m ./...
 
-# Tests against real servers, which each test installs through .ci/install and starts when it needs them.
+# Slow tests, and those against real servers, which each test installs through .ci/install and starts when it needs them.
+# One package runs at a time, since some of them judge where time goes.
 integration: bundle
-	$(GO) test -tags integration -count=1 -timeout 60m -v ./runtime/test/integration/...
-	$(GO) test -tags integration -count=1 -timeout 60m -v -run TestCrash ./runtime/test/e2e
+	$(GO) test -tags integration -trimpath -count=1 -p 1 -timeout 60m -v $(INTEGRATION_PACKAGES)
 
 lint: $(LINT)
 	$(GO) vet -tags integration ./...
@@ -63,7 +64,7 @@ $(LINT):
 	GOBIN="$(CURDIR)/$(@D)" $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
 bench: bundle
-	$(GO) test -run '^$$' -bench . -benchmem -p 1 -timeout 30m ./...
+	$(GO) test -trimpath -run '^$$' -bench . -benchmem -p 1 -timeout 30m ./...
 
 # Needs dpkg-deb. PLATFORMS="linux/amd64" builds fewer.
 dist: bundle

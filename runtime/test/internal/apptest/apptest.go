@@ -23,7 +23,7 @@ type App struct {
 	root   string   // of the repository
 	dir    string   // holds what is built, and the compilation cache
 	builds sync.Map // of func() error, by the path that each makes
-	warm   sync.Once
+	warmed sync.Map // of *sync.Once, by the path of the module that each compiles
 }
 
 // Main runs the package's tests, removes what they built and returns the exit status.
@@ -54,7 +54,8 @@ func (a *App) Binary(t testing.TB) string {
 	if runtime.GOOS == "windows" {
 		name += ".exe"
 	}
-	return a.build(t, name, nil, "./runtime/cmd/wasmpipe")
+	// Leaving out DWARF shortens the link. Stack traces do not need it.
+	return a.build(t, name, nil, "-ldflags=-w", "./runtime/cmd/wasmpipe")
 }
 
 // Module returns the path, with forward slashes for HCL, of the WASM module
@@ -62,7 +63,9 @@ func (a *App) Binary(t testing.TB) string {
 func (a *App) Module(t testing.TB, pkg string) string {
 	t.Helper()
 	name := strings.ReplaceAll(path.Clean(pkg), "/", "-") + ".wasm"
-	return filepath.ToSlash(a.build(t, name, []string{"GOOS=wasip1", "GOARCH=wasm"}, "-buildmode=c-shared", "./"+pkg))
+	module := a.build(t, name, []string{"GOOS=wasip1", "GOARCH=wasm"}, "-buildmode=c-shared", "./"+pkg)
+	a.warmCache(t, module)
+	return filepath.ToSlash(module)
 }
 
 func (a *App) build(t testing.TB, name string, env []string, args ...string) string {
@@ -70,7 +73,8 @@ func (a *App) build(t testing.TB, name string, env []string, args ...string) str
 	target := filepath.Join(a.dir, name)
 	once, _ := a.builds.LoadOrStore(target, sync.OnceValue(func() error {
 		a.listSources()
-		build := exec.Command("go", append([]string{"build", "-buildvcs=false", "-o", target}, args...)...)
+		// -trimpath is part of the build cache's keys, and every other build of this project has it.
+		build := exec.Command("go", append([]string{"build", "-trimpath", "-buildvcs=false", "-o", target}, args...)...)
 		build.Dir, build.Env = a.root, append(os.Environ(), env...)
 		if out, err := build.CombinedOutput(); err != nil {
 			return fmt.Errorf("building %s: %w\n%s", name, err, out)
@@ -95,12 +99,20 @@ func (a *App) listSources() {
 // Command runs wasmpipe with exactly these arguments, in an empty folder.
 func (a *App) Command(t testing.TB, args ...string) Result {
 	t.Helper()
+	a.warmCache(t, bundle)
 	return a.start(t, t.TempDir(), nil, args).Finish("")
 }
 
-// warmCache compiles the bundle once, where parallel tests would each do so.
-func (a *App) warmCache(t testing.TB) {
-	a.warm.Do(func() {
-		a.newPipeline(t, Stdio("")).Run("")
-	})
+// bundle stands for the path of the bundled plugins' module.
+const bundle = ""
+
+// warmCache compiles a module once, where parallel tests would each do so. A failure is left for the test to meet.
+func (a *App) warmCache(t testing.TB, module string) {
+	t.Helper()
+	args := []string{"plugin", "list"}
+	if module != bundle {
+		args = append(args, module)
+	}
+	once, _ := a.warmed.LoadOrStore(module, new(sync.Once))
+	once.(*sync.Once).Do(func() { a.start(t, t.TempDir(), nil, args).Finish("") })
 }

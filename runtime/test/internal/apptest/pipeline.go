@@ -30,12 +30,7 @@ type Pipeline struct {
 // Pipeline writes a pipeline file.
 func (a *App) Pipeline(t testing.TB, hcl string) *Pipeline {
 	t.Helper()
-	a.warmCache(t)
-	return a.newPipeline(t, hcl)
-}
-
-func (a *App) newPipeline(t testing.TB, hcl string) *Pipeline {
-	t.Helper()
+	a.warmCache(t, bundle)
 	p := &Pipeline{Dir: t.TempDir(), DataDir: t.TempDir(), app: a, t: t}
 	p.File = p.WriteFile("pipeline.hcl", hcl)
 	return p

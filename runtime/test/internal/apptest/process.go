@@ -130,7 +130,7 @@ func (p *Process) WaitForEvents(n int) []Event {
 	return ParseEvents(p.t, text[:strings.LastIndexByte(text, '\n')+1])
 }
 
-// API waits for the API to listen, and returns its host:port.
+// API waits for the API to listen and a pipeline to start, and returns its host:port.
 func (p *Process) API() string {
 	p.t.Helper()
 	var entry struct{ Message, Address string }
@@ -142,6 +142,7 @@ func (p *Process) API() string {
 		}
 		return false
 	})
+	p.WaitForLog("Pipeline started")
 	return entry.Address
 }
 
