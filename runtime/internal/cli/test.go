@@ -18,19 +18,21 @@ const mostDifferences = 40
 
 type testFlags struct {
 	filesFlags
-	junit string
-	only  *regexp.Regexp
+	junit        string
+	only         *regexp.Regexp
+	allowNetwork bool
 }
 
 func (a *app) testCommand() *cobra.Command {
 	f := new(testFlags)
 	c := &cobra.Command{
 		Use:   "test FILE|DIR...",
-		Short: "Run the test blocks of pipeline files, with a fixed clock and no output contacted",
+		Short: "Run the test blocks of pipeline files, with a fixed clock and no server contacted",
 		RunE:  func(_ *cobra.Command, paths []string) error { return a.test(f, paths) },
 	}
 	f.addStatelessTo(c)
 	c.Flags().StringVar(&f.junit, "junit", "", "`file` to write a JUnit XML report to")
+	c.Flags().BoolVar(&f.allowNetwork, "allow-network", false, "send filters' HTTP requests that no http block matches to their servers")
 	c.Flags().Func("run", "run only the tests whose names match this `regexp`", func(text string) (err error) {
 		f.only, err = regexp.Compile(text)
 		return err
@@ -42,12 +44,15 @@ func (a *app) test(f *testFlags, paths []string) error {
 	if _, isChosen := os.LookupEnv("TZ"); !isChosen {
 		time.Local = time.UTC // so that a suite passes on every machine or on none
 	}
-	started, clock := time.Now(), new(pipelinetest.Clock)
+	started := time.Now()
+	clock := new(pipelinetest.Clock)
+	network := &pipelinetest.Network{ContactsServers: f.allowNetwork}
 	h := a.hostWith(io.Discard, clock.Now)
 	h.SkipsSleep = true
+	h.InterceptHTTP = network.Intercept
 	defer h.Close()
 	assembler, _ := a.assembler(&f.filesFlags, paths, h) // tests need no data folder
-	c, err := assembler.ReadWithTests()
+	c, err := assembler.ReadWithTests(f.allowNetwork)
 	if err != nil {
 		return err
 	}
@@ -57,11 +62,12 @@ func (a *app) test(f *testFlags, paths []string) error {
 		if f.only != nil && !f.only.MatchString(t.Name) {
 			continue
 		}
-		result, err := pipelinetest.Run(assembler, clock, c, t)
+		result, err := pipelinetest.Run(assembler, clock, network, c, t)
 		if err != nil {
 			return err
 		}
-		if results = append(results, result); len(result.Differences) > 0 {
+		results = append(results, result)
+		if len(result.Differences) > 0 {
 			failed++
 		}
 		a.printResult(result)

@@ -22,8 +22,10 @@ type loader struct {
 	hasVariables bool
 	manifests    map[[2]string]manifestResult
 	withTests    bool
+	// isOffline says that no plugin will contact a server.
+	isOffline bool
 	// secretsOptional lets env() and file() be absent, and skips TLS files. It is set
-	// while reading the blocks that a test does not run: all but filters and the tests.
+	// while reading what a test does not use: inputs, outputs and, offline, filters' credentials.
 	secretsOptional bool
 }
 
@@ -34,10 +36,12 @@ func Load(paths []string, vars map[string]string, schemas Schemas) (*Config, err
 	return newLoader(schemas).loadFiles(paths, vars)
 }
 
-// LoadWithTests is Load, but does not skip test blocks.
-func LoadWithTests(paths []string, vars map[string]string, schemas Schemas) (*Config, error) {
+// LoadWithTests is Load, but does not skip test blocks. Filters need their
+// credentials only if the tests may contact servers.
+func LoadWithTests(paths []string, vars map[string]string, schemas Schemas, contactsServers bool) (*Config, error) {
 	l := newLoader(schemas)
 	l.withTests = true
+	l.isOffline = !contactsServers
 	l.secretsOptional = true
 	return l.loadFiles(paths, vars)
 }

@@ -17,6 +17,10 @@ const maxPEMBytes = 16 << 20
 
 // security reads the auth and tls blocks. Each is nil if it is not written.
 func (b *body) security() (auth *security.Auth, secure *security.TLS) {
+	if b.isOffline {
+		defer func(was bool) { b.secretsOptional = was }(b.secretsOptional)
+		b.secretsOptional = true
+	}
 	errorsBefore := len(b.errors)
 	at := b.section("auth", func(b *body) { auth = b.auth() })
 	if auth != nil && len(b.errors) == errorsBefore {

@@ -29,6 +29,7 @@ type Test struct {
 	Ignore      []event.Path
 	// Partial lets events have more fields than are expected.
 	Partial bool
+	HTTP    []HTTPStub
 }
 
 // OutputExpectation is the events that must reach one output.
@@ -85,6 +86,9 @@ func (b *body) test(t *Test) {
 	}
 	for _, block := range b.blocks("output") {
 		b.outputExpectation(t, block)
+	}
+	for _, block := range b.blocks("http") {
+		t.HTTP = append(t.HTTP, b.httpStub(block))
 	}
 	switch {
 	case len(b.errors) > errorsBefore:

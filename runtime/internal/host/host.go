@@ -10,6 +10,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/files"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host/network"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/sandbox"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/limits"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/shared"
@@ -30,6 +31,8 @@ type Settings struct {
 type Host struct {
 	// SkipsSleep ends guests' sleeps at once. Set it before any plugin is configured.
 	SkipsSleep bool
+	// InterceptHTTP, unless nil, stands between plugins and HTTP servers. Set it before any plugin is configured.
+	InterceptHTTP network.Interceptor
 
 	engine *sandbox.Engine
 	log    zerolog.Logger

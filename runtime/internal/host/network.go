@@ -71,7 +71,7 @@ func (p *Plugin) connect() (err error) {
 		spec.Log.Warn().Msg("The tls block does not apply to http:// URLs, whose requests are not encrypted")
 	}
 
-	settings := network.Settings{Grants: grants, Auth: spec.Auth, TLS: spec.TLS, Logins: map[string]*security.Auth{}}
+	settings := network.Settings{Grants: grants, Auth: spec.Auth, TLS: spec.TLS, Logins: map[string]*security.Auth{}, Intercept: p.group.host.InterceptHTTP}
 	arena := event.NewArena()
 	options := arena.Object()
 	for name, value := range spec.Options.All() {

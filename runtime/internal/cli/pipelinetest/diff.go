@@ -62,7 +62,8 @@ func (d *diff) letters(letters []dlq.Letter) {
 		stored = append(stored, string(l.Event))
 	}
 	before := len(d.lines)
-	if d.events("dead letters: ", d.test.DeadLetters, stored); len(d.lines) > before {
+	d.events("dead letters: ", d.test.DeadLetters, stored)
+	if len(d.lines) > before {
 		for i, l := range letters {
 			d.notef("dead letters: event %d failed in %q: %s", i+1, l.Plugin, l.Reason)
 		}

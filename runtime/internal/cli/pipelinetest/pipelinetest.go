@@ -1,4 +1,4 @@
-// Package pipelinetest runs the test blocks of pipeline files, with a fixed clock and no output contacted.
+// Package pipelinetest runs the test blocks of pipeline files, with a fixed clock, captured outputs and stubs for HTTP.
 package pipelinetest
 
 import (
@@ -39,10 +39,12 @@ type Result struct {
 	Took        time.Duration
 }
 
-// Run runs one test. The assembler's host must use clock.
-func Run(assembler *assemble.Assembler, clock *Clock, c *config.Config, t *config.Test) (Result, error) {
+// Run runs one test. The assembler's host must use clock, and have network intercept its HTTP requests.
+func Run(assembler *assemble.Assembler, clock *Clock, network *Network, c *config.Config, t *config.Test) (Result, error) {
 	started := time.Now()
 	clock.now.Store(&t.Now)
+	network.start(t.HTTP)
+	shortenRetries(t.Pipeline)
 	outputs := map[string]*capture{}
 	assembly, err := assembler.AssembleTest(c, t, func(id string) plugin.Plugin {
 		outputs[id] = new(capture)
@@ -59,6 +61,7 @@ func Run(assembler *assemble.Assembler, clock *Clock, c *config.Config, t *confi
 	}
 
 	d := newDiff(t)
+	d.lines = network.failures()
 	if t.Expect.Exists() {
 		d.events("", t.Expect, filtered)
 	}
@@ -67,6 +70,17 @@ func Run(assembler *assemble.Assembler, clock *Clock, c *config.Config, t *confi
 	}
 	d.letters(letters)
 	return Result{t, d.lines, time.Since(started)}, nil
+}
+
+// shortenRetries makes a test end, and soon, even if a filter's stub keeps failing.
+func shortenRetries(p *config.Pipeline) {
+	for _, block := range p.Plugins() {
+		block.Retry.Backoff = time.Nanosecond
+		block.Retry.MaxBackoff = time.Nanosecond
+		if block.Retry.OnExhausted == retry.Block {
+			block.Retry.OnExhausted = retry.DeadLetter
+		}
+	}
 }
 
 // Play runs a pipeline to its end. It returns the events that left its filters, as AppendStored writes them, and its dead letters.
@@ -105,7 +119,8 @@ func (*capture) Close()                                     {}
 
 func (c *capture) Call(_ context.Context, call *plugin.Call) error {
 	for i, e := range call.Events {
-		c.events, call.Verdicts[i] = append(c.events, string(e.AppendStored(nil))), plugin.Delivered
+		c.events = append(c.events, string(e.AppendStored(nil)))
+		call.Verdicts[i] = plugin.Delivered
 	}
 	return nil
 }

@@ -43,6 +43,8 @@ type Settings struct {
 	TLS *security.TLS
 	// Secrets are the texts of the plugin's secret options.
 	Secrets []string
+	// Intercept may be nil.
+	Intercept Interceptor
 }
 
 // Client is the connections of one plugin. It is safe for concurrent use.
@@ -51,6 +53,7 @@ type Client struct {
 	credentials map[string]http.Header // by origin
 	redactor    security.Redactor
 	transport   *http.Transport
+	intercept   Interceptor
 	streams     map[string]*stream // by address
 }
 
@@ -65,7 +68,8 @@ func New(s Settings) (*Client, error) {
 	}
 	c := &Client{
 		grants: s.Grants, credentials: map[string]http.Header{}, streams: map[string]*stream{},
-		redactor: security.Redactor{}.With(s.Secrets...),
+		redactor:  security.Redactor{}.With(s.Secrets...),
+		intercept: s.Intercept,
 		transport: &http.Transport{
 			Proxy: http.ProxyFromEnvironment, TLSClientConfig: secure, Protocols: new(http.Protocols),
 			MaxIdleConnsPerHost: maxIdle, IdleConnTimeout: idleTimeout, MaxResponseHeaderBytes: maxHeaderBytes,

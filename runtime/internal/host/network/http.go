@@ -74,7 +74,7 @@ func (p *Prepared) follow(ctx context.Context) (*Response, error) {
 			return nil, errors.New("the URL is not valid")
 		}
 		request.Header = p.header
-		raw, err := p.client.transport.RoundTrip(request)
+		raw, err := p.client.roundTrip(request)
 		if err != nil {
 			return nil, err
 		}

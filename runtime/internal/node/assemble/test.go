@@ -11,9 +11,11 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
-// ReadWithTests is Read, with the test blocks.
-func (a *Assembler) ReadWithTests() (*config.Config, error) {
-	return a.read(config.LoadWithTests, a.newModules())
+// ReadWithTests is Read, with the test blocks. See config.LoadWithTests.
+func (a *Assembler) ReadWithTests(contactsServers bool) (*config.Config, error) {
+	return a.read(func(paths []string, vars map[string]string, schemas config.Schemas) (*config.Config, error) {
+		return config.LoadWithTests(paths, vars, schemas, contactsServers)
+	}, a.newModules())
 }
 
 // AssembleTest assembles a test's pipeline alone, with the test's events for its
