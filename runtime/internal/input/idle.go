@@ -13,10 +13,22 @@ type idleFlusher struct {
 	// flushed, if set, is called after each flush, while the flusher still has the decoder.
 	flushed func()
 	timer   *time.Timer
+	// delay puts off the flush that was due at delayed.
+	delay   time.Duration
+	delayed time.Time
 
 	mu        sync.Mutex
 	isWaiting bool
 	err       error
+}
+
+// postpone puts off the next flush by a time in which the stream was not read, and so could not show that it goes on.
+func (f *idleFlusher) postpone(by time.Duration) {
+	if at, _ := f.decoder.FlushAt(); !at.Equal(f.delayed) {
+		f.delayed = at
+		f.delay = 0
+	}
+	f.delay += by
 }
 
 // during lends the decoder to the flusher while wait runs.
@@ -25,6 +37,9 @@ func (f *idleFlusher) during(wait func()) error {
 	if !ok {
 		wait()
 		return nil
+	}
+	if at.Equal(f.delayed) {
+		at = at.Add(f.delay)
 	}
 	f.mu.Lock()
 	f.isWaiting = true

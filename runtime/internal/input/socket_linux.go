@@ -1,6 +1,7 @@
 package input
 
 import (
+	"errors"
 	"syscall"
 	"unsafe"
 
@@ -14,7 +15,7 @@ func isReadable(c syscall.Conn) bool {
 	return ask(c, func(fd int) bool {
 		for {
 			ready, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
-			if err != unix.EINTR {
+			if !errors.Is(err, unix.EINTR) {
 				return ready > 0
 			}
 		}

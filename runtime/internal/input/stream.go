@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/input/budget"
@@ -129,9 +130,11 @@ func (s *stream) awaitRoom() ([]byte, error) {
 	size := nextRead(s.held)
 	if !s.account.TryHold(s.held + size) {
 		s.buffer = nil // a sender that is held back keeps only its event
+		start := time.Now()
 		if err := s.account.Hold(s.abandoned, s.held+size); err != nil {
 			return nil, err
 		}
+		s.flusher.postpone(time.Since(start))
 	}
 	if s.buffer == nil {
 		s.buffer = make([]byte, readSize)

@@ -1,6 +1,9 @@
 package limits
 
-import "testing"
+import (
+	"runtime/debug"
+	"testing"
+)
 
 func TestSharesLeaveAReserve(t *testing.T) {
 	for limit, want := range map[int][3]int{64: {22, 5, 5}, 256: {128, 32, 32}, 1024: {512, 128, 128}, 65536: {32768, 8192, 8192}} {
@@ -24,5 +27,15 @@ func TestAnOverdrawnShareIsPaidBackFirst(t *testing.T) {
 	s.Release()
 	if !s.TryAcquire() {
 		t.Error("a released descriptor was not given again")
+	}
+}
+
+func TestTheBudgetFollowsALowMemoryLimit(t *testing.T) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(-1))
+	for limit, want := range map[int64]int{200 << 20: 100 << 20, 4 << 30: UnfinishedBytes} {
+		debug.SetMemoryLimit(limit)
+		if got := UnfinishedBudget(); got != want {
+			t.Errorf("with a limit of %d: got %d, want %d", limit, got, want)
+		}
 	}
 }
