@@ -18,12 +18,46 @@ func open(place grant.Place, flag int) (*os.File, error) {
 	if place.Inner == "" {
 		return os.OpenFile(place.Base, flag, fileMode)
 	}
+	return inRoot(place, func(root *os.Root, name string) (*os.File, error) { return root.OpenFile(name, flag, fileMode) })
+}
+
+// inRoot calls do with the place's name in its granted folder. os.Root refuses a link that is absolute or passes
+// outside, even if it ends inside. So after a failure, do gets the link's target, which the root still confines.
+func inRoot[T any](place grant.Place, do func(root *os.Root, name string) (T, error)) (result T, err error) {
 	root, err := os.OpenRoot(place.Base)
 	if err != nil {
-		return nil, err
+		return result, err
 	}
 	defer root.Close()
-	return root.OpenFile(place.Inner, flag, fileMode)
+	if result, err = do(root, place.Inner); err == nil {
+		return result, nil
+	}
+	target, relErr := filepath.Rel(resolve(place.Base), resolve(place.Path()))
+	if relErr != nil || target == place.Inner || !filepath.IsLocal(target) {
+		return result, err
+	}
+	return do(root, target)
+}
+
+// folderFS is a granted folder, or one inside it, in which links are followed as by open.
+type folderFS grant.Place
+
+func (f folderFS) place(name string) grant.Place {
+	return grant.Place{Base: f.Base, Inner: filepath.Join(f.Inner, name)}
+}
+
+func (f folderFS) Open(name string) (fs.File, error) {
+	if !fs.ValidPath(name) {
+		return nil, fs.ErrInvalid
+	}
+	return open(f.place(name), os.O_RDONLY)
+}
+
+func (f folderFS) Stat(name string) (fs.FileInfo, error) {
+	if !fs.ValidPath(name) {
+		return nil, fs.ErrInvalid
+	}
+	return inRoot(f.place(name), (*os.Root).Stat)
 }
 
 func openRegular(place grant.Place) (file *os.File, size int64, err error) {
@@ -78,15 +112,10 @@ func List(place grant.Place, glob string) ([]string, error) {
 	if err != nil || !info.IsDir() {
 		return []string{place.Path()}, err
 	}
-	root, err := os.OpenRoot(place.Path())
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	names, err := fs.Glob(root.FS(), glob)
+	names, err := fs.Glob(folderFS(place), glob)
 	var paths []string
 	for _, name := range names {
-		if info, err := root.Stat(name); err != nil || !info.IsDir() {
+		if info, err := folderFS(place).Stat(name); err != nil || !info.IsDir() {
 			paths = append(paths, filepath.Join(place.Path(), name))
 		}
 	}
