@@ -22,7 +22,7 @@ const (
 	OpDecorate                // none: apply add_field and the like now, and leave the event unmatched
 )
 
-// What an output may answer.
+// What an output may answer. A filter may answer OpRetryable too.
 const (
 	OpDelivered Op = iota + 32 // none
 	OpRetryable                // reason

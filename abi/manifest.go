@@ -9,6 +9,9 @@ type Manifest struct {
 	Plugins  []Plugin `json:"plugins"`
 }
 
+// FeatureFilterRetry is the feature that a filter needs to answer OpRetryable, or to use the retry services.
+const FeatureFilterRetry = "filter.retry"
+
 // PluginKind says where in a pipeline a plugin runs.
 type PluginKind string
 

@@ -104,6 +104,11 @@ export class Event {
     edit(this.index, Op.Fail).put(Value.of(reason));
   }
 
+  /** Says that the filter may be able to do its work later. The event is offered again as it came, under the retry block. */
+  retry(reason: string): void {
+    edit(this.index, Op.Retryable).put(Value.of(reason));
+  }
+
   /** Adds a copy of the event, as edited so far, after it. */
   clone(): Event {
     return this.batch.add(this.index, Op.Clone);

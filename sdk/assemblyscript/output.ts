@@ -72,7 +72,7 @@ export class Events {
   }
 }
 
-/** The output's retry block. The host does the sleeping and counts the attempts. */
+/** The retry block of an output or a filter. The host does the sleeping and counts the attempts. */
 export class Retry {
   /** Returns the milliseconds before retry n, from 0. */
   static delay(n: i32): f64 {

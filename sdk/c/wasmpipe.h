@@ -133,6 +133,8 @@ void wp_drop(wp_event event);
 // The filter did not apply, so its add_field and the like do not either.
 void wp_unmatched(wp_event event);
 void wp_fail(wp_event event, const char *reason);
+// The filter may be able to do its work later, so the event is offered again as it came, under the retry block.
+void wp_retry_event(wp_event event, const char *reason);
 // These add an event after this one: a copy, or one with only a timestamp. In a flush, emit after WP_ALL_EVENTS.
 wp_event wp_clone(wp_event event);
 wp_event wp_emit(wp_event event);
@@ -156,6 +158,7 @@ void wp_count(const char *name, uint32_t amount);
 // Times are in nanoseconds.
 int64_t wp_now(void);
 bool wp_sleep(int64_t duration);
+// Like any value, the bytes last for good if they are read while configuring, and otherwise until the plugin returns.
 wp_value wp_read_file(wp_value path);
 // The key is a secret, a string or wp_null(). The result is bytes.
 wp_value wp_digest(const char *algorithm, wp_value key, wp_value data);
@@ -199,7 +202,7 @@ void wp_stall(wp_events events, wp_value reason);
 // Says what the last service's result means.
 void wp_report(wp_events events, bool succeeded);
 
-// The output's retry block. The host does the sleeping and counts the attempts.
+// The retry block of an output or a filter. The host does the sleeping and counts the attempts.
 int64_t wp_retry_delay(uint32_t n);
 bool wp_retryable(int status);
 bool wp_retry_wait(void);
@@ -552,6 +555,7 @@ void wp_remove(wp_event event, wp_value field) { wp__edit_with(event, WP__REMOVE
 void wp_tag(wp_event event, const char *tag) { wp__edit_with(event, WP__TAG, wp_string(tag)); }
 void wp_untag(wp_event event, const char *tag) { wp__edit_with(event, WP__UNTAG, wp_string(tag)); }
 void wp_fail(wp_event event, const char *reason) { wp__edit_with(event, WP__FAIL, wp_string(reason)); }
+void wp_retry_event(wp_event event, const char *reason) { wp__edit_with(event, WP__RETRYABLE, wp_string(reason)); }
 void wp_holding(int64_t events) { wp__edit_with(WP_ALL_EVENTS, WP__HOLDING, wp_int(events)); }
 void wp_drop(wp_event event) { wp__edit(event, WP__DROP, NULL, 0); }
 void wp_unmatched(wp_event event) { wp__edit(event, WP__UNMATCHED, NULL, 0); }

@@ -27,6 +27,6 @@ func (d *Digester) Sum(subjects [][]byte) []byte {
 		r.Null()
 	}
 	appendTexts(r, subjects)
-	reply := mustCall(abi.ServiceDigest)
+	reply := mustCallWith(abi.ServiceDigest, receiveOwned)
 	return reply.next().Data
 }

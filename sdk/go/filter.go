@@ -143,6 +143,13 @@ func (e Event) Fail(reason string) {
 	edits.String(reason)
 }
 
+// Retry says that the filter may be able to do its work later. The event's edits are undone, and
+// it is offered again under the filter's retry block, while the rest of its batch waits.
+func (e Event) Retry(reason string) {
+	e.edit(abi.OpRetryable)
+	edits.String(reason)
+}
+
 // Clone adds a copy of the event, as edited so far, after it. The copy cannot be read.
 func (e Event) Clone() Event { return e.emit(abi.OpClone) }
 

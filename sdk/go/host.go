@@ -70,8 +70,23 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
-// call sends the request to a service, which sees the edits made so far.
-func call(service string) (results, error) {
+// receiveOwned is receive into memory that no later call reuses.
+func receiveOwned(size int) []byte {
+	if size == 0 {
+		return nil
+	}
+	data := make([]byte, size)
+	importReceive(unsafe.Pointer(&data[0]))
+	return data
+}
+
+// call sends the request to a service, which sees the edits made so far. The reply lasts until the plugin returns.
+func call(service string) (results, error) { return callWith(service, receive) }
+
+// callOwned is call for a reply that the plugin may keep.
+func callOwned(service string) (results, error) { return callWith(service, receiveOwned) }
+
+func callWith(service string, receive func(size int) []byte) (results, error) {
 	sendEdits()
 	size := importCall(service, unsafe.Pointer(unsafe.SliceData(request)), uint32(len(request)))
 	if size < 0 {
@@ -82,8 +97,10 @@ func call(service string) (results, error) {
 }
 
 // mustCall is for services that fail only when misused.
-func mustCall(service string) results {
-	reply, err := call(service)
+func mustCall(service string) results { return mustCallWith(service, receive) }
+
+func mustCallWith(service string, receive func(size int) []byte) results {
+	reply, err := callWith(service, receive)
 	if err != nil {
 		panic(service + ": " + err.Error())
 	}

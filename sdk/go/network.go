@@ -30,7 +30,7 @@ type Header struct {
 	Secret      Secret
 }
 
-// Response is a server's answer, with credentials and secrets blanked out. It lasts until the plugin returns.
+// Response is a server's answer, with credentials and secrets blanked out. It is the caller's to keep.
 type Response struct {
 	Status int
 	// Body is decompressed.
@@ -89,7 +89,7 @@ func HTTP(req Request) (Response, error) {
 	r.End(headers)
 	req.Body.appendTo(r)
 	r.Bool(req.Gzip)
-	reply, err := call(abi.ServiceHTTPRequest)
+	reply, err := callOwned(abi.ServiceHTTPRequest)
 	if err != nil {
 		return Response{}, err
 	}

@@ -18,7 +18,7 @@ func DecodeText(charset string, data []byte) ([]byte, error) {
 	r := newRequest()
 	r.String(charset)
 	r.Value(Value{Kind: abi.Bytes, Data: data})
-	reply, err := call(abi.ServiceTextDecode)
+	reply, err := callOwned(abi.ServiceTextDecode)
 	return reply.next().Data, err
 }
 
@@ -27,7 +27,7 @@ func ParseDocument(format string, text []byte) (Value, error) {
 	r := newRequest()
 	r.String(format)
 	r.Value(Text(text))
-	reply, err := call(abi.ServiceDocumentParse)
+	reply, err := callOwned(abi.ServiceDocumentParse)
 	return reply.next(), err
 }
 

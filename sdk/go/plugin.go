@@ -1,7 +1,6 @@
 package sdk
 
 import (
-	"bytes"
 	"errors"
 	"reflect"
 	"unsafe"
@@ -100,8 +99,9 @@ func (s *Setup) OnClose(closed func()) { s.onClose = closed }
 
 func configure(size uint32) int32 {
 	beginCall()
-	// Options may be kept, so they get memory of their own.
-	given := results(bytes.Clone(receive(int(size))))
+	// A plugin may keep whatever it receives while configuring, so later calls get another buffer.
+	defer func() { received = nil }()
+	given := results(receiveOwned(int(size)))
 	kind, name, options := given.next().String(), given.next().String(), given.next()
 	setup, err := new(Setup), errors.New("the module has no "+kind+" named "+name)
 	for i := range registered {

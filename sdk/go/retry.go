@@ -6,10 +6,10 @@ import (
 	"github.com/wasmpipe/wasmpipe/abi"
 )
 
-// Policy is the output's retry block. It lives in the host, which may change it at any time.
+// Policy is the plugin's retry block. It lives in the host, which may change it at any time.
 type Policy struct{}
 
-// Retry is the policy of the output being called.
+// Retry is the policy of the plugin being called.
 var Retry Policy
 
 // Delay returns the wait before retry n, counting from 0.
@@ -27,7 +27,7 @@ func (Policy) Retryable(status int) bool {
 }
 
 // Wait has the host sleep before the next attempt. It reports false, and the
-// output should return, if the retries are used up or the pipeline is stopping.
+// plugin should return, if the retries are used up or the pipeline is stopping.
 func (Policy) Wait() bool {
 	newRequest()
 	reply := mustCall(abi.ServiceRetryWait)

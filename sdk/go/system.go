@@ -45,10 +45,10 @@ func Sleep(d time.Duration) bool {
 	return err == nil
 }
 
-// ReadFile returns the bytes of a file that an option grants.
+// ReadFile returns the bytes of a file that an option grants. They are the caller's to keep.
 func ReadFile(path string) ([]byte, error) {
 	newRequest().String(path)
-	reply, err := call(abi.ServiceFileRead)
+	reply, err := callOwned(abi.ServiceFileRead)
 	return reply.next().Data, err
 }
 

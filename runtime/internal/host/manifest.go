@@ -59,7 +59,7 @@ func manifestText(answer []byte) ([]byte, error) {
 
 func checkManifest(m *abi.Manifest) error {
 	for _, feature := range m.Features {
-		if feature != abi.FeatureParked && !service.Exists(feature) {
+		if feature != abi.FeatureParked && !service.Exists(feature) && feature != abi.FeatureFilterRetry {
 			return fmt.Errorf("it needs the feature %q, which this wasmpipe lacks; upgrade wasmpipe", feature)
 		}
 	}

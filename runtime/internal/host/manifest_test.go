@@ -13,7 +13,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/wire"
 )
 
-const fullManifest = `{"abi":1,"later":[1],"features":["clock"],"plugins":[
+const fullManifest = `{"abi":1,"later":[1],"features":["clock","filter.retry"],"plugins":[
 {"name":"a","kind":"filter","threadsafe":true,"options":[{"name":"n","type":"int","default":9007199254740993}]},
 {"name":"a","kind":"output","stdout":true,"unsupported":{"x":"y"}}]}`
 
@@ -29,7 +29,7 @@ func asValue(t testing.TB, text string) []byte {
 }
 
 func TestBothFormsOfManifestAgree(t *testing.T) {
-	want := &abi.Manifest{ABI: 1, Features: []string{"clock"}, Plugins: []abi.Plugin{
+	want := &abi.Manifest{ABI: 1, Features: []string{"clock", "filter.retry"}, Plugins: []abi.Plugin{
 		{Name: "a", Kind: abi.Filter, Threadsafe: true, Options: []abi.Option{{Name: "n", Type: abi.TypeInt, Default: json.Number("9007199254740993")}}},
 		{Name: "a", Kind: abi.Output, Stdout: true, Unsupported: map[string]string{"x": "y"}},
 	}}

@@ -78,6 +78,7 @@ enum Op {
     Unmatched,
     Fail,
     Holding,
+    Retryable = 33,
 }
 
 /// One event. Edits apply in order, and one that cannot be made fails the event.
@@ -143,6 +144,11 @@ impl<'a> Event<'a> {
     /// Says that the filter could not do its work, so that the event meets `on_error`.
     pub fn fail(self, reason: &str) {
         self.edit_with(Op::Fail, reason);
+    }
+
+    /// Says that the filter may be able to do its work later. The event is offered again as it came, under the `retry` block.
+    pub fn retry(self, reason: &str) {
+        self.edit_with(Op::Retryable, reason);
     }
 
     /// Adds a copy of the event, as edited so far, after it.

@@ -1,4 +1,4 @@
-//! The output's `retry` block. It lives in the host, which does the sleeping and counts the attempts.
+//! The plugin's `retry` block. It lives in the host, which does the sleeping and counts the attempts.
 
 use std::time::Duration;
 

@@ -92,6 +92,8 @@ class Tour extends Filter {
     } else if (action == "log") {
       log(Level.Warn, value.toString());
       count("logged", 2);
+    } else if (action == "retry") {
+      event.retry("not yet");
     } else if (action == "panic") {
       explode(value.toString());
     } else {

@@ -99,6 +99,8 @@ static void act(const tour_state *t, wp_event event) {
   } else if (wp_equals(action, "log")) {
     wp_log(WP_WARN, value);
     wp_count("logged", 2);
+  } else if (wp_equals(action, "retry")) {
+    wp_retry_event(event, "not yet");
   } else if (wp_equals(action, "panic")) {
     explode(value);
   } else {

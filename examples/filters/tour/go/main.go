@@ -125,6 +125,8 @@ func (t *tour) act(e sdk.Event) {
 	case "log":
 		sdk.Log(sdk.LevelWarn, value.String())
 		sdk.Count("logged", 2)
+	case "retry":
+		e.Retry("not yet")
 	case "panic":
 		explode(value.String())
 	default:

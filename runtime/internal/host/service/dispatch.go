@@ -73,11 +73,11 @@ func find(name string) (func(*Session, request) error, access) {
 	case abi.ServiceEventSizes:
 		return eventSizes, outputs
 	case abi.ServiceRetryDelay:
-		return retryDelay, outputs
+		return retryDelay, anyone
 	case abi.ServiceRetryRetryable:
-		return retryRetryable, outputs
+		return retryRetryable, anyone
 	case abi.ServiceRetryWait:
-		return retryWait, outputs
+		return retryWait, anyone
 	}
 	return nil, anyone
 }

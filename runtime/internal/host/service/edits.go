@@ -69,10 +69,16 @@ func (s *Session) retain(data []byte) []byte {
 // budget, since the smallest edit can make a copy of the largest event.
 func (s *Session) live(i int) *event.Event {
 	s.checkBudget()
-	if e := s.call.Events[i]; !e.Dropped && s.call.Verdicts[i] != plugin.Failed {
+	if e := s.call.Events[i]; !e.Dropped && !s.hasFailed(i) {
 		return e
 	}
 	return nil
+}
+
+// hasFailed reports whether the filter has given up on the event at i, for good or for now.
+func (s *Session) hasFailed(i int) bool {
+	verdict := s.call.Verdicts[i]
+	return verdict == plugin.Failed || verdict == plugin.Retryable
 }
 
 func (s *Session) edit(op abi.Op, events span, r request) request {
@@ -94,7 +100,7 @@ func (s *Session) edit(op abi.Op, events span, r request) request {
 		s.tag(op, events, r.view())
 	case abi.OpDrop, abi.OpMatched, abi.OpUnmatched:
 		s.judge(op, events, "")
-	case abi.OpFail:
+	case abi.OpFail, abi.OpRetryable:
 		s.judge(op, events, r.reason())
 	case abi.OpClone, abi.OpEmit:
 		s.emit(op, events)
@@ -189,6 +195,9 @@ func (s *Session) judge(op abi.Op, events span, reason string) {
 			s.call.Verdicts[i] = plugin.Matched
 		case op == abi.OpUnmatched:
 			s.call.Verdicts[i] = plugin.Unmatched
+		// An emitted event cannot be offered again, so it fails instead.
+		case op == abi.OpRetryable && i < s.call.Given:
+			s.call.Judge(i, plugin.Retryable, reason)
 		default:
 			s.call.Judge(i, plugin.Failed, reason)
 		}
@@ -222,7 +231,7 @@ func (s *Session) emit(op abi.Op, events span) {
 	default:
 		clone := c.Events[parent].Clone()
 		// A failed event may hold what the filter was there to remove.
-		clone.Dropped = c.Verdicts[parent] == plugin.Failed
+		clone.Dropped = s.hasFailed(parent)
 		c.Emit(clone, parent)
 	}
 	s.charge(handleOverhead)

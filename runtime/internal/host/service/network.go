@@ -10,7 +10,6 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/grant"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/network"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/wire"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
 )
 
 const (
@@ -46,14 +45,6 @@ func (s *Session) countRequest() error {
 	}
 	s.traffic.requests++
 	return nil
-}
-
-func (s *Session) policy() *retry.Policy {
-	if s.plugin.Kind == abi.Output {
-		return s.call.Attempts.Policy()
-	}
-	policy := retry.Default()
-	return &policy
 }
 
 // networkFailure gives an error its code, and counts it if the peer caused it.
@@ -96,7 +87,7 @@ func httpRequest(s *Session, r request) error {
 		status == http.StatusUnauthorized || status == http.StatusForbidden {
 		s.traffic.failed++
 	}
-	if response.RetryAfter > 0 && s.plugin.Kind == abi.Output {
+	if response.RetryAfter > 0 && s.call.Attempts != nil {
 		s.call.Attempts.NotBefore(time.Now().Add(response.RetryAfter))
 	}
 

@@ -1,14 +1,26 @@
 package service
 
-import "errors"
+import (
+	"errors"
 
-var errNoPolicy = errors.New("the retry policy may change at any time, so ask for it while delivering")
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
+)
+
+var errNoPolicy = errors.New("the retry policy may change at any time, so ask for it while working on events")
+
+// policy returns the plugin's retry policy, or the default one in a call that cannot be retried.
+func (s *Session) policy() *retry.Policy {
+	if s.call.Attempts == nil {
+		return new(retry.Default())
+	}
+	return s.call.Attempts.Policy()
+}
 
 func retryDelay(s *Session, r request) error {
 	if s.isIdle() {
 		return errNoPolicy
 	}
-	s.reply.Int(int64(s.call.Attempts.Policy().Delay(int(r.int()))))
+	s.reply.Int(int64(s.policy().Delay(int(r.int()))))
 	return nil
 }
 
@@ -16,18 +28,19 @@ func retryRetryable(s *Session, r request) error {
 	if s.isIdle() {
 		return errNoPolicy
 	}
-	s.reply.Bool(s.call.Attempts.Policy().Retryable(int(r.int())))
+	s.reply.Bool(s.policy().Retryable(int(r.int())))
 	return nil
 }
 
 // retryWait is bounded by the policy's count, and so is not held to maxWaiting.
 func retryWait(s *Session, _ request) error {
 	again := false
-	if !s.isIdle() {
+	if s.call.Attempts != nil {
 		s.clock.Uncharged(func() { again = s.call.Attempts.Wait(s.ctx) })
 	}
 	if again {
-		s.waited, s.traffic = 0, traffic{}
+		s.waited = 0
+		s.traffic = traffic{}
 	} else {
 		s.noteInterruption()
 	}

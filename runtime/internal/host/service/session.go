@@ -131,9 +131,13 @@ func (s *Session) Begin(ctx context.Context, c *plugin.Call) {
 // End leaves the session without events, as it is while the plugin is configured or closed.
 func (s *Session) End() { s.Begin(context.Background(), &plugin.Call{Arena: s.scratch}) }
 
-// Finish charges for the events that the call emitted, whose size only now stands.
+// Finish charges for the events that the call emitted, now that their size is final.
+// It drops those that came from a retryable event, since the next attempt will emit them again.
 func (s *Session) Finish() {
-	for _, e := range s.call.Events[s.call.Given:] {
+	for n, e := range s.call.Events[s.call.Given:] {
+		if parent := int(s.call.Parents()[n]); parent < s.call.Given && s.call.Verdicts[parent] == plugin.Retryable {
+			e.Dropped = true
+		}
 		size, _ := e.Fields().Measure(s.plugin.Budget - s.charged)
 		hidden, _ := e.Metadata().Measure(s.plugin.Budget - s.charged)
 		s.charged += size + hidden

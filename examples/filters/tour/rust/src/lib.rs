@@ -113,6 +113,7 @@ impl Tour {
                 host::log(Level::Warn, text);
                 host::count("logged", 2);
             }
+            "retry" => event.retry("not yet"),
             "panic" => explode(text),
             _ => event.unmatched(),
         }
