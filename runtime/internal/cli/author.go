@@ -125,6 +125,10 @@ func (a *app) printFindings(findings []verify.Finding) {
 			subject = f.Subject
 			fmt.Fprintln(table, printable(subject))
 		}
-		fmt.Fprintf(table, "  %s\t%s\t%s\n", f.Grade, f.Check, printable(f.Detail))
+		lines := strings.Split(f.Detail, "\n")
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", f.Grade, f.Check, printable(lines[0]))
+		for _, line := range lines[1:] {
+			fmt.Fprintf(table, "\t\t%s\n", printable(line))
+		}
 	}
 }

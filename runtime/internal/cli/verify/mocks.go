@@ -64,10 +64,10 @@ func (m *mocks) close() {
 	os.RemoveAll(m.dir)
 }
 
-// valueFor returns "" for a grant that has no mock.
+// valueFor returns "" for a grant that has no mock. The URL has a path, so that what a plugin appends to it cannot change its port.
 func (m *mocks) valueFor(grant abi.Grant) string {
 	return map[abi.Grant]string{
-		abi.GrantHTTP: "http://" + m.web.Addr().String(), abi.GrantTCP: m.tcp.Addr().String(),
+		abi.GrantHTTP: "http://" + m.web.Addr().String() + "/", abi.GrantTCP: m.tcp.Addr().String(),
 		abi.GrantFileRead: filepath.Join(m.dir, "empty"), abi.GrantFileWrite: os.DevNull,
 	}[grant]
 }

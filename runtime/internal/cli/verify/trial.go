@@ -54,7 +54,9 @@ func (t *trial) run() (findings []Finding) {
 	} {
 		r, err := t.start()
 		if err != nil {
-			return append(findings, Finding{subject, "configuring", Failed, err.Error() + t.optionAdvice()})
+			// The advice goes ahead of a fault's stack and output.
+			reason, _, _ := strings.Cut(err.Error(), "\n")
+			return append(findings, Finding{subject, "configuring", Failed, reason + t.optionAdvice() + err.Error()[len(reason):]})
 		}
 		grade, detail := check.run(r)
 		r.instance.Close()
@@ -68,6 +70,20 @@ func (t *trial) optionAdvice() string {
 		return "; set options with --option"
 	}
 	return "; it was given " + strings.Join(t.madeUp, " ") + ", which --option replaces"
+}
+
+// failureAdvice names all that was made up, any of which may be why events fail.
+func (t *trial) failureAdvice() (advice string) {
+	if len(t.madeUp) > 0 {
+		advice = t.optionAdvice()
+	}
+	if strings.Contains(advice, t.mocks.valueFor(abi.GrantHTTP)) {
+		advice += "; that server answers {} to every request"
+	}
+	if len(t.samples) == 0 {
+		advice += "; the events were made up, so give it some of its own with --events"
+	}
+	return advice
 }
 
 func (r *runner) describeOptions() (Grade, string) {
@@ -88,9 +104,11 @@ func (r *runner) checkOrdinary() (Grade, string) {
 	if err := r.processOrdinary(0); err != nil {
 		return Failed, err.Error()
 	}
-	counts, reason := map[plugin.Verdict]int{}, "it gave no verdict"
+	counts := map[plugin.Verdict]int{}
+	reason := "it gave no verdict"
 	for i, verdict := range r.call.Verdicts[:batchSize] {
-		if counts[verdict]++; r.call.Reason(i) != "" {
+		counts[verdict]++
+		if r.call.Reason(i) != "" {
 			reason = r.call.Reason(i)
 		}
 	}
@@ -99,11 +117,11 @@ func (r *runner) checkOrdinary() (Grade, string) {
 		return Warning, fmt.Sprintf("it delivered %d of %d to a destination that takes anything: %s", counts[plugin.Delivered], batchSize, reason)
 	case r.schema.Kind == abi.Output:
 		return Passed, fmt.Sprintf("%d delivered", batchSize)
-	case counts[plugin.Failed] == batchSize:
-		return Warning, "it failed every one, so give it events of its own with --events: " + reason
+	case counts[plugin.Failed]+counts[plugin.Retryable] == batchSize:
+		return Warning, "it failed every one: " + reason + r.failureAdvice()
 	}
 	return Passed, fmt.Sprintf("%d matched, %d unmatched, %d failed, %d emitted",
-		counts[plugin.Matched], counts[plugin.Unmatched], counts[plugin.Failed], len(r.call.Events)-batchSize)
+		counts[plugin.Matched], counts[plugin.Unmatched], counts[plugin.Failed]+counts[plugin.Retryable], len(r.call.Events)-batchSize)
 }
 
 func (r *runner) checkEmpty() (Grade, string) { return outcome(r.process(plugin.Process, nil), "") }
