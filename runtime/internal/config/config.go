@@ -135,6 +135,8 @@ type Plugin struct {
 	// OnError is "dead_letter", "tag" or "drop".
 	OnError string
 	Memory  int64
+	// Stack is 0 unless it is written.
+	Stack   int64
 	Timeout time.Duration
 	Retry   retry.Policy
 	// Auth and TLS are nil unless their blocks are written.

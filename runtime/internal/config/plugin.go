@@ -16,6 +16,7 @@ const (
 	DefaultTimeout = 5 * time.Second
 	// A WASM memory has from one page to 32 bits of addresses.
 	minMemory, maxMemory = 64 << 10, 4 << 30
+	minStack, maxStack   = 64 << 10, 32 << 20
 )
 
 var digestPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
@@ -184,5 +185,6 @@ func namesOf(plugins []abi.Plugin) (names []string) {
 
 func (p *Plugin) readLimits(b *body) {
 	p.Memory = b.bounded("memory", abi.TypeSize, p.Memory, minMemory, maxMemory, "from 64KiB to 4GiB")
+	p.Stack = b.bounded("stack", abi.TypeSize, 0, minStack, maxStack, "from 64KiB to 32MiB")
 	p.Timeout = b.period("timeout", p.Timeout)
 }

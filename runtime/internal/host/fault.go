@@ -21,7 +21,8 @@ type printed struct {
 }
 
 func (p *printed) add(line []byte) {
-	if p.size += len(line) + 1; p.size > maxPrinted {
+	p.size += len(line) + 1
+	if p.size > maxPrinted {
 		p.omitted++
 	} else if len(line) > 0 {
 		p.lines = append(p.lines, string(line))
@@ -45,7 +46,7 @@ func (p *printed) logTo(log *zerolog.Logger) {
 	}
 }
 
-// fault is a guest's failure, with its last words.
+// fault is a guest's failure, with what it printed in that call.
 type fault struct {
 	err    error
 	output []string
@@ -65,8 +66,25 @@ func (f *fault) Unwrap() error { return f.err }
 
 // Details returns the guest's stack and output, for the log.
 func (f *fault) Details() (stack, output string) {
-	if cause := (*sandbox.Fault)(nil); errors.As(f.err, &cause) {
+	if cause, ok := errors.AsType[*sandbox.Fault](f.err); ok {
 		stack = cause.Stack
 	}
 	return stack, strings.Join(f.output, "\n")
+}
+
+// withDetails adds a fault's stack and output to its text, for where no pipeline is there to log them.
+func withDetails(err error) error {
+	f, ok := errors.AsType[*fault](err)
+	if !ok {
+		return err
+	}
+	stack, output := f.Details()
+	return fmt.Errorf("%w%s%s", err, indented("its stack:", stack), indented("it printed:", output))
+}
+
+func indented(heading, lines string) string {
+	if lines == "" {
+		return ""
+	}
+	return "\n  " + heading + "\n    " + strings.ReplaceAll(lines, "\n", "\n    ")
 }

@@ -59,7 +59,7 @@ func (s *Spec) digest() [sha256.Size]byte {
 	// Plain data always encodes.
 	_ = json.NewEncoder(digest).Encode([]any{
 		s.Module.source.Digest, s.Schema.Kind, s.Schema.Name, s.Options.AppendJSON(nil), written, s.Dir,
-		s.Memory, s.Timeout, s.Codec.Name, s.Codec.Options.AppendJSON(nil), s.Auth, s.TLS,
+		s.limits(), s.Codec.Name, s.Codec.Options.AppendJSON(nil), s.Auth, s.TLS,
 	})
 	return [sha256.Size]byte(digest.Sum(nil))
 }

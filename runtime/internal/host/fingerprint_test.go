@@ -36,6 +36,7 @@ func TestFingerprintCoversEverySetting(t *testing.T) {
 		"written":  func(s *Spec) { s.IsWritten = func(option string) bool { return option == "token" } },
 		"dir":      func(s *Spec) { s.Dir = "/b" },
 		"memory":   func(s *Spec) { s.Memory *= 2 },
+		"stack":    func(s *Spec) { s.Stack = 1 << 20 },
 		"timeout":  func(s *Spec) { s.Timeout *= 2 },
 		"codec":    func(s *Spec) { s.Codec = codec.Spec{Name: "line", Options: parsed(`{"format":"a"}`)} },
 		"format":   func(s *Spec) { s.Codec = codec.Spec{Name: "line", Options: parsed(`{"format":"b"}`)} },

@@ -59,7 +59,9 @@ func (g *guest) start() error {
 	}
 	g.session = nil
 	g.keepsAnswer = false
-	started, err := g.program.Instantiate(sandbox.Limits{Memory: g.limits.Memory, Timeout: g.setupTime()}, g)
+	limits := g.limits
+	limits.Timeout = g.setupTime()
+	started, err := g.program.Instantiate(limits, g)
 	if err != nil {
 		return g.fail(err)
 	}

@@ -23,14 +23,15 @@ const scriptedManifest = `{"abi":1,"plugins":[{"name":"scripted","kind":"filter"
 // script builds a stateful filter from the instructions of its exports.
 type script struct {
 	*w.Module
-	answerImport, callImport uint32
-	used                     int32
+	answerImport, callImport, writeImport uint32
+	used                                  int32
 }
 
 func newScript() *script {
 	s := &script{Module: w.New()}
 	s.answerImport = s.Import("wasmpipe", "answer", w.Sig(2, 0))
 	s.callImport = s.Import("wasmpipe", "call", w.Sig(4, 1))
+	s.writeImport = s.Import("wasi_snapshot_preview1", "fd_write", w.Sig(4, 1))
 	return s
 }
 
@@ -42,14 +43,17 @@ func (s *script) text(data string) w.Code {
 	return w.I32Const(at) + w.I32Const(int32(len(data)))
 }
 
-// call asks for a service with strings and empty values of some kind, and ignores the result.
+// call asks for a service with strings, numbers and empty values of some kind, and ignores the result.
 func (s *script) call(service string, request ...any) w.Code {
 	var b abi.Buffer
 	for _, value := range request {
-		if text, ok := value.(string); ok {
-			b.String(text)
-		} else {
-			b.Value(abi.Value{Kind: value.(abi.Kind)})
+		switch value := value.(type) {
+		case string:
+			b.String(value)
+		case int64:
+			b.Int(value)
+		case abi.Kind:
+			b.Value(abi.Value{Kind: value})
 		}
 	}
 	return s.text(service) + s.text(string(b)) + w.Call(s.callImport) + w.Drop

@@ -181,7 +181,7 @@ func (i *instance) Close() {
 		i.enter()
 		i.session.End()
 		if _, _, err := g.ask(abi.ExportClose, i.handle); err != nil && g.host.killed.Err() == nil {
-			g.log.Warn().Err(err).Msg("Plugin failed while closing")
+			i.plugin.spec.Log.Warn().Err(withDetails(err)).Msg("Plugin failed while closing")
 		}
 	}
 	i.generation = 0
@@ -190,4 +190,5 @@ func (i *instance) Close() {
 		i.session.Close()
 	}
 	i.resources.Release()
+	i.plugin.logLimit.report()
 }

@@ -108,7 +108,7 @@ func (h *Host) readManifest(program Program) (*abi.Manifest, error) {
 	defer g.stop()
 	answer, err := g.manifest()
 	if err != nil {
-		return nil, fmt.Errorf("asking for its manifest: %w", err)
+		return nil, fmt.Errorf("asking for its manifest: %w", withDetails(err))
 	}
 	manifest, err := parseManifest(answer)
 	if err != nil {

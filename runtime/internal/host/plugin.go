@@ -29,8 +29,10 @@ type Spec struct {
 	// IsWritten tells an option that the operator wrote from a default, which grants nothing.
 	IsWritten func(option string) bool
 	// Dir is where relative paths start.
-	Dir     string
-	Memory  int64
+	Dir    string
+	Memory int64
+	// Stack is 0 for the default, which depends on Memory.
+	Stack   int64
 	Timeout time.Duration
 	// Codec is an output's. The zero value is JSON lines.
 	Codec codec.Spec
@@ -44,7 +46,12 @@ type Spec struct {
 	TLS  *security.TLS
 }
 
-func (s *Spec) limits() sandbox.Limits { return sandbox.Limits{Memory: s.Memory, Timeout: s.Timeout} }
+func (s *Spec) limits() sandbox.Limits {
+	// A stack can take four times its limit before it is stopped, and wazero leaves as much again for the collector.
+	const stackShare, leastStack = 16, 4 << 20
+	defaultStack := min(max(s.Memory/stackShare, leastStack), sandbox.MaxStack)
+	return sandbox.Limits{Memory: s.Memory, Stack: cmp.Or(s.Stack, defaultStack), Timeout: s.Timeout}
+}
 
 func (s *Spec) hasSecret() bool {
 	return slices.ContainsFunc(s.Schema.Options, func(o abi.Option) bool { return holdsSecret(o.Type) && s.IsWritten(o.Name) })
@@ -65,6 +72,7 @@ type Plugin struct {
 	// services lacks the clients, which each instance gets from connectionsFor.
 	services    service.Plugin
 	connections connections
+	logLimit    *logLimit
 	traits      plugin.Traits
 	sharesGuest bool
 	// first is the instance that Configure made, until worker 0 takes it.
@@ -92,9 +100,10 @@ func (g *Group) Configure(spec Spec) (*Plugin, error) {
 
 func (p *Plugin) prepareServices() (err error) {
 	h, spec := p.group.host, &p.spec
+	p.logLimit = &logLimit{log: spec.Log, problems: spec.Problems}
 	p.services = service.Plugin{
 		Kind:       spec.Schema.Kind,
-		Log:        spec.Log.Sample(&zerolog.BurstSampler{Burst: 1000, Period: 10 * time.Second}),
+		Log:        spec.Log.Sample(p.logLimit),
 		Now:        h.now,
 		SkipsSleep: h.SkipsSleep,
 		Grants:     grant.Set{Dir: spec.Dir},
@@ -205,7 +214,7 @@ func (p *Plugin) open(worker int) (_ *instance, err error) {
 	}
 	if err := i.configure(); err != nil {
 		i.Close()
-		return nil, err
+		return nil, withDetails(err)
 	}
 	return i, nil
 }

@@ -11,11 +11,13 @@ const (
 	// freeBulkCount is the largest constant count of a bulk operation that is charged like a call.
 	freeBulkCount = 1024
 
-	// stackBytes is the native stack that a guest may use. A frame is estimated
-	// from what can make the compiler spill values: locals, results and code.
-	stackBytes = 4 << 20
+	// The most that a native frame can take is estimated from what can make
+	// the compiler spill values: locals, results and code.
 	frameBytes = 128
 	valueBytes = 16
+	// A turn stands for up to turnStackBytes of frames, so the stack grows by about 6 MiB at most in one countdown.
+	turnStackBytes = 64
+	maxFrameBytes  = turns / 2 * turnStackBytes
 )
 
 // work sums up a stretch of code.
@@ -37,6 +39,9 @@ type plan struct {
 	frame      int    // estimate of its native frame, in bytes
 	loops      []loop // in the order of the code
 }
+
+// entryCost is what a call of a function that may recurse takes off the countdown.
+func (p plan) entryCost() int { return max(p.cost(), p.frame/turnStackBytes) }
 
 // scope is an open block, loop or if.
 type scope struct {
@@ -111,14 +116,14 @@ func (m *module) analyze(b body, code []instruction) plan {
 			}
 		}
 	}
-	p.frame = min(p.frame+p.bytes/2, stackBytes/2)
+	p.frame = min(p.frame+p.bytes/2, maxFrameBytes)
 	return p
 }
 
 func (p *plan) call(callee signature, guest bool) {
 	p.calls++
 	p.callsGuest = p.callsGuest || guest
-	p.frame = min(p.frame+valueBytes*max(len(callee.results)-1, 0), stackBytes)
+	p.frame = min(p.frame+valueBytes*max(len(callee.results)-1, 0), maxFrameBytes)
 }
 
 func (p *plan) close(s scope) {

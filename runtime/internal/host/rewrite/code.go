@@ -15,7 +15,6 @@ func (j *injection) code() []byte {
 	}
 
 	refuel := writer{0} // no locals
-	refuel.op(opGlobalGet, j.stack)
 	refuel.op(opCall, uint32(j.imports))
 	refuel.i32(turns)
 	refuel.op(opGlobalSet, j.fuel)
@@ -43,10 +42,7 @@ func (f *function) rewrite(b body, code []instruction, p plan) {
 
 	switch {
 	case p.callsGuest:
-		f.enter(p)
-		// Every way out now passes the end of this block, which takes the place of the function's label.
-		f.raw(opBlock)
-		f.raw(f.blockType(b.results)...)
+		f.charge(p.entryCost())
 	case p.bytes+p.calls*callBytes > freeLeafBytes:
 		f.charge(p.cost())
 	}
@@ -65,12 +61,6 @@ func (f *function) rewrite(b body, code []instruction, p plan) {
 			f.op(in.op, f.label(in.arg))
 		case opBrTable:
 			f.brTable(in)
-		case opReturn:
-			if p.callsGuest {
-				f.op(opBr, f.depth())
-			} else {
-				f.copy(in)
-			}
 		case opCall:
 			f.op(opCall, f.funcIndex(in.arg))
 		case opRefFunc:
@@ -81,10 +71,6 @@ func (f *function) rewrite(b body, code []instruction, p plan) {
 			}
 			f.copy(in)
 		}
-	}
-	if p.callsGuest {
-		f.add(f.stack, p.frame)
-		f.raw(opEnd)
 	}
 }
 
@@ -142,16 +128,6 @@ func (f *function) loop(in instruction, l loop) {
 	f.raw(opI32LtS)
 	f.op(opBrIf, 1)
 	f.open(2)
-}
-
-// enter charges a function's time and frame, with one test for both.
-func (f *function) enter(p plan) {
-	f.add(f.fuel, -p.cost())
-	f.add(f.stack, -p.frame)
-	f.op(opGlobalGet, f.fuel)
-	f.op(opGlobalGet, f.stack)
-	f.raw(opI32Or)
-	f.refuelIfNegative()
 }
 
 func (f *function) charge(cost int) {

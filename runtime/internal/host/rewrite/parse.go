@@ -29,6 +29,9 @@ const (
 	sectionCount
 )
 
+// kindFunction marks an import or export as a function.
+const kindFunction = 0
+
 func sectionOrder() []byte {
 	return []byte{typeSection, importSection, functionSection, tableSection, memorySection, globalSection,
 		exportSection, startSection, elementSection, dataCountSection, codeSection, dataSection, customSection}
@@ -170,7 +173,7 @@ func (m *module) parseImport(r *reader) {
 	if from == TickModule {
 		refuse("it imports from %q, which is reserved for the host", from)
 	}
-	if r.byte() != 0 {
+	if r.byte() != kindFunction {
 		refuse("it imports %.200q, which is not a function: a module must define its own memory, tables and globals", from+"."+name)
 	}
 	m.funcTypes = append(m.funcTypes, r.index(len(m.types), "type"))
@@ -195,7 +198,7 @@ func (m *module) tableEntries() (n uint64) {
 func (m *module) parseExport(r *reader, s *section) {
 	r.part()
 	switch kind := r.byte(); kind {
-	case 0:
+	case kindFunction:
 		m.parseFuncIndex(r, s)
 	case 1, 2:
 		r.u32()

@@ -163,12 +163,8 @@ func observe(t *testing.T, wasm []byte) (results []uint64, memory []byte, ticks 
 		}
 	}
 	must(r.NewHostModuleBuilder("env").NewFunctionBuilder().WithFunc(func(v uint32) uint32 { return 2 * v }).Export("twice").Instantiate(ctx))
-	must(r.NewHostModuleBuilder(TickModule).NewFunctionBuilder().WithFunc(func(stackLeft int32) {
-		if ticks++; stackLeft < 0 {
-			t.Error("the stack ran out")
-		}
-	}).Export(TickName).Instantiate(ctx))
-	guest, err := r.Instantiate(ctx, wasm)
+	must(r.NewHostModuleBuilder(TickModule).NewFunctionBuilder().WithFunc(func() { ticks++ }).Export(TickName).Instantiate(ctx))
+	guest, err := r.InstantiateWithConfig(ctx, wasm, wazero.NewModuleConfig().WithStartFunctions(StartName))
 	must(guest, err)
 	run := guest.ExportedFunction("run")
 	for arg := range uint64(100) {

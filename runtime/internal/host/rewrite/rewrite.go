@@ -5,8 +5,9 @@
 // and bulk operation, by an amount that grows with the work. When it runs out,
 // the module calls an injected import, so that the host can check its deadline.
 //
-// Call stack: a second global holds the bytes of native stack left, by an
-// estimate of each frame. When it runs out, the module calls that import too.
+// Call stack: entering a function also costs by the most that its frame can
+// take. So the stack grows little between two calls of that import, in which the
+// host measures it. The start function becomes an export, for the same reason.
 //
 // The guest cannot name any of this: the module is validated first, and the
 // additions take indexes that a valid module does not use.
@@ -18,16 +19,16 @@ import (
 )
 
 // Version changes whenever the output for some module does. Caches key on it.
-const Version = 2
+const Version = 3
 
 const (
-	// TickModule and TickName name the injected import. It takes an i32 and
-	// returns nothing. If that is negative, the call stack is exhausted and the
-	// import must not return.
+	// TickModule and TickName name the injected import. It takes and returns nothing.
 	TickModule = "wasmpipe:host"
 	TickName   = "tick"
 	// RefuelName is the injected function that calls it, as stack traces show it.
 	RefuelName = "wasmpipe:refuel"
+	// StartName is the export that takes the place of a start section. The host must call it before any other.
+	StartName = "wasmpipe:start"
 )
 
 // Limits on a module. The engine allocates by these counts before it checks them.

@@ -9,11 +9,10 @@ import (
 // goes after the other imports, so every defined function moves up by one.
 type injection struct {
 	*module
-	fuel, stack uint32 // globals
-	refuel      uint32 // function
+	fuel   uint32 // global
+	refuel uint32 // function
 
 	addedTypes, addedGlobals additions
-	blockTypes               map[string]uint32 // by their results
 	funcRefs                 map[uint32]uint32 // the global that holds each function's reference
 }
 
@@ -25,17 +24,19 @@ type additions struct {
 
 // instrument replaces the module's sections with their rewritten form.
 func (m *module) instrument() {
-	j := &injection{module: m, refuel: uint32(len(m.funcTypes)) + 1, blockTypes: map[string]uint32{}, funcRefs: map[uint32]uint32{}}
+	j := &injection{module: m, refuel: uint32(len(m.funcTypes)) + 1, funcRefs: map[uint32]uint32{}}
 	for id := range m.sections {
 		j.renumber(&m.sections[id])
 	}
-	j.fuel, j.stack = j.addCounter(turns), j.addCounter(stackBytes)
+	j.fuel = j.addCounter(turns)
+	m.exportStart()
 
 	var tick, refuel writer
 	tick.sized([]byte(TickModule))
 	tick.sized([]byte(TickName))
-	tick.op(0, j.addType(signature{params: []byte{typeI32}}))
-	refuel.u32(j.addType(signature{}))
+	void := j.addType(signature{})
+	tick.op(kindFunction, void)
+	refuel.u32(void)
 	m.sections[importSection].extend(additions{tick, 1})
 	m.sections[functionSection].extend(additions{refuel, 1})
 
@@ -45,6 +46,20 @@ func (m *module) instrument() {
 	m.sections[tableSection].content = m.cappedTables()
 	m.sections[dataSection].content = m.joinedData()
 	m.sections[customSection].content = j.nameSection()
+}
+
+// exportStart turns the start section into the export StartName.
+func (m *module) exportStart() {
+	function := m.sections[startSection].content
+	if function == nil {
+		return
+	}
+	var export writer
+	export.sized([]byte(StartName))
+	export.raw(kindFunction)
+	export.raw(function...)
+	m.sections[exportSection].extend(additions{export, 1})
+	m.sections[startSection].content = nil
 }
 
 func (m *module) encode() []byte {
@@ -100,24 +115,6 @@ func (j *injection) addType(s signature) uint32 {
 	w.sized(s.results)
 	j.addedTypes.count++
 	return uint32(len(j.types)) + j.addedTypes.count - 1
-}
-
-// blockType returns the type of a block that takes nothing and leaves results.
-func (j *injection) blockType(results []byte) []byte {
-	switch len(results) {
-	case 0:
-		return []byte{typeVoid}
-	case 1:
-		return results
-	}
-	index, ok := j.blockTypes[string(results)]
-	if !ok {
-		index = j.addType(signature{results: results})
-		j.blockTypes[string(results)] = index
-	}
-	var w writer
-	w.signed(int64(index))
-	return w
 }
 
 func (j *injection) addGlobal(definition writer) uint32 {

@@ -41,7 +41,6 @@ func (f *Fault) Error() string { return f.Message }
 func (f *Fault) Unwrap() error { return f.Err }
 
 const (
-	stackMessage = "the call stack is exhausted"
 	maxFrameName = 200
 
 	// wazero tells traps, host panics and stack traces apart only in its error text.

@@ -116,27 +116,45 @@ func TestEndlessRecursionUsesLittleStack(t *testing.T) {
 			m.Export("run", m.Func(f))
 			m.Table(1, 1)
 			m.Elements(0, 0)
-			g := start(t, m.Bytes(), Limits{})
+			g := start(t, m.Bytes(), Limits{Stack: 4 << 20})
 			var fault Fault
 			n := allocated(func() { fault = g.mustFail(t, Stack, "run") })
 			t.Log(n>>10, "KiB")
-			// wazero doubles its stack, so this is two to four times the deepest use.
-			if n > 24<<20 || !strings.HasPrefix(fault.Stack, "run\nrun\n") || len(fault.Stack) > 1000 {
+			// wazero doubles its stack, so this is twice the size that it reached.
+			if n > 32<<20 || !strings.HasPrefix(fault.Stack, "run\nrun\n") || len(fault.Stack) > 1000 {
 				t.Errorf("allocated %d bytes, with stack %q", n, fault.Stack)
 			}
 		})
 	}
 }
 
-func TestEveryWayOutGivesTheFrameBack(t *testing.T) {
+// A function with much code and a small frame, as an interpreter's is.
+func TestStackLimitCountsRealFrames(t *testing.T) {
 	m := w.New()
-	leaf := m.Func(w.Func{})
-	var calls w.Code
-	for _, exit := range []w.Code{w.Nop, w.Return, w.Br(0), w.I32Const(1) + w.BrIf(0), w.I32Const(0) + w.BrTable(0), w.Loop(w.I32Const(0), w.BrIf(0), w.Return)} {
-		calls += w.Call(m.Func(w.Func{Body: w.Call(leaf) + exit}))
+	bulk := w.Code(strings.Repeat(string(w.I32Const(0)+w.Drop), 30_000))
+	deeper := w.LocalGet(0) + w.If(w.LocalGet(0), w.I32Const(1), w.I32Sub, w.Call(0))
+	m.ExportFunc("run", w.Sig(1, 0), bulk, deeper)
+	module := compile(t, m.Bytes())
+	instantiate(t, module, Limits{Stack: 4 << 20}).mustCall(t, "run", 10_000)
+	instantiate(t, module, Limits{Stack: MaxStack}).mustCall(t, "run", 400_000)
+	if fault := instantiate(t, module, Limits{Stack: 1 << 20}).mustFail(t, Stack, "run", 400_000); !strings.Contains(fault.Message, "1MiB") {
+		t.Error(fault)
 	}
-	m.ExportFunc("run", w.Sig(1, 0), w.Loop(calls, w.LocalGet(0), w.I32Const(1), w.I32Sub, w.LocalTee(0), w.BrIf(0)))
-	start(t, m.Bytes(), Limits{}).mustCall(t, "run", 200_000)
+}
+
+func TestCallThatPassesTheStackLimitIsTheOneThatFails(t *testing.T) {
+	m := w.New()
+	m.ExportFunc("run", w.Sig(1, 0), w.LocalGet(0), w.If(w.LocalGet(0), w.I32Const(1), w.I32Sub, w.Call(0)))
+	start(t, m.Bytes(), Limits{Stack: 64 << 10}).mustFail(t, Stack, "run", 20_000) // too few calls for a tick
+}
+
+func TestStackIsBoundedWhileStarting(t *testing.T) {
+	m := w.New()
+	m.Start(m.Func(w.Func{Name: "start", Body: w.Call(0)}))
+	_, err := compile(t, m.Bytes()).Instantiate(Limits{Stack: 1 << 20}, &guest{})
+	if fault := wantFault(t, err, Stack); !strings.Contains(fault.Message, "1MiB") {
+		t.Error(fault)
+	}
 }
 
 func TestMemoryLimit(t *testing.T) {

@@ -20,7 +20,7 @@ func TestGoGuest(t *testing.T) {
 		must(t, err)
 		src.Load = nil
 	}
-	limits := Limits{Memory: 32 << 20, Timeout: time.Minute}
+	limits := Limits{Memory: 32 << 20, Stack: 4 << 20, Timeout: time.Minute}
 
 	g := instantiate(t, module, limits)
 	for _, c := range []struct {

@@ -62,11 +62,11 @@ func hostFuncs() map[string]hostFunc {
 	}
 }
 
-// tick is the import that the rewriter injects. Merely being Go code, it lets
-// the scheduler and the garbage collector preempt the guest's goroutine.
-func tick(_ *Instance, _ api.Module, s []uint64) {
-	if stackLeft := int32(s[0]); stackLeft < 0 {
-		panic(&Fault{Cause: Stack, Message: stackMessage})
+// tick is the import that the rewriter injects. Like every import it checks the deadline. And
+// because it is Go code, the scheduler and the garbage collector can preempt the guest in it.
+func tick(i *Instance, _ api.Module, _ []uint64) {
+	if fault := i.runningStack.check(i.stackLimit); fault != nil {
+		panic(fault)
 	}
 }
 
@@ -79,7 +79,7 @@ func (m *Module) link() error {
 	offered := map[string]map[string]hostFunc{
 		hostModule:         hostFuncs(),
 		wasiModule:         wasi,
-		rewrite.TickModule: {rewrite.TickName: {i32s(1), nil, tick}},
+		rewrite.TickModule: {rewrite.TickName: {nil, nil, tick}},
 	}
 	for _, def := range m.compiled.ImportedFunctions() {
 		if err := checkImport(def, offered); err != nil {

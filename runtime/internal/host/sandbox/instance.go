@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,11 +11,14 @@ import (
 
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host/rewrite"
 )
 
-// Limits bound one instance. A zero field sets no limit.
+// Limits bound one instance. A zero field sets the highest limit there is.
 type Limits struct {
 	Memory  int64         // bytes of linear memory
+	Stack   int64         // bytes of native call stack, at most MaxStack
 	Timeout time.Duration // for each call
 }
 
@@ -27,6 +31,9 @@ type Instance struct {
 	memory *linearMemory
 
 	stdout, stderr lineWriter
+
+	stackLimit   int64
+	runningStack nativeStack // of the current call
 
 	timeout   time.Duration
 	born      time.Time
@@ -50,7 +57,9 @@ func (m *Module) Instantiate(l Limits, h Host) (*Instance, error) {
 	if i.timeout <= 0 {
 		i.timeout = math.MaxInt64
 	}
-	i.stdout.instance, i.stderr.instance = i, i
+	i.stackLimit = cmp.Or(l.Stack, MaxStack)
+	i.stdout.instance = i
+	i.stderr.instance = i
 	i.ctx = context.WithValue(context.Background(), instanceKey{}, i)
 	if err := i.start(); err != nil {
 		i.Close()
@@ -69,10 +78,14 @@ func (i *Instance) start() error {
 		return i.fail(err)
 	}
 	i.guest = guest
-	if initialize := i.Func("_initialize"); initialize != nil {
-		_, err = initialize.Call()
+	for _, name := range []string{rewrite.StartName, "_initialize"} {
+		if f := i.Func(name); f != nil {
+			if _, err := f.Call(); err != nil {
+				return err
+			}
+		}
 	}
-	return err
+	return nil
 }
 
 // Func is an exported function of one instance.
@@ -80,7 +93,9 @@ type Func struct {
 	instance        *Instance
 	function        api.Function
 	params, results int
-	stack           []uint64
+	// values holds the arguments, and then the results.
+	values []uint64
+	stack  nativeStack
 }
 
 // Func looks up a function, or returns nil if Module.Export does not know it.
@@ -90,7 +105,8 @@ func (i *Instance) Func(name string) *Func {
 	if !ok {
 		return nil
 	}
-	return &Func{i, i.guest.ExportedFunction(name), params, results, make([]uint64, max(params, results))}
+	function := i.guest.ExportedFunction(name)
+	return &Func{i, function, params, results, make([]uint64, max(params, results)), nativeStackOf(function)}
 }
 
 // Call runs the function and returns its first result, or 0 if it has none.
@@ -108,17 +124,22 @@ func (f *Func) Call(args ...uint32) (uint32, error) {
 		return 0, i.fail(aborted(fmt.Errorf("the function takes %d arguments, not %d", f.params, len(args))))
 	}
 	for n, arg := range args {
-		f.stack[n] = uint64(arg)
+		f.values[n] = uint64(arg)
 	}
 	i.memory.refused = false
+	i.runningStack = f.stack
 	i.callStart = time.Since(i.born)
-	if err := f.function.CallWithStack(i.ctx, f.stack); err != nil {
+	if err := f.function.CallWithStack(i.ctx, f.values); err != nil {
 		return 0, i.fail(err)
+	}
+	// The stack never shrinks, so what this call added to it after its last tick would be blamed on the next.
+	if fault := f.stack.check(i.stackLimit); fault != nil {
+		return 0, i.fail(fault)
 	}
 	if f.results == 0 {
 		return 0, nil
 	}
-	return uint32(f.stack[0]), nil
+	return uint32(f.values[0]), nil
 }
 
 func (i *Instance) fail(err error) *Fault {

@@ -99,7 +99,7 @@ func (b *builder) plugin(c *config.Plugin, stats *plugin.Stats) (_ plugin.Plugin
 		return b.Bus.Output(addressesOf(c)), nil
 	}
 	spec := host.Spec{
-		Schema: c.Schema, Options: c.Options, Dir: c.Dir, Memory: c.Memory, Timeout: c.Timeout, Auth: c.Auth, TLS: c.TLS, Stats: stats,
+		Schema: c.Schema, Options: c.Options, Dir: c.Dir, Memory: c.Memory, Stack: c.Stack, Timeout: c.Timeout, Auth: c.Auth, TLS: c.TLS, Stats: stats,
 		IsWritten: func(option string) bool { _, ok := c.Written[option]; return ok },
 		Log:       b.pipeline.Log.With().Str("plugin", c.ID).Logger(),
 	}

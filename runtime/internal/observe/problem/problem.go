@@ -103,11 +103,13 @@ func (r Reporter) Raise(kind Kind, cause string) {
 	}
 }
 
-// Lose counts what was dropped, skipped or found missing. It logs the loss unless it is on the list already.
-func (r Reporter) Lose(kind Kind, count int64, cause string) {
-	if count > 0 && r.record(kind, cause, func(e *entry) { e.Lost += count }) {
+// Lose counts what was dropped, skipped or found missing. It logs the loss unless it is on the list already, and reports whether it did.
+func (r Reporter) Lose(kind Kind, count int64, cause string) (isLogged bool) {
+	isLogged = count > 0 && r.record(kind, cause, func(e *entry) { e.Lost += count })
+	if isLogged {
 		r.log.Warn().Str("problem", kind.Code).Int64(kind.Unit, count).Str("cause", cause).Msg(kind.sentence())
 	}
+	return isLogged
 }
 
 func (k Kind) sentence() string {
