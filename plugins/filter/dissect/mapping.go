@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/wasmpipe/wasmpipe/plugins/internal/reference"
 	"github.com/wasmpipe/wasmpipe/plugins/internal/values"
 	sdk "github.com/wasmpipe/wasmpipe/sdk/go"
 )
@@ -51,7 +52,7 @@ func newMapping(source, pattern string) (m *mapping, err error) {
 			continue
 		}
 		field, err := sdk.NewField(p.name)
-		same := slices.IndexFunc(m.derived, func(d derivation) bool { return d.field.String() == p.name })
+		same := slices.IndexFunc(m.derived, func(d derivation) bool { return reference.Bracketed(d.field.String()) == reference.Bracketed(p.name) })
 		switch {
 		case err != nil:
 			return nil, err

@@ -19,12 +19,35 @@ func Compile(option, reference string) (sdk.Field, error) {
 	return field, nil
 }
 
-// Bracketed spells name as [name], so that references can be compared and joined.
+// Bracketed spells name as [name], and [[a][b]] as [a][b], so that references can be compared and joined.
 func Bracketed(reference string) string {
-	if strings.HasPrefix(reference, "[") {
+	if !strings.HasPrefix(reference, "[") {
+		return "[" + reference + "]"
+	}
+	if !strings.Contains(reference, "[[") || strings.Contains(reference, "%{") {
 		return reference
 	}
-	return "[" + reference + "]"
+	// Of each run of brackets, one is enough. A reference that is malformed stays so.
+	flat := make([]byte, 0, len(reference))
+	open := 0
+	for i, c := range []byte(reference) {
+		switch c {
+		case '[':
+			open++
+		case ']':
+			open--
+		}
+		if open < 0 {
+			return reference
+		}
+		if isRepeat := (c == '[' || c == ']') && i > 0 && reference[i-1] == c; !isRepeat {
+			flat = append(flat, c)
+		}
+	}
+	if open > 0 {
+		return reference
+	}
+	return string(flat)
 }
 
 // MayOverlap reports whether a change to one field could change the other.
@@ -46,7 +69,12 @@ func MayOverlap(a, b string) bool {
 	return true
 }
 
-func keys(reference string) []string { return strings.Split(strings.Trim(reference, "[]"), "][") }
+func keys(reference string) []string {
+	if strings.HasPrefix(reference, "[") {
+		reference = Bracketed(reference)
+	}
+	return strings.Split(strings.Trim(reference, "[]"), "][")
+}
 
 func isIndex(key string) bool {
 	_, err := strconv.Atoi(key)

@@ -45,7 +45,7 @@ func (r *Rewriter) enter(name []byte, inMarked bool) {
 func (r *Rewriter) Field(e sdk.Event, field sdk.Field, v sdk.Value) (changed bool) {
 	if r.isMarked = false; r.Marks != nil {
 		for name := range strings.SplitSeq(field.String(), "]") {
-			r.enter(sdk.TextOf(strings.TrimPrefix(name, "[")).Data, r.isMarked)
+			r.enter(sdk.TextOf(strings.TrimLeft(name, "[")).Data, r.isMarked)
 		}
 	}
 	if v.Kind != sdk.Object {

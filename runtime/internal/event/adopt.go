@@ -55,10 +55,15 @@ func (a *Arena) adopt(object Value) *Event {
 func (e *Event) Merge(object Value, now Value) {
 	e.Reserve(object.Len())
 	var keys [8]string
+	// bracketedTimes are under keys such as [@timestamp].
+	var bracketedTimes []Value
 	for key, member := range object.All() {
 		path, _ := AppendPath(keys[:0], key)
 		switch {
 		case len(path) == 1 && path[0] == KeyTimestamp:
+			if key != KeyTimestamp {
+				bracketedTimes = append(bracketedTimes, member)
+			}
 		case len(path) == 1 && path[0] == KeyMetadata:
 			e.mergeMetadata(member)
 		case len(path) == 1:
@@ -68,10 +73,11 @@ func (e *Event) Merge(object Value, now Value) {
 		}
 	}
 	e.settleTags()
-	for _, key := range [...]string{KeyTimestamp, "[" + KeyTimestamp + "]"} {
-		if given := object.Get(key); given.kind != abi.Missing {
-			e.settleTimestamp(given, now)
-		}
+	if given := object.Get(KeyTimestamp); given.kind != abi.Missing {
+		e.settleTimestamp(given, now)
+	}
+	for _, given := range bracketedTimes {
+		e.settleTimestamp(given, now)
 	}
 }
 

@@ -131,7 +131,9 @@ func TestOriginIsMetadata(t *testing.T) {
 func TestParsePath(t *testing.T) {
 	for reference, want := range map[string]Path{
 		"a.b": {"a.b"}, "[a]": {"a"}, "[a][-1][b c]": {"a", "-1", "b c"},
-		"": nil, "[]": nil, "[a": nil, "a]": nil, "a[0]": nil, "[a]b": nil, "[[a]]": nil, strings.Repeat("[a]", MaxDepth+1): nil,
+		"[[a]]": {"a"}, "[[a][b]]": {"a", "b"}, "[[a][b]][c]": {"a", "b", "c"}, "[a][[[b]][c]]": {"a", "b", "c"},
+		"": nil, "[]": nil, "[a": nil, "a]": nil, "a[0]": nil, "[a]b": nil, "[[a]": nil, "[a]]": nil, "[[a]b]": nil, "[a[b]]": nil, "[[]]": nil,
+		"[a]][[b]": nil, strings.Repeat("[a]", MaxDepth+1): nil,
 	} {
 		if got, err := ParsePath(reference); !slices.Equal(got, want) || (err != nil) != (want == nil) {
 			t.Errorf("%q: got %q, %v", reference, got, err)

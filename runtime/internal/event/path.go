@@ -21,19 +21,35 @@ func ParsePath(reference string) (Path, error) {
 	return path, nil
 }
 
-// AppendPath appends the keys of a reference, which alias it. If the reference
-// is malformed, it appends it as one literal key and reports false.
+// AppendPath appends the keys of a reference, which alias it. As in Logstash, a
+// pair of brackets may hold another reference: [[a][b]][c] is [a][b][c]. If the
+// reference is malformed, it appends it as one literal key and reports false.
 func AppendPath(dst Path, reference string) (Path, bool) {
 	if reference == "" || reference[0] != '[' {
 		return append(dst, reference), reference != "" && !hasBracket(reference)
 	}
 	path := dst
+	// open counts the brackets around the current key, apart from its own.
+	open := 0
 	for rest := reference; rest != ""; {
-		end := strings.IndexByte(rest, ']')
-		if rest[0] != '[' || end < 2 || hasBracket(rest[1:end]) || len(path)-len(dst) == MaxDepth {
-			return append(dst, reference), false
+		switch {
+		case strings.HasPrefix(rest, "[["):
+			open++
+			rest = rest[1:]
+		case rest[0] == ']' && open > 0:
+			open--
+			rest = rest[1:]
+		default:
+			end := strings.IndexByte(rest, ']')
+			if rest[0] != '[' || end < 2 || hasBracket(rest[1:end]) || len(path)-len(dst) == MaxDepth {
+				return append(dst, reference), false
+			}
+			path = append(path, rest[1:end])
+			rest = rest[end+1:]
 		}
-		path, rest = append(path, rest[1:end]), rest[end+1:]
+	}
+	if open > 0 {
+		return append(dst, reference), false
 	}
 	return path, true
 }
