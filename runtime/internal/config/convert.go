@@ -62,6 +62,10 @@ func (c *converter) convert(written syntax.Value, t abi.Type) event.Value {
 		}
 		return c.list(written, element)
 	}
+	// As in Logstash, a list of one stands for its element.
+	if t != abi.TypeAny && written.Kind == abi.Array && len(written.Items) == 1 {
+		written = written.Items[0]
+	}
 	if element, ok := t.Map(); ok {
 		if written.Kind == abi.Array {
 			written = c.mapFromPairs(written, element)
@@ -162,7 +166,7 @@ func (c *converter) scalar(text string, t abi.Type) (v event.Value, err error) {
 		return event.String(text), nil
 	case abi.TypeField:
 		_, err = sprintf.CompileField(text)
-		return event.String(text), err
+		return event.String(flattenField(text)), err
 	case abi.TypeTemplate:
 		_, err = sprintf.Compile(text)
 		return event.String(text), err
@@ -194,6 +198,15 @@ func (c *converter) scalar(text string, t abi.Type) (v event.Value, err error) {
 		return event.Number(strconv.FormatInt(size, 10)), err
 	}
 	return v, errors.New("expected " + expectation(t) + ", not " + strconv.Quote(text))
+}
+
+// flattenField spells [[a][b]] as [a][b], since a plugin may compare or split a field's name as text.
+func flattenField(reference string) string {
+	path, ok := event.AppendPath(nil, reference)
+	if !ok || !strings.Contains(reference, "[[") || strings.Contains(reference, "%{") {
+		return reference
+	}
+	return path.String()
 }
 
 func parseBool(text string) (truth, ok bool) {

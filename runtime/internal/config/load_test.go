@@ -140,6 +140,9 @@ variable "on" { default = true }
 		`any = [var.m, var.m.z, var.m["a"], var.on ? 1 : var.m["z"]]`:                `{"any":[{"z":{"y":1,"b":2},"a":3},{"y":1,"b":2},3,{"y":1,"b":2}]}`,
 		`match = { b = "%{IP:client}", "%{a}" = [1, true], c = null }`:               `{"match":{"b":["%{IP:client}"],"%{a}":["1","true"]}}`,
 		"wait = \"2d\"\nsize = \"10mb\"":                                             `{"wait":172800000000000,"size":10000000}`,
+		"text = [\"UTC\"]\ncount = [\"5\"]\nmode = [\"read\"]\nany = [1]":            `{"text":"UTC","count":5,"mode":"read","any":[1]}`,
+		"match = [{ a = 1 }]\nfield = \"[[a][b]][c]\"\nformat = \"%{[[a]]}\"":        `{"match":{"a":["1"]},"field":"[a][b][c]","format":"%{[[a]]}"}`,
+		"text = <<-EOT \t\n  %{a} \"b\n  EOT \nany = [<<EOT \nc\nEOT\n]":             `{"text":"%{a} \"b","any":["c"]}`,
 		"wait = 0.05\nsize = 4096":                                                   `{"wait":50000000,"size":4096}`,
 		`text = "\d\b\x00\users$ \%{a} ${var.n}%"`:                                   `{"text":"\\d\\b\\x00\\users$ \\%{a} 5%"}`,
 		`text = "\\d\n%%{a}$${b}\ud83d\ude00e\u0301"`:                                "{\"text\":\"\\\\d\\n%{a}${b}😀e\u0301\"}",
@@ -175,6 +178,10 @@ func TestErrors(t *testing.T) {
 		{inProbe(`match = { a = 1, "a" = 2 }`), `the key "a" is already`},
 		{inProbe(`match { a = 1 }`), "match = { ... }"},
 		{inProbe(`mode = "raed"`), `did you mean "read"?`},
+		{inProbe(`text = ["a", "b"]`), "expected text, not a list"},
+		{inProbe(`text = []`), "expected text, not a list"},
+		{inProbe("text = <<EOT # why\na\"\nEOT"), "p.hcl:3:8: a heredoc starts with"},
+		{inProbe("text = <<~EOT\na\nEOT"), "a heredoc starts with"},
 		{inProbe(`ecs = 1`), "leave it out"},
 		{inProbe(`count = 1.5`), "a whole number"},
 		{inProbe(`count = 1e99999999`), "exponent"},
@@ -231,7 +238,7 @@ func TestErrors(t *testing.T) {
 
 func TestSecretsStayHidden(t *testing.T) {
 	for _, text := range []string{
-		inProbe(`salt = ["hunter2"]`), inProbe(`salt = hunter2`), inProbe(`slat = "hunter2"`), inProbe(`salt = "hunter2`),
+		inProbe(`salt = ["hunter2", "b"]`), inProbe(`salt = hunter2`), inProbe(`slat = "hunter2"`), inProbe(`salt = "hunter2`),
 		inProbe(`salt => "hunter2"`), inProbe(`salt = "hunter2\d\\"`), inProbe(`salt = env(1, "hunter2")`),
 		inProbe(`count = "https://kim:a@hunter2@example.test"`), inProbe(`count = { Authorization = "Basic hunter2" }`),
 		inPipeline(`filter "prob" { salt = "hunter2" }`), inPipeline(`filter "probe" "x" { salt = "hunter2" }`),

@@ -26,28 +26,10 @@ const (
 	minSearchedSecret = 4
 )
 
-// passwordText runs to the last @ of a string, since a password may hold anything.
-const passwordText = `((?:\$\{[^}\n]*\}|[^"\\\n]|\\.)*)@`
-
 var (
-	urlPassword = regexp.MustCompile(`://(?:\$\{[^}\n]*\}|[^/:"\n])*:` + passwordText)
-	// barePassword is for a URL that lacks its scheme. Patterns and sprintf have brackets before their colons.
-	barePassword = regexp.MustCompile(`(?:^|["'=])\s*(?:\$\{[^}\n]*\}|[^\s"=:{(\[])*:` + passwordText)
-	authStart    = regexp.MustCompile(`\bauth\b[^{\n]*\{`)
-	firstValue   = regexp.MustCompile(`^\s*[^\s=:]*\s*(?:=>|[=:\s])\s*(.*)`)
+	authStart  = regexp.MustCompile(`\bauth\b[^{\n]*\{`)
+	firstValue = regexp.MustCompile(`^\s*[^\s=:]*\s*(?:=>|[=:\s])\s*(.*)`)
 )
-
-// passwordsIn returns where the passwords of URLs start and end.
-func passwordsIn(text []byte) (spans [][2]int) {
-	for _, pattern := range []*regexp.Regexp{urlPassword, barePassword} {
-		for _, match := range pattern.FindAllSubmatchIndex(text, -1) {
-			if pattern == urlPassword || !bytes.HasPrefix(text[match[2]:], []byte("//")) {
-				spans = append(spans, [2]int{match[2], match[3]})
-			}
-		}
-	}
-	return spans
-}
 
 // report renders errors. It does not change once Load has returned.
 type report struct {
@@ -111,10 +93,9 @@ func (r *report) redact(message string) string {
 		}
 	}
 	secret := make([]bool, len(message))
-	// A message's own first colon starts no password.
-	for _, span := range passwordsIn([]byte("(" + message)) {
+	for _, span := range passwordsIn([]byte(message)) {
 		for i := span[0]; i < span[1]; i++ {
-			secret[i-1] = true
+			secret[i] = true
 		}
 	}
 	var shown strings.Builder

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 )
@@ -31,6 +32,37 @@ func TestCredentialsStayHidden(t *testing.T) {
 	} {
 		if _, err := loadText(inProbe(text), nil); err == nil || strings.Contains(err.Error(), "hush") || !strings.Contains(err.Error(), shown) {
 			t.Errorf("%s\ngave %v", text, err)
+		}
+	}
+}
+
+func TestOnlyPasswordsAreMasked(t *testing.T) {
+	for text, want := range map[string]string{
+		`%{INT:[@metadata][n]:integer}`:             "",
+		`^foo:%{INT:[@metadata][a]}`:                "",
+		`%{DATA:@timestamp} (?<x>a:b) [@y]`:         "",
+		`from:%{USER:u}@%{HOSTNAME:h}`:              "",
+		`from:%{USER:u}@example.test`:               "",
+		`http://%{HOST:h}/%{WORD:[@metadata][p]}`:   "",
+		`http://a.test:9200/%{[@metadata][index]}`:  "",
+		`http://a.test:9200 cannot set @timestamp`:  "",
+		`https://%{USER:u}:%{DATA:p}@%{HOST:h}`:     "",
+		`write to ops@example.test`:                 "",
+		`Contact: ops@example.test`:                 "",
+		`cannot reach kim:hush@a.test`:              `cannot reach kim:***@a.test`,
+		`:hush@a.test`:                              `:***@a.test`,
+		`http://kim:hush@%{host}/%{[@metadata][i]}`: `http://kim:***@%{host}/%{[@metadata][i]}`,
+		`http://kim:%{a}hush[@a.test`:               `http://kim:***@a.test`,
+		`http://kim:hush@metadata/`:                 `http://kim:***@metadata/`,
+	} {
+		want = cmp.Or(want, text)
+		c, err := loadText(inProbe(`text = "`+text+`"`), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := c.Errorf(c.Pipelines[0].Plugins()[0].Written["text"], "filter %q: match: pattern 1: %s: wrong", "probe", text).Error()
+		if !strings.HasPrefix(got, `p.hcl:3:1: filter "probe": match: pattern 1: `+want+": wrong\n  3 | text = \""+want+"\"\n") {
+			t.Errorf("%s gave\n%s", text, got)
 		}
 	}
 }

@@ -24,7 +24,7 @@ const (
 )
 
 var (
-	heredocStart  = regexp.MustCompile(`^<<(-?)([\pL_][\pL\pN_-]*)\n`)
+	heredocStart  = regexp.MustCompile(`^<<(-?)([\pL_][\pL\pN_-]*)([ \t]*)\n`)
 	directiveOpen = regexp.MustCompile(`^%\{~?\s*(?:if[\s(!]|for\s+[\pL_][\pL\pN_-]*\s*(?:,|\sin\b))`)
 	directiveRest = regexp.MustCompile(`^%\{~?\s*(?:else|endif|endfor)\s*~?\}`)
 	directiveEnd  = regexp.MustCompile(`%\{~?\s*end(?:if|for)\s*~?\}`)
@@ -99,7 +99,7 @@ func (s *scanner) code(depth int) {
 		case s.sees("/*"):
 			s.at += 2
 			s.skipPast("*/")
-		case s.sees("<<") && heredocStart.Match(s.text[s.at:]):
+		case s.sees("<<") && !s.sees("<<<"):
 			s.heredoc()
 		default:
 			s.at++
@@ -260,7 +260,15 @@ func (s *scanner) keep(start int, text []byte) {
 func (s *scanner) heredoc() {
 	opening := heredocStart.FindSubmatch(s.text[s.at:])
 	open := s.at
+	if opening == nil {
+		s.abort(open, open+2, "a heredoc starts with <<EOT or <<-EOT, and nothing may follow on that line")
+		return
+	}
 	start := open + len(opening[0])
+	// HCL allows no spaces after the name, so it gets them before the <<.
+	spaces := opening[3]
+	copy(s.masked[open:], spaces)
+	copy(s.masked[open+len(spaces):], s.text[open:start-1-len(spaces)])
 	var lines []string
 	for s.at = start; s.at < len(s.text); {
 		end := s.at
