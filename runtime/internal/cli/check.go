@@ -28,7 +28,7 @@ func (a *app) check(f *filesFlags, paths []string) error {
 	defer h.Close()
 	// Checking stores nothing, so it can do without a data folder.
 	assembler, _ := a.assembler(f, paths, h)
-	assembly, err := assembler.Assemble()
+	assembly, err := assembler.Check()
 	if err != nil {
 		return err
 	}

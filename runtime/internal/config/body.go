@@ -23,6 +23,13 @@ type body struct {
 	advice map[string]string
 	// secretOptions are the known settings that hold secrets.
 	secretOptions []string
+	// lacking are the required options that are not written, for close to report.
+	lacking []lack
+}
+
+type lack struct {
+	name string
+	err  syntax.Error
 }
 
 func (l *loader) open(tree *syntax.Body, owner string) *body {
@@ -161,8 +168,30 @@ func (b *body) period(name string, fallback time.Duration) time.Duration {
 	return time.Duration(b.bounded(name, abi.TypeDuration, int64(fallback), 1, 1<<62, "above 0"))
 }
 
-// close reports every attribute and block that was not asked for.
+// misspells reports whether the body has something unknown that close takes to be meant as name.
+// That is one mistake, so the lack of name is not reported too.
+func (b *body) misspells(name string) bool {
+	for _, attribute := range b.tree.Attributes {
+		_, isRefused := b.advice[attribute.Name]
+		if !isRefused && !slices.Contains(b.knownSettings, attribute.Name) && closest(attribute.Name, b.knownSettings) == name {
+			return true
+		}
+	}
+	for _, block := range b.tree.Blocks {
+		if !slices.Contains(b.knownBlocks, block.Type) && (block.Type == name || closest(block.Type, b.knownBlocks) == name) {
+			return true
+		}
+	}
+	return false
+}
+
+// close reports the options that are lacking, and every attribute and block that was not asked for.
 func (b *body) close() {
+	for _, lacking := range b.lacking {
+		if !b.misspells(lacking.name) {
+			b.errors = append(b.errors, lacking.err)
+		}
+	}
 	for _, attribute := range b.tree.Attributes {
 		name := attribute.Name
 		switch advice, isRefused := b.advice[name]; {

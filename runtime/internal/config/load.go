@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -13,10 +14,14 @@ import (
 
 // loader is the state of one Load. Its methods record errors and carry on, so that one run finds them all.
 type loader struct {
-	config    *Config
-	schemas   Schemas
-	arena     *event.Arena
-	errors    []syntax.Error
+	config  *Config
+	schemas Schemas
+	arena   *event.Arena
+	errors  []syntax.Error
+	// unusable counts the uses of variables that have errors, which are not reported again.
+	unusable int
+	// rest becomes InvalidError.Rest.
+	rest      []*Pipeline
 	variables map[string]*variable
 	// hasVariables is false while the defaults of variables are evaluated, which cannot use them.
 	hasVariables bool
@@ -49,7 +54,7 @@ func LoadWithTests(paths []string, vars map[string]string, schemas Schemas, cont
 func (l *loader) loadFiles(paths []string, vars map[string]string) (*Config, error) {
 	sources := l.readAll(paths)
 	if len(l.errors) > 0 {
-		return nil, l.config.report.join(l.errors)
+		return nil, errors.New(l.config.report.render(l.errors...))
 	}
 	return l.load(sources, vars)
 }
@@ -73,7 +78,7 @@ func (l *loader) load(sources []*source, vars map[string]string) (*Config, error
 	if slices.ContainsFunc(sources, func(s *source) bool { return s.file == nil }) {
 		// Going on would only report what the broken file was to declare.
 		l.learnSecretNames()
-		return nil, l.config.report.join(l.errors)
+		return nil, errors.New(l.config.report.render(l.errors...))
 	}
 	var variables, pipelines, tests []*syntax.Block
 	for _, s := range sources {
@@ -98,10 +103,10 @@ func (l *loader) load(sources []*source, vars map[string]string) (*Config, error
 		l.secretsOptional = false
 		l.tests(tests)
 	}
-	if len(l.errors) > 0 {
-		return nil, l.config.report.join(l.errors)
-	}
 	l.arena.Freeze()
+	if len(l.errors) > 0 {
+		return nil, &InvalidError{Rest: &Config{Pipelines: l.rest, report: l.config.report}, text: l.config.report.render(l.errors...)}
+	}
 	return l.config, nil
 }
 
@@ -117,6 +122,9 @@ func (l *loader) parse(s *source) {
 func (l *loader) errorf(at Range, format string, args ...any) {
 	l.errors = append(l.errors, syntax.Error{Range: at, Message: fmt.Sprintf(format, args...)})
 }
+
+// failures grows whenever something that is read cannot be used.
+func (l *loader) failures() int { return len(l.errors) + l.unusable }
 
 func (l *loader) sourceOf(at Range) *source { return l.config.report.sources[at.Filename] }
 

@@ -37,6 +37,8 @@ type pipelineReader struct {
 	// unnamed are the blocks without an id.
 	unnamed []*Block
 	outputs int
+	// rest gathers the blocks that have no errors.
+	rest Pipeline
 }
 
 func (l *loader) pipeline(name string, block *syntax.Block) *Pipeline {
@@ -55,20 +57,27 @@ func (l *loader) pipeline(name string, block *syntax.Block) *Pipeline {
 	b.section("queue", p.Queue.read)
 	b.section("dead_letter_queue", p.DeadLetters.read)
 
-	r := &pipelineReader{loader: l, ids: map[string]Range{}}
+	r := &pipelineReader{loader: l, ids: map[string]Range{}, rest: *p}
+	l.rest = append(l.rest, &r.rest)
 	inputs := b.blocks("input")
 	for _, block := range inputs {
-		if input := r.input(block); input != nil {
-			p.Inputs = append(p.Inputs, input)
+		before := r.failures()
+		input := r.input(block)
+		if input == nil {
+			continue
+		}
+		p.Inputs = append(p.Inputs, input)
+		if r.failures() == before {
+			r.rest.Inputs = append(r.rest.Inputs, input)
 		}
 	}
 	p.Steps = r.steps(b)
 	b.close()
 	r.assignIDs()
-	if len(inputs) == 0 {
+	if len(inputs) == 0 && !b.misspells("input") {
 		l.errorf(p.Range, `%s needs an input, such as input "stdin" {}`, b.owner)
 	}
-	if r.outputs == 0 {
+	if r.outputs == 0 && !b.misspells("output") {
 		l.errorf(p.Range, `%s needs an output, such as output "stdout" {}`, b.owner)
 	}
 	return p
@@ -98,8 +107,14 @@ func (r *pipelineReader) steps(b *body) (steps []Step) {
 		if block.Type == "output" {
 			r.outputs++
 		}
-		if plugin := r.plugin(block); plugin != nil {
-			steps = append(steps, Step{Plugin: plugin})
+		before := r.failures()
+		plugin := r.plugin(block)
+		if plugin == nil {
+			continue
+		}
+		steps = append(steps, Step{Plugin: plugin})
+		if r.failures() == before {
+			r.rest.Steps = append(r.rest.Steps, Step{Plugin: plugin})
 		}
 	}
 	return steps
@@ -125,7 +140,7 @@ func (r *pipelineReader) cases(block *syntax.Block) (cases []Case) {
 		}
 	}
 	outer.close()
-	if len(cases) == 0 {
+	if len(cases) == 0 && !outer.misspells("case") {
 		r.errorf(block.Range, "a switch needs a case { ... }")
 	}
 	return cases

@@ -14,7 +14,8 @@ import (
 // CheckSchema says what is wrong with the options of a manifest's entry.
 func CheckSchema(p *abi.Plugin) error {
 	var errs []error
-	arena, seen := event.NewArena(), map[string]bool{}
+	arena := event.NewArena()
+	seen := map[string]bool{}
 	for i := range p.Options {
 		option := &p.Options[i]
 		err := checkOption(arena, option)
@@ -130,7 +131,7 @@ func (b *body) options(schema *abi.Plugin, block *Block) {
 		case v.Exists():
 			written[option.Name] = v
 		case option.Required:
-			b.requireOption(option, block)
+			b.lacking = append(b.lacking, lack{option.Name, syntax.Error{Range: block.Range, Message: b.needs(option)}})
 		default:
 			defaults = append(defaults, option)
 		}
@@ -154,12 +155,12 @@ func (b *body) options(schema *abi.Plugin, block *Block) {
 	}
 }
 
-func (b *body) requireOption(option *abi.Option, block *Block) {
-	if option.Description == "" {
-		b.errorf(block.Range, "%s needs the option %q", b.owner, option.Name)
-	} else {
-		b.errorf(block.Range, "%s needs the option %q: %s", b.owner, option.Name, option.Description)
+func (b *body) needs(option *abi.Option) string {
+	message := fmt.Sprintf("%s needs the option %q", b.owner, option.Name)
+	if option.Description != "" {
+		message += ": " + option.Description
 	}
+	return message
 }
 
 // refuseName sets the advice for a name that users may expect here.

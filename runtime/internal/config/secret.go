@@ -66,11 +66,11 @@ func (l *loader) conceal(expr syntax.Expr) {
 			}
 		case *syntax.Literal:
 			if !public.Overlaps(expr.Range()) {
-				s.secrets = append(s.secrets, expr.Range())
+				s.hide(expr.Range())
 			}
 		case *syntax.Reference:
 			if expr.Name != syntax.VariableName {
-				s.secrets = append(s.secrets, expr.Range()) // it may be a secret that lacks its quotes
+				s.hide(expr.Range()) // it may be a secret that lacks its quotes
 			} else if v := l.variables[variableName(expr)]; v != nil && v.fallback != nil && !v.isSecret {
 				v.isSecret = true
 				l.conceal(v.fallback)

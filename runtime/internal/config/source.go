@@ -33,8 +33,15 @@ type source struct {
 	parse frontEnd
 	// file is nil if the text does not parse.
 	file *syntax.File
-	// secrets are the places that messages must not quote.
-	secrets []Range
+	// isSecret marks the bytes of text that messages must not quote. It is nil while there are none.
+	isSecret []bool
+}
+
+func (s *source) hide(at Range) {
+	if s.isSecret == nil {
+		s.isSecret = make([]bool, len(s.text))
+	}
+	fill(s.isSecret[min(at.Start.Byte, len(s.text)):min(at.End.Byte, len(s.text))])
 }
 
 // newSource is the one place that chooses a front end.

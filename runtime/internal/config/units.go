@@ -75,7 +75,7 @@ func ParseSize(text string) (int64, error) {
 
 func sizeUnit(name string) int64 {
 	name = strings.TrimSuffix(strings.ToLower(name), "b")
-	decimal, binary := int64(1), int64(1)
+	var decimal, binary int64 = 1, 1
 	for _, prefix := range []string{"", "k", "m", "g", "t"} {
 		if name == prefix {
 			return decimal
@@ -83,7 +83,8 @@ func sizeUnit(name string) int64 {
 		if name == prefix+"i" && prefix != "" {
 			return binary
 		}
-		decimal, binary = decimal*1000, binary*1024
+		decimal *= 1000
+		binary *= 1024
 	}
 	return 0
 }

@@ -157,8 +157,10 @@ func (l *loader) checkReference(reference *syntax.Reference, isCondition bool) b
 		l.errorf(at, "name a variable: var.name")
 	case l.variables[name] == nil:
 		l.errorf(at, "unknown variable %q%s", name, l.suggestVariable(name))
+	case l.variables[name].value.Kind == abi.Missing:
+		l.unusable++
 	default:
-		return l.variables[name].value.Kind != abi.Missing
+		return true
 	}
 	return false
 }

@@ -29,7 +29,8 @@ func (r Redactor) With(secrets ...string) Redactor {
 			continue
 		}
 		marshaled, _ := json.Marshal(secret) // a string always can be
-		inJSON, quoted := string(marshaled[1:len(marshaled)-1]), strconv.Quote(secret)
+		inJSON := string(marshaled[1 : len(marshaled)-1])
+		quoted := strconv.Quote(secret)
 		quoted = quoted[1 : len(quoted)-1]
 		for _, spelling := range []string{
 			secret, inJSON, quoted, strings.ReplaceAll(quoted, "/", `\/`),
@@ -102,7 +103,8 @@ func blankValues(text, secret []byte) []byte {
 			}
 		}
 		end = min(end, len(text))
-		content, next := text[start:end], min(end+1, len(text))
+		content := text[start:end]
+		next := min(end+1, len(text))
 		if isKey := bytes.HasPrefix(bytes.TrimLeft(text[next:], " \t\r\n"), []byte(":")); !isKey {
 			content = blank(content, secret)
 		}
@@ -125,7 +127,8 @@ func blank(text, secret []byte) []byte {
 			continue
 		}
 		blanked = append(append(blanked, text[copied:start]...), "***"...)
-		copied, from = end, end
+		copied = end
+		from = end
 	}
 	if blanked == nil {
 		return text

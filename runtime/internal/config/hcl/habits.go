@@ -18,7 +18,8 @@ func (p *parser) explainHabits(tokens hclsyntax.Tokens, diags hcl.Diagnostics) (
 		if !badLines[token.Range.Start.Line] {
 			continue
 		}
-		next, word := tokens[i+1].Type, string(token.Bytes)
+		next := tokens[i+1].Type
+		word := string(token.Bytes)
 		var advice string
 		switch {
 		case token.Type == hclsyntax.TokenFatArrow:

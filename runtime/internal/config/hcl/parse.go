@@ -12,8 +12,8 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config/syntax"
 )
 
-// maxSyntaxErrors is low because the later ones only follow from the first few.
-const maxSyntaxErrors = 3
+// maxSyntaxErrors is reached only by a file in another language.
+const maxSyntaxErrors = 100
 
 type parser struct {
 	name   string
@@ -25,6 +25,10 @@ type parser struct {
 func Parse(name string, text []byte) (*syntax.File, []syntax.Error) {
 	p := &parser{name: name}
 	file := p.parse(text)
+	if file == nil && len(p.errors) > maxSyntaxErrors {
+		p.errors = p.errors[:maxSyntaxErrors+1]
+		p.errors[maxSyntaxErrors].Message = fmt.Sprintf("this file has more than %d syntax errors, and the rest are not shown; is it HCL?", maxSyntaxErrors)
+	}
 	return file, p.errors
 }
 
@@ -46,13 +50,24 @@ func (p *parser) parse(text []byte) *syntax.File {
 	parsed, diags := hclsyntax.ParseConfig(masked, p.name, hcl.InitialPos)
 	if diags.HasErrors() {
 		if !p.explainHabits(tokens, diags) {
-			p.errors = append(p.errors, errorsOf(diags[:min(len(diags), maxSyntaxErrors)])...)
+			p.addFirstOfEachLine(errorsOf(diags))
 		}
 		return nil
 	}
 	e := &evaluator{originals: map[syntax.Expr]hclsyntax.Expression{}, variables: map[string]cty.Value{}}
 	b := &treeBuilder{text: text, literals: s.literals, originals: e.originals}
 	return &syntax.File{Body: b.body(parsed.Body.(*hclsyntax.Body)), Compute: e.compute}
+}
+
+// addFirstOfEachLine leaves out a line's further syntax errors, which follow from its first.
+func (p *parser) addFirstOfEachLine(errs []syntax.Error) {
+	reported := map[int]bool{}
+	for _, err := range errs {
+		if line := err.Range.Start.Line; !reported[line] {
+			reported[line] = true
+			p.errors = append(p.errors, err)
+		}
+	}
 }
 
 func (p *parser) checkEncoding(text []byte) bool {

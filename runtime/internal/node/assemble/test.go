@@ -22,9 +22,12 @@ func (a *Assembler) ReadWithTests(contactsServers bool) (*config.Config, error) 
 // inputs, one worker, a memory queue, and standIn's plugins for its outputs.
 func (a *Assembler) AssembleTest(c *config.Config, t *config.Test, standIn func(id string) plugin.Plugin) (*Assembly, error) {
 	described := *t.Pipeline
-	described.Inputs, described.Workers = nil, 1
+	described.Inputs = nil
+	described.Workers = 1
+	described.DeadLetters.SweepPeriod = 0
 	// Batches then end only when full, so that every run has the same ones.
-	described.BatchDelay, described.Queue, described.DeadLetters.SweepPeriod = time.Hour, config.Queue{MaxBytes: 1 << 40}, 0
+	described.BatchDelay = time.Hour
+	described.Queue = config.Queue{MaxBytes: 1 << 40}
 	b := builder{Assembler: a, config: c, modules: a.newModules(), standIn: standIn}
 	p := b.build(&described)
 
