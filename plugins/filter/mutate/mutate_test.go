@@ -1,12 +1,16 @@
-package e2e
+package mutate
 
 import (
 	"strings"
 	"testing"
+
+	"github.com/wasmpipe/wasmpipe/plugins/internal/filtertest"
 )
 
-func TestMutateFields(t *testing.T) {
-	runFilterCases(t, "mutate", []filterCase{
+func init() { Register() }
+
+func TestFields(t *testing.T) {
+	filtertest.Run(t, "mutate", []filtertest.Case{
 		{"coerce", `coerce = { a = "%{b}", b = "x", c = "x", d = 5 }`, `{"a":null,"b":false,"d":null}`, `{"a":"false","b":false,"d":"5"}`},
 		{"rename in written order", `rename = { z = "a", a = "[b][%{k}]", gone = "c" }`, `{"z":null,"k":"x"}`, `{"b":{"x":null},"k":"x"}`},
 		{"update and replace", `update = { a = "%{n}!", b = "x" }; replace = { c = "%{a}?" }`, `{"a":null,"n":1}`, `{"a":"1!","c":"1!?","n":1}`},
@@ -33,11 +37,11 @@ func TestMutateFields(t *testing.T) {
 	})
 }
 
-func TestMutateConvert(t *testing.T) {
-	to := func(kind, in, want string) filterCase {
-		return filterCase{kind, `convert = { v = "` + kind + `" }`, `{"v":` + in + `}`, `{"v":` + want + `}`}
+func TestConvert(t *testing.T) {
+	to := func(kind, in, want string) filtertest.Case {
+		return filtertest.Case{kind, `convert = { v = "` + kind + `" }`, `{"v":` + in + `}`, `{"v":` + want + `}`}
 	}
-	cases := []filterCase{
+	cases := []filtertest.Case{
 		to("integer", `["007"," +1,200.9 ","-0.5","-0","1_000",".5",-8.99,1e3,true,false,null]`, `[7,1200,0,0,1000,0,-8,1000,1,0,null]`),
 		to("integer", `["0x7b","-0X1F","0x1.8p1","1.25E+2","15e-1","9.007199254740993e+15"]`, `[123,-31,3,125,1,9007199254740993]`),
 		to("integer", `["18446744073709551557","123456789012345678901234567890.5"]`, `[18446744073709551557,123456789012345678901234567890]`),
@@ -63,15 +67,15 @@ func TestMutateConvert(t *testing.T) {
 			cases = append(cases, to(kind, bad, bad+`,"tags":["_mutate_error"]`))
 		}
 	}
-	runFilterCases(t, "mutate", cases)
+	filtertest.Run(t, "mutate", cases)
 }
 
-func TestMutateText(t *testing.T) {
-	gsub := func(name, expression, replacement, in, want string) filterCase {
-		return filterCase{"gsub " + name, `gsub = ["v", "` + expression + `", "` + replacement + `"]`, `{"v":` + in + `}`, `{"v":` + want + `}`}
+func TestText(t *testing.T) {
+	gsub := func(name, expression, replacement, in, want string) filtertest.Case {
+		return filtertest.Case{"gsub " + name, `gsub = ["v", "` + expression + `", "` + replacement + `"]`, `{"v":` + in + `}`, `{"v":` + want + `}`}
 	}
 	runaway := `"` + strings.Repeat("a", 100) + `!"`
-	runFilterCases(t, "mutate", []filterCase{
+	filtertest.Run(t, "mutate", []filtertest.Case{
 		{"uppercase", `uppercase = ["a", "b", "c"]`, `{"a":"straße ǆ я","b":["x",1],"c":1}`, `{"a":"STRASSE Ǆ Я","b":["X",1],"c":1}`},
 		{"lowercase", `lowercase = ["a"]`, `{"a":"ÀB İ @["}`, `{"a":"àb i\u0307 @["}`},
 		{"capitalize", `capitalize = ["a"]`, `{"a":["éCOLE Two","","ßa","ǆA"]}`, `{"a":["École two","","Ssa","ǅa"]}`},
@@ -99,5 +103,25 @@ func TestMutateText(t *testing.T) {
 			{"v":"abc"}`},
 		{"gsub sees earlier steps in its replacement", `replace = { r = "new" }; gsub = ["r", "n", "N", "v", "x", "%{r}"]`,
 			`{"v":"x","r":"old"}`, `{"v":"New","r":"New"}`},
+	})
+}
+
+func TestMapsAsFlatLists(t *testing.T) {
+	filtertest.Run(t, "mutate", []filtertest.Case{
+		{"an option and a decoration", `rename = ["a", "x", "b", "y"]; add_field = ["k", 1, "k", 2]`,
+			`{"a":"1"} {"b":"w"}`,
+			`{"x":"1","k":["1","2"]} {"y":"w","k":["1","2"]}`},
+	})
+}
+
+func TestBadOptionsAreRefused(t *testing.T) {
+	filtertest.Refuses(t, "mutate", map[string]string{
+		`convert = { a = "int" }`:       `is not a type`,
+		`rename = ["a", "b", "c"]`:      "a value after each key",
+		`rename = [["a"], "b"]`:         "expected a key, not a list",
+		`rename = ["a", "b", "a", "c"]`: `the key "a" is repeated`,
+		`gsub = ["a", "b"]`:             "three items",
+		`gsub = ["a", "(", "c"]`:        "gsub of a",
+		`gsub = ["a", "b", "\\k<c>"]`:   "names no group",
 	})
 }

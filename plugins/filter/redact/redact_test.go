@@ -1,15 +1,18 @@
-package e2e
+package redact
 
 import (
 	"regexp"
 	"strings"
 	"testing"
 
-	"github.com/wasmpipe/wasmpipe/runtime/test/internal/apptest"
+	"github.com/wasmpipe/wasmpipe/plugins/internal/filtertest"
+	"github.com/wasmpipe/wasmpipe/sdk/go/plugintest"
 )
 
-func TestRedact(t *testing.T) {
-	runFilterCases(t, "redact", []filterCase{
+func init() { Register() }
+
+func TestFields(t *testing.T) {
+	filtertest.Run(t, "redact", []filtertest.Case{
 		{"nested", `replacement = "#"`, `{"a":[{"b":"from [2001:db8::1]:80 and 10.0.0.1."}],"n":4111111111111111}`, `{"a":[{"b":"from [#]:80 and #."}],"n":4111111111111111}`},
 		{"a number in fields", `fields = ["n"]`, `{"n":4111111111111111,"a":"a@b.c"}`, `{"n":"[REDACTED]","a":"a@b.c"}`},
 		{"keyed, as in RFC 4231", `key = "Jefe"; patterns = ["<(?<secret>.*)>"]`, `{"a":"<what do ya want for nothing?>"}`, `{"a":"<5bdcc146bf60754e6a042426089575c7>"}`},
@@ -24,14 +27,14 @@ func TestRedact(t *testing.T) {
 	})
 }
 
-func TestRedactInText(t *testing.T) {
+func TestText(t *testing.T) {
 	const jwt = "eyJhbGciOiJub25lIn0.eyJzdWIiOiIxIn0.c2ln"
 	awsKey := "AKIA" + strings.Repeat("X", 16)
 	block := func(name, body string) string {
 		return "-----BEGIN " + name + "-----\n" + body + "\n-----END " + name + "-----"
 	}
 	secret := regexp.MustCompile(`(?s)«(.*?)»`)
-	var cases []filterCase
+	var cases []filtertest.Case
 	// What is between « and » should be replaced, and nothing else.
 	for _, text := range []string{
 		`v1.2.3.4.5 1.3.6.1.4.1 300.1.1.1 4111111111111112 12:30:45 std::map a@b 50%40 x` + awsKey,
@@ -64,21 +67,26 @@ func TestRedactInText(t *testing.T) {
 		`IP «192.0.2.1».51234 > «10.0.0.1».443: IP6 «2001:db8::1».546 > «2001:db8::2».53: x`,
 		`?to=«kim%40example.com»&u=mail%3D«a%2Bb%40example.org»`,
 	} {
-		in := apptest.Event{"a": secret.ReplaceAllString(text, "$1")}
-		cases = append(cases, filterCase{text, `replacement = "#"`, in.String(), apptest.Event{"a": secret.ReplaceAllString(text, "#")}.String()})
+		in := plugintest.Event{"a": secret.ReplaceAllString(text, "$1")}
+		cases = append(cases, filtertest.Case{text, `replacement = "#"`, in.String(), plugintest.Event{"a": secret.ReplaceAllString(text, "#")}.String()})
 	}
-	runFilterCases(t, "redact", cases)
+	filtertest.Run(t, "redact", cases)
 }
 
-func TestRedactReadsRepetitiveTextWithinItsSteps(t *testing.T) {
-	t.Parallel()
+func TestRepetitiveTextIsReadWithinTheSteps(t *testing.T) {
 	units := []string{`\`, " ", "-", "pwd=", "pwd=[", `pwd="`, "a%2B", "%20", "1.", "://a:b/", `authorization: basic a="`, "-----BEGIN PRIVATE KEY"}
-	var stdin strings.Builder
+	p := filtertest.Start(t, "redact", "")
 	for _, unit := range units {
-		stdin.WriteString(apptest.Event{"a": "pwd=[x" + strings.Repeat(unit, 20_000) + "%40 @"}.String() + "\n")
+		if got := p.Send(plugintest.Event{"a": "pwd=[x" + strings.Repeat(unit, 20_000) + "%40 @"}.String()); len(got.Events) != 1 {
+			t.Errorf("the event with %q did not come out: it is %s", unit, got.Verdicts[0])
+		}
 	}
-	result := app.Pipeline(t, apptest.Stdio(filterBlock("redact", ""))).Run(stdin.String())
-	if got := len(result.Events()); got != len(units) {
-		t.Errorf("%d of %d events came out:\n%.2000s", got, len(units), result.Stderr)
-	}
+}
+
+func TestBadOptionsAreRefused(t *testing.T) {
+	filtertest.Refuses(t, "redact", map[string]string{
+		`detect = []`:                  "nothing to look for",
+		`key = "k"; replacement = "#"`: "not both",
+		`patterns = ["("]`:             "patterns",
+	})
 }

@@ -1,14 +1,17 @@
-package e2e
+package grok
 
 import (
 	"strings"
 	"testing"
+
+	"github.com/wasmpipe/wasmpipe/plugins/internal/filtertest"
 )
 
-func TestGrokFilter(t *testing.T) {
-	t.Parallel()
+func init() { Register() }
+
+func TestMatching(t *testing.T) {
 	runaway := strings.Repeat("a", 100) + "!"
-	cases := []filterCase{
+	cases := []filtertest.Case{
 		{"kinds of source", `match = { m = ["^%{INT:n:int}$", "^%{WORD:w}$", "^$", "k.:%{INT:k}"] }; remove_field = ["m"]`,
 			`{"m":"12"}
 			{"m":13}
@@ -73,19 +76,37 @@ func TestGrokFilter(t *testing.T) {
 			`{"m":"K4 77 y"}`, `{"m":"K4 77 y","s":"K4","b":"77","a":"y"}`},
 		{"heredoc", "match = { m = <<EOT\n%{WORD:dom}\\\\%{WORD:user}\nEOT\n}", `{"m":"corp\\kim"}`, `{"m":"corp\\kim","dom":"corp","user":"kim"}`},
 	}
-	p := filterPipeline(t, "grok", cases)
-	p.WriteFile("patterns/a.grok", "\ufeffSHELF [A-Z]\\d\r\n\r\n# overridden\r\nAISLE never\r\n")
-	p.WriteFile("patterns/z.bak", "SHELF never\n")
-	p.WriteFile("single", "BIN %{INT}")
-	checkFilterCases(t, p, cases)
+	t.Chdir(t.TempDir())
+	filtertest.WriteFile(t, "patterns/a.grok", "\ufeffSHELF [A-Z]\\d\r\n\r\n# overridden\r\nAISLE never\r\n")
+	filtertest.WriteFile(t, "patterns/z.bak", "SHELF never\n")
+	filtertest.WriteFile(t, "single", "BIN %{INT}")
+	filtertest.Run(t, "grok", cases)
 }
 
-func TestGrokVendorSetsAndECS(t *testing.T) {
+func TestVendorSetsAndECS(t *testing.T) {
 	const alone = `; remove_field = ["m"]`
-	runFilterCases(t, "grok", []filterCase{
+	filtertest.Run(t, "grok", []filtertest.Case{
 		{"Java", `match = { m = "%{JAVASTACKTRACEPART}" }` + alone, `{"m":"  at a.b.Shop.pay(Shop.java:42)"}`,
 			`{"java":{"log":{"origin":{"class":{"name":"a.b.Shop"}}}},"log":{"origin":{"function":"pay","file":{"name":"Shop.java","line":42}}}}`},
 		{"ECS", `ecs_compatibility = "v1"; match = { m = "%{COMMONAPACHELOG}" }` + alone, `{"m":"10.0.0.1 - - [03/Nov/2026:07:15:02 +0000] \"GET / HTTP/1.1\" 200 5"}`,
 			`{"source":{"address":"10.0.0.1"},"timestamp":"03/Nov/2026:07:15:02 +0000","url":{"original":"/"},"http":{"request":{"method":"GET"},"version":"1.1","response":{"status_code":200,"body":{"size":5}}}}`},
+	})
+}
+
+func TestMapsAsFlatLists(t *testing.T) {
+	filtertest.Run(t, "grok", []filtertest.Case{
+		{"a repeated key", `match = ["m", "^%{INT:a}$", "m", ["^-$", "^%{WORD:b}$"]]; pattern_definitions = []`,
+			`{"m":"1"} {"m":"w"}`,
+			`{"m":"1","a":"1"} {"m":"w","b":"w"}`},
+	})
+}
+
+func TestBadOptionsAreRefused(t *testing.T) {
+	filtertest.Refuses(t, "grok", map[string]string{
+		`match = { message = ["a", "%{NOPE:x}"] }`: "pattern 2 of message",
+		`match = { message = [] }`:                 "has no pattern",
+		`match = { "a[b" = "x" }`:                  "not a field reference",
+		`patterns_dir = ["nowhere"]`:               "nowhere",
+		`timeout_scope = "batch"`:                  "event",
 	})
 }
