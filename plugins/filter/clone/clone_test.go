@@ -1,6 +1,7 @@
 package clone
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/wasmpipe/wasmpipe/plugins/internal/filtertest"
@@ -31,4 +32,10 @@ func TestBadOptionsAreRefused(t *testing.T) {
 	filtertest.Refuses(t, "clone", map[string]string{
 		``: "clones",
 	})
+}
+
+func TestCopiesDoNotPayForWhatIsRemovedFromThem(t *testing.T) {
+	large := `{"body":"` + strings.Repeat("x", 200_000) + `"}`
+	p := filtertest.Start(t, "clone", `clones = [`+strings.Repeat(`"a",`, 50)+`]; remove_field = ["body"]; limits { memory = "2MiB" }`)
+	p.Send(large).Want(large, strings.Repeat(`{"type":"a"}`, 50))
 }

@@ -131,16 +131,30 @@ func (s *Session) Begin(ctx context.Context, c *plugin.Call) {
 // End leaves the session without events, as it is while the plugin is configured or closed.
 func (s *Session) End() { s.Begin(context.Background(), &plugin.Call{Arena: s.scratch}) }
 
-// Finish charges for the events that the call emitted, now that their size is final.
+// Finish charges for the events that the call emitted, now that their size is final. Each counts in
+// full, since a copy that shares its original's memory here takes its own once it is written out.
 // It drops those that came from a retryable event, since the next attempt will emit them again.
 func (s *Session) Finish() {
-	for n, e := range s.call.Events[s.call.Given:] {
-		if parent := int(s.call.Parents()[n]); parent < s.call.Given && s.call.Verdicts[parent] == plugin.Retryable {
+	c := s.call
+	for n, e := range c.Events[c.Given:] {
+		if parent := int(c.Parents()[n]); parent < c.Given && c.Verdicts[parent] == plugin.Retryable {
 			e.Dropped = true
+		}
+		if e.Dropped {
+			continue
+		}
+		// The filter's remove_field comes first, as it often takes out what made the original large.
+		if verdict := &c.Verdicts[c.Given+n]; *verdict == plugin.Matched && c.Decorate != nil {
+			c.Decorate(e)
+			*verdict = plugin.Unmatched
 		}
 		size, _ := e.Fields().Measure(s.plugin.Budget - s.charged)
 		hidden, _ := e.Metadata().Measure(s.plugin.Budget - s.charged)
 		s.charged += size + hidden
+		if s.charged > s.plugin.Budget {
+			panic(&Violation{fmt.Sprintf("out of memory: the %d events that the call emitted take more than %d bytes; "+
+				"if they are copies, remove their large fields with this filter's remove_field or before it", len(c.Events)-c.Given, s.plugin.Budget)})
+		}
 		s.checkBudget()
 	}
 }
