@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/wasmpipe/wasmpipe/plugins/bundle/internal/stamp"
 )
@@ -23,6 +24,24 @@ func TestBundleIsFresh(t *testing.T) {
 	}
 	if sources != recorded.Sources {
 		t.Fatal("the bundle is older than its sources: run `go run ./plugins/bundle/build`")
+	}
+}
+
+func TestOnlyTheGuestsSourcesMakeTheBundleStale(t *testing.T) {
+	repository := fstest.MapFS{"abi/a.go": {}, "sdk/go/a.go": {}, "plugins/filter/a/a.go": {}}
+	for name, counts := range map[string]bool{
+		"plugins/filter/a/b.go":            true,
+		"plugins/filter/a/a_test.go":       false,
+		"plugins/filter/a/testdata/a.go":   false,
+		"plugins/internal/filtertest/a.go": false,
+		"sdk/go/plugintest/a.go":           false,
+	} {
+		before, _ := stamp.HashSources(repository)
+		repository[name] = new(fstest.MapFile)
+		after, err := stamp.HashSources(repository)
+		if err != nil || (after != before) != counts {
+			t.Errorf("%s: changed the hash: %v, error: %v", name, after != before, err)
+		}
 	}
 }
 

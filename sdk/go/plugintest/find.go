@@ -52,14 +52,14 @@ func exists(path string) bool {
 }
 
 // build returns the program that go run keeps in the build cache, so that it is linked once for all
-// packages and runs. Unlike go tool, go run obeys GOFLAGS, and so shares what other builds compiled.
+// packages and runs. With -trimpath, which go tool cannot be given, it shares what the other tests compile.
 func build(root string) (string, error) {
 	noteForTestCache(filepath.Join(root, "runtime", "internal"))
 	noteForTestCache(filepath.Join(root, "runtime", "cmd"))
 	// The run that links the program uses a temporary copy of it.
 	for range 2 {
 		var complaints strings.Builder
-		run := exec.Command("go", "run", "./runtime/cmd/wasmpipe", "plugin", "host", "--print-path")
+		run := exec.Command("go", "run", "-trimpath", "./runtime/cmd/wasmpipe", "plugin", "host", "--print-path")
 		run.Dir = root
 		run.Stderr = &complaints
 		path, err := run.Output()
