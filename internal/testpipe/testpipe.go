@@ -73,7 +73,7 @@ type Outcome struct {
 	Error string
 	// Events are what a filter passed on, as JSON objects with their @metadata.
 	Events [][]byte
-	// Verdicts has one for each event that was sent. It is empty for one that the plugin was not given.
+	// Verdicts has one for each event that was sent. The package plugintest lists the words.
 	Verdicts    []string
 	DeadLetters []DeadLetter
 	// Stdout and Log are what the step added. Counters are totals.

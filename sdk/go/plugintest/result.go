@@ -33,7 +33,7 @@ type Verdict string
 
 const (
 	// Skipped is for an event that did not meet the block's when.
-	Skipped Verdict = ""
+	Skipped Verdict = "skipped"
 
 	// A filter's verdicts.
 	Matched   Verdict = "matched"
@@ -41,11 +41,12 @@ const (
 	Dropped   Verdict = "dropped"
 	Failed    Verdict = "failed"
 
-	// An output's verdicts.
+	// An output's verdicts. A filter may say Retryable too.
 	Delivered Verdict = "delivered"
 	Retryable Verdict = "retryable"
 	Rejected  Verdict = "rejected"
 	Stalled   Verdict = "stalled"
+	Parked    Verdict = "parked"
 )
 
 // DeadLetter is an event that went to the dead-letter queue.

@@ -3,6 +3,7 @@ package pluginhost
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/abi"
@@ -16,7 +17,7 @@ import (
 // run takes one step through a pipeline of its own, whose end shows that all the step's work is done.
 func (s *server) run(purpose plugin.Purpose, events [][]byte) (outcome testpipe.Outcome, err error) {
 	s.tested.purpose = purpose
-	s.tested.verdicts = make([]string, len(events))
+	s.tested.verdicts = slices.Repeat([]string{"skipped"}, len(events))
 	passed, letters, err := pipelinetest.Play(&pipeline.Definition{
 		Name: "test", Workers: 1,
 		// The batch then ends only with the events.
@@ -66,6 +67,7 @@ type tested struct {
 var verdictNames = map[plugin.Verdict]string{
 	plugin.Matched: "matched", plugin.Unmatched: "unmatched", plugin.Failed: "failed",
 	plugin.Delivered: "delivered", plugin.Retryable: "retryable", plugin.Rejected: "rejected", plugin.Stalled: "stalled",
+	plugin.Parked: "parked",
 }
 
 func (t *tested) Traits() plugin.Traits                    { return t.traits }
