@@ -1,8 +1,14 @@
 package hcl
 
 import (
+	"fmt"
+	"unicode"
+	"unicode/utf8"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config/syntax"
 )
 
 // explainHabits looks for Logstash's syntax on the lines that have syntax errors, and
@@ -44,4 +50,18 @@ func (p *parser) explainHabits(tokens hclsyntax.Tokens, diags hcl.Diagnostics) (
 		delete(badLines, token.Range.Start.Line)
 	}
 	return explained
+}
+
+// nameInvisible rewords the errors that are about a character which cannot be seen in the quoted line.
+func nameInvisible(errs []syntax.Error, text []byte) []syntax.Error {
+	for i, err := range errs {
+		switch r, _ := utf8.DecodeRune(text[min(err.Range.Start.Byte, len(text)):]); {
+		case r == ' ' || r == '\t' || r == '\n':
+		case unicode.Is(unicode.Zs, r):
+			errs[i].Message = fmt.Sprintf("this is a no-break or other special space (%U), as in text copied from a web page: replace each with a plain space", r)
+		case unicode.In(r, unicode.Cc, unicode.Cf):
+			errs[i].Message = fmt.Sprintf("there is an invisible character here (%U): remove it", r)
+		}
+	}
+	return errs
 }

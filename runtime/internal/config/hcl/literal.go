@@ -3,6 +3,7 @@ package hcl
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -278,6 +279,9 @@ func (s *scanner) heredoc() {
 			lines = append(lines, strings.TrimSuffix(string(line), "\n"))
 			continue
 		}
+		if len(spaces) > 0 && trailingSpace(string(line)) != "" && !unpad(lines, string(spaces)) {
+			s.fail(open, start-1, "every line of this heredoc ends in spaces, which would be part of its text: remove those that are not meant")
+		}
 		if len(opening[1]) > 0 {
 			unindent(lines)
 		}
@@ -286,6 +290,27 @@ func (s *scanner) heredoc() {
 		return
 	}
 	s.abort(open, start-1, "this heredoc never ends: %s must stand on a line of its own", opening[2])
+}
+
+func trailingSpace(line string) string {
+	line = strings.TrimSuffix(line, "\n")
+	return line[len(strings.TrimRight(line, " \t")):]
+}
+
+// unpad is for a heredoc whose first and last lines end in spaces. If all its other lines
+// do too, they were added by copying the text, and it removes them. It reports false
+// if their widths differ, since some of the spaces may then be meant.
+func unpad(lines []string, padding string) bool {
+	if slices.ContainsFunc(lines, func(line string) bool { return trailingSpace(line) == "" }) {
+		return true
+	}
+	if slices.ContainsFunc(lines, func(line string) bool { return trailingSpace(line) != padding }) {
+		return false
+	}
+	for i, line := range lines {
+		lines[i] = strings.TrimSuffix(line, padding)
+	}
+	return true
 }
 
 // unindent removes the indentation that all lines with text share.

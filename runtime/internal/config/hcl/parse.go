@@ -50,7 +50,7 @@ func (p *parser) parse(text []byte) *syntax.File {
 	parsed, diags := hclsyntax.ParseConfig(masked, p.name, hcl.InitialPos)
 	if diags.HasErrors() {
 		if !p.explainHabits(tokens, diags) {
-			p.addFirstOfEachLine(errorsOf(diags))
+			p.addFirstOfEachLine(nameInvisible(errorsOf(diags), text))
 		}
 		return nil
 	}
