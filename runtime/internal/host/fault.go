@@ -52,7 +52,7 @@ type fault struct {
 	output []string
 }
 
-// Error adds the line of output that is most likely to say why, since a panic reaches the host as a bare trap.
+// Error includes the line in which the guest printed its panic, if any, since the host sees a panic only as a trap.
 func (f *fault) Error() string {
 	for _, line := range f.output {
 		if strings.Contains(line, "panic") || strings.HasPrefix(line, "fatal error") {

@@ -43,7 +43,8 @@ type guestKey struct {
 
 // guestFor returns the guest that i lives in, which i then holds along with its module.
 func (p *Plugin) guestFor(i *instance) (*guest, error) {
-	h, source := p.group.host, p.spec.Module.source
+	h := p.group.host
+	source := p.spec.Module.source
 	compiled, err := h.compile(i.resources, source)
 	if err != nil {
 		return nil, err

@@ -103,7 +103,7 @@ func (g *guest) run(f Func, args ...uint32) (uint32, error) {
 	return result, nil
 }
 
-// ask runs a function whose answer is not edits.
+// ask runs an export whose answer is a value instead of edits, under the time limit for setting up.
 func (g *guest) ask(export string, args ...uint32) (result uint32, answer []byte, err error) {
 	g.keepsAnswer = true
 	g.answer = nil
@@ -155,12 +155,14 @@ func (g *guest) Answer(ptr, size uint32) {
 
 // Call implements sandbox.Host.
 func (g *guest) Call(namePtr, nameSize, ptr, size uint32) int32 {
-	name, request := g.memory(namePtr, nameSize), g.memory(ptr, size)
+	name := g.memory(namePtr, nameSize)
+	request := g.memory(ptr, size)
 	if g.session == nil {
 		panic(errors.New("the module asked for a service before any plugin was configured"))
 	}
 	var ok bool
-	if g.pending, ok = g.session.Call(event.View(name), request); !ok {
+	g.pending, ok = g.session.Call(event.View(name), request)
+	if !ok {
 		return ^int32(len(g.pending))
 	}
 	return int32(len(g.pending))

@@ -76,7 +76,8 @@ func (i *instance) configure() error {
 	}
 	i.traits = traitsOf(i.plugin.spec.Schema, reply)
 	if i.traits.Flushes {
-		if i.flush = g.sandbox.Func(abi.ExportFlush); i.flush == nil {
+		i.flush = g.sandbox.Func(abi.ExportFlush)
+		if i.flush == nil {
 			return errors.New("the plugin asks to be flushed, but its module does not export " + abi.ExportFlush)
 		}
 	}
@@ -99,7 +100,7 @@ func traitsOf(schema *abi.Plugin, reply abi.Value) plugin.Traits {
 	return traits
 }
 
-// guard runs a session's method outside the sandbox, which would otherwise catch its panic.
+// guard turns a session's Violation into an error. It is for calls that the guest did not make, since the sandbox catches the others.
 func guard(do func()) (err error) {
 	defer func() {
 		switch cause := recover().(type) {

@@ -34,7 +34,8 @@ func parseManifest(answer []byte) (*abi.Manifest, error) {
 		return nil, errors.New(`its manifest gives no "abi" version`)
 	}
 
-	manifest, decoder := new(abi.Manifest), json.NewDecoder(bytes.NewReader(text))
+	manifest := new(abi.Manifest)
+	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
 	if err := decoder.Decode(manifest); err != nil {
 		return nil, fmt.Errorf("its manifest is not valid: %w", err)

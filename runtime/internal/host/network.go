@@ -50,7 +50,8 @@ func (p *Plugin) connectionsFor(holder *shared.Holder) connections {
 // connect makes the clients that a plugin's grants call for, and takes the
 // credentials out of the URLs that its guest will see.
 func (p *Plugin) connect() (err error) {
-	spec, grants := &p.spec, p.services.Grants
+	spec := &p.spec
+	grants := p.services.Grants
 	hasKafka := grants.Has(abi.GrantKafka)
 	if hasKafka {
 		access, err := kafka.NewAccess(spec.Auth, spec.TLS, spec.Log)

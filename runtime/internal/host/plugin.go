@@ -99,7 +99,8 @@ func (g *Group) Configure(spec Spec) (*Plugin, error) {
 }
 
 func (p *Plugin) prepareServices() (err error) {
-	h, spec := p.group.host, &p.spec
+	h := p.group.host
+	spec := &p.spec
 	p.logLimit = &logLimit{log: spec.Log, problems: spec.Problems}
 	p.services = service.Plugin{
 		Kind:       spec.Schema.Kind,

@@ -28,7 +28,8 @@ func readSamples(path string) (lines []string, err error) {
 	defer file.Close()
 	text, err := io.ReadAll(transform.NewReader(io.LimitReader(file, mostSampleBytes), unicode.BOMOverride(unicode.UTF8.NewDecoder())))
 	for line := range strings.Lines(string(text)) {
-		if line = strings.TrimRight(line, "\r\n"); strings.TrimSpace(line) != "" {
+		line = strings.TrimRight(line, "\r\n")
+		if strings.TrimSpace(line) != "" {
 			lines = append(lines, line)
 		}
 	}

@@ -16,9 +16,12 @@ const (
 	settlingBytes = 16 << 20
 )
 
-// checkMemory runs rounds that are each as long as all before. A leak grows in every one, and anything else stops growing.
+// checkMemory runs rounds of batches, each as long as all earlier ones together. A leak grows in every round, while a cache or a heap levels off.
 func (r *runner) checkMemory() (Grade, string) {
-	started, initial, batches, growingRounds := time.Now(), r.memory(), 0, 0
+	started := time.Now()
+	initial := r.memory()
+	batches := 0
+	growingRounds := 0
 	for end := firstRound; time.Since(started) < memoryTime; end *= 2 {
 		before := r.memory()
 		for ; batches < end; batches++ {
@@ -30,7 +33,8 @@ func (r *runner) checkMemory() (Grade, string) {
 				return Failed, fmt.Sprintf("in batch %d, after reaching %s: %v", batches+1, mebibytes(before), err)
 			}
 		}
-		if growingRounds++; r.memory() == before {
+		growingRounds++
+		if r.memory() == before {
 			growingRounds = 0
 		}
 		if growingRounds == 0 && batches >= leastBatches || growingRounds >= 4 && r.memory()-initial > settlingBytes {

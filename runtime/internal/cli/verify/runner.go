@@ -15,7 +15,7 @@ import (
 // callMaxWait bounds a call's waits, which its time limit does not count.
 const callMaxWait = 10 * time.Second
 
-// runner is one fresh instance of the plugin on trial.
+// runner is one fresh instance of the plugin that is being checked.
 type runner struct {
 	*trial
 	instance host.Inspectable
@@ -48,7 +48,8 @@ func (t *trial) start() (*runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.traits, r.instance = plugin.Traits(), instance.(host.Inspectable)
+	r.traits = plugin.Traits()
+	r.instance = instance.(host.Inspectable)
 	return r, nil
 }
 

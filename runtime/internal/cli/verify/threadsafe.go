@@ -17,7 +17,8 @@ const (
 // results are what a plugin made of a stream of events: for each aspect, such as a field, its values in order.
 type results map[string][]string
 
-// checkThreadsafe compares one instance with several. An aspect that differs even between two single ones is random, and says nothing.
+// checkThreadsafe compares the results of one instance with those of several. It ignores an aspect that differs
+// even between two runs of one instance, since that is random.
 func (r *runner) checkThreadsafe() (Grade, string) {
 	if !r.traits.Threadsafe {
 		return Passed, "not claimed, so its pipeline defaults to one worker"

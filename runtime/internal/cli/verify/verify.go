@@ -1,4 +1,4 @@
-// Package verify checks that a module keeps to the ABI, by running its plugins on events made to trouble them.
+// Package verify checks that a module keeps to the ABI, by running its plugins on difficult events.
 package verify
 
 import (
@@ -61,14 +61,14 @@ func Run(s Settings) ([]Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	world, err := newMocks()
+	mocks, err := newMocks()
 	if err != nil {
 		return nil, err
 	}
-	defer world.close()
-	// A clock that stands still keeps time from passing for state.
+	defer mocks.close()
+	// The clock stands still, so that a plugin which uses the time does not seem to keep state.
 	started := time.Now()
-	h := s.NewHost(&world.received, func() time.Time { return started })
+	h := s.NewHost(&mocks.received, func() time.Time { return started })
 	defer h.Close()
 
 	module, err := assemble.LoadModule(h, s.Module, "")
@@ -82,7 +82,7 @@ func Run(s Settings) ([]Finding, error) {
 		return nil, err
 	}
 	for i := range plugins {
-		t := &trial{host: h, module: module, schema: &plugins[i], mocks: world, samples: samples, dir: dir, log: s.Log}
+		t := &trial{host: h, module: module, schema: &plugins[i], mocks: mocks, samples: samples, dir: dir, log: s.Log}
 		if err := t.setOptions(s.Options); err != nil {
 			return nil, fmt.Errorf("--option %w", err)
 		}

@@ -61,7 +61,7 @@ func follow(path string, linksLeft *int) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
 	}
-	// Split, unlike Dir, leaves a ".." to be taken after the links before it.
+	// Dir would remove a ".." before the links ahead of it are followed. Split leaves it in place.
 	parent, name := filepath.Split(strings.TrimRight(filepath.FromSlash(path), string(filepath.Separator)))
 	if parent == "" || name == "" {
 		return path
@@ -72,7 +72,8 @@ func follow(path string, linksLeft *int) string {
 	if err != nil || *linksLeft == 0 {
 		return path
 	}
-	if *linksLeft--; !filepath.IsAbs(target) {
+	*linksLeft--
+	if !filepath.IsAbs(target) {
 		target = parent + string(filepath.Separator) + target
 	}
 	return follow(target, linksLeft)

@@ -10,7 +10,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/abi"
 )
 
-// maxPathBytes bounds the work of following links, and the folders that one write makes.
+// maxPathBytes bounds the work of following links, and how many folders one write can create.
 const maxPathBytes = 4096
 
 // ErrDenied is wrapped by every refusal of access.

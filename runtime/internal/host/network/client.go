@@ -1,6 +1,6 @@
 // Package network makes a plugin's HTTP requests and TCP writes, held to its
 // grants and with credentials that it never sees. No error or response from
-// here holds a secret, and no error the path or query of a URL.
+// here holds a secret, and no error holds the path or query of a URL.
 package network
 
 import (
@@ -26,7 +26,7 @@ const (
 // ErrTimeout is wrapped when a peer was reached, and took too long.
 var ErrTimeout = errors.New("timed out")
 
-// Refusal is an error that lies in the request, and so would happen again.
+// Refusal is an error in the request itself, so that sending it again cannot help.
 type Refusal struct{ error }
 
 // Unreachable is an error that came before there was a connection.

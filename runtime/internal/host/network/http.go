@@ -80,7 +80,8 @@ func (p *Prepared) follow(ctx context.Context) (*Response, error) {
 		}
 		response, err := p.read(raw)
 		raw.Body.Close()
-		if target = p.redirect(raw); err != nil || target == nil || redirects == maxRedirects {
+		target = p.redirect(raw)
+		if err != nil || target == nil || redirects == maxRedirects {
 			return response, err
 		}
 	}
@@ -111,14 +112,15 @@ func (p *Prepared) redirect(r *http.Response) *url.URL {
 
 func (p *Prepared) read(raw *http.Response) (*Response, error) {
 	body, err := io.ReadAll(io.LimitReader(raw.Body, int64(p.asked.MaxResponse)+1))
-	// A success has taken the events even if its body breaks off.
+	// After a 2xx status the server has the events, even if the body of its response breaks off.
 	if err != nil && raw.StatusCode >= http.StatusMultipleChoices {
 		return nil, fmt.Errorf("reading the response (HTTP %d): %w", raw.StatusCode, err)
 	}
 	r := &Response{Status: raw.StatusCode, Truncated: err != nil || len(body) > p.asked.MaxResponse}
 	redactor := p.client.redactor.AtLeast(minSecretInSuccess)
 	if r.Status >= http.StatusMultipleChoices {
-		redactor, r.RetryAfter = p.failureRedactor(), retryAfter(raw.Header, time.Now())
+		redactor = p.failureRedactor()
+		r.RetryAfter = retryAfter(raw.Header, time.Now())
 	}
 	r.Body = redactor.Bytes(body)
 	// A guest may have to parse a success, in which a password such as "index" can occur by chance.
@@ -130,7 +132,7 @@ func (p *Prepared) read(raw *http.Response) (*Response, error) {
 	}
 	r.Body = r.Body[:min(len(r.Body), p.asked.MaxResponse)]
 	for name, values := range raw.Header {
-		// A session's cookie is as good as the credentials that earned it.
+		// A session cookie gives the same access as the credentials, so the guest must not see it.
 		if name == "Set-Cookie" && len(p.client.credentials[p.origin]) > 0 {
 			continue
 		}

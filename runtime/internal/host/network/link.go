@@ -11,33 +11,33 @@ import (
 )
 
 const (
-	// The time-out is for each chunk, so that a slow reader is not sent the same events for ever.
+	// Each chunk has the whole time-out. Otherwise a slow reader would never take a large batch, and be sent it again for ever.
 	chunkBytes = 64 << 10
 	pollPeriod = time.Millisecond
 )
 
-// link is one life of a stream.
+// link is one TCP connection of a stream.
 type link struct {
 	conn net.Conn
 	// raw is conn without TLS. Closing it never waits.
 	raw *net.TCPConn
-	// patience is how long the peer may take to show that it has hung up.
-	patience time.Duration
-	// silent is closed once the peer can say no more. By then broken is set,
-	// unless the peer closed in good order, and so may still be reading.
-	silent chan struct{}
-	broken error
+	// hangUpWait is how long the peer may take to show that it has hung up.
+	hangUpWait time.Duration
+	// readEnded is closed when reading from the peer ends. readErr then says why. It is nil
+	// if the peer closed its side in good order, in which case it may still be reading.
+	readEnded chan struct{}
+	readErr   error
 }
 
-// watch discards what the peer says.
+// watch reads and discards what the peer sends, to notice when it hangs up.
 func (l *link) watch() {
-	_, l.broken = io.Copy(io.Discard, l.conn)
-	close(l.silent)
+	_, l.readErr = io.Copy(io.Discard, l.conn)
+	close(l.readEnded)
 }
 
-func (l *link) isSilent() bool {
+func (l *link) hasReadEnded() bool {
 	select {
-	case <-l.silent:
+	case <-l.readEnded:
 		return true
 	default:
 		return false
@@ -57,17 +57,18 @@ func (l *link) write(ctx context.Context, data []byte, timeout time.Duration) er
 			return err
 		}
 	}
-	if l.isSilent() {
+	if l.hasReadEnded() {
 		return l.confirm(ctx, timeout)
 	}
 	return nil
 }
 
-// confirm tells a peer that has closed only its own side from one that has hung
-// up. A write to either succeeds, but the second answers it with a reset.
+// confirm checks that a peer which has closed its side is still reading. A write succeeds
+// even if it has hung up, but is then answered with a reset, so this waits for that or for an ACK.
 func (l *link) confirm(ctx context.Context, timeout time.Duration) error {
-	least, since := -1, time.Now()
-	for pause := pollPeriod; ; pause = min(2*pause, probation) {
+	least := -1
+	since := time.Now()
+	for pause := pollPeriod; ; pause = min(2*pause, hangUpDelay) {
 		if err := l.raw.SetWriteDeadline(time.Time{}); err != nil {
 			return err
 		}
@@ -76,10 +77,11 @@ func (l *link) confirm(ctx context.Context, timeout time.Duration) error {
 			return err
 		}
 		switch left, known := unacknowledged(l.raw); {
-		case known && left == 0, !known && time.Since(since) >= l.patience:
+		case known && left == 0, !known && time.Since(since) >= l.hangUpWait:
 			return nil
 		case left != least:
-			least, since = left, time.Now()
+			least = left
+			since = time.Now()
 		case known && time.Since(since) >= timeout:
 			return os.ErrDeadlineExceeded
 		}
@@ -91,8 +93,8 @@ func (l *link) confirm(ctx context.Context, timeout time.Duration) error {
 	}
 }
 
-// finish closes the link once the peer has, or ctx has ended. Were it closed
-// sooner, a word from the peer would reset it and discard what is yet to be read.
+// finish closes the link once the peer has, or ctx has ended. If it closed sooner, any
+// data from the peer would reset the connection, and the peer would lose what it had not read.
 func (l *link) finish(ctx context.Context) {
 	defer l.raw.Close()
 	defer context.AfterFunc(ctx, func() { l.raw.Close() })()
@@ -100,5 +102,5 @@ func (l *link) finish(ctx context.Context) {
 		_ = secured.CloseWrite()
 	}
 	_ = l.raw.CloseWrite()
-	<-l.silent
+	<-l.readEnded
 }

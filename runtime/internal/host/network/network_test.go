@@ -237,7 +237,7 @@ func TestTCPKeepsWritingToAPeerThatHalfCloses(t *testing.T) {
 			if err := c.WriteTCP(t.Context(), address, []byte("x"), time.Minute); err != nil {
 				t.Fatal(err)
 			}
-			<-c.streams[address].link.silent
+			<-c.streams[address].link.readEnded
 		}
 		c.Close()
 		if n := <-got; n != 3 {
@@ -260,6 +260,6 @@ func TestTCPNoticesAPeerThatHangsUp(t *testing.T) {
 			t.Fatalf("the write was lost: %v", err)
 		}
 		<-got
-		<-c.streams[address].link.silent
+		<-c.streams[address].link.readEnded
 	}
 }

@@ -73,15 +73,17 @@ func (p *Prepared) check() error {
 	if p.url, err = requestURL(target); err != nil {
 		return err
 	}
-	// CONNECT would open a tunnel, and TRACE hand the credentials back.
-	if r.Method = strings.ToUpper(r.Method); !abi.IsHeaderName(r.Method) || r.Method == http.MethodConnect || r.Method == http.MethodTrace {
+	r.Method = strings.ToUpper(r.Method)
+	// CONNECT would open a tunnel, and TRACE would echo the credentials to the guest.
+	if !abi.IsHeaderName(r.Method) || r.Method == http.MethodConnect || r.Method == http.MethodTrace {
 		return fmt.Errorf("the method %.20q is not allowed", r.Method)
 	}
 
 	p.header = http.Header{}
 	size := len(r.URL)
 	for _, h := range r.Headers {
-		if size += len(h.Name) + len(h.Value); !abi.IsHeaderName(h.Name) {
+		size += len(h.Name) + len(h.Value)
+		if !abi.IsHeaderName(h.Name) {
 			return fmt.Errorf("%.40q is not the name of a header", h.Name)
 		}
 		if !abi.IsTransportHeader(h.Name) {

@@ -20,10 +20,10 @@ const (
 	closeTimeout = 5 * time.Second
 	// maxFinishing bounds the connections that are kept open for a peer that has stopped reading.
 	maxFinishing = 16
-	// probation is how long, besides a round trip, a new connection is watched
+	// hangUpDelay is how long, besides a round trip, a new connection is watched
 	// before use. A proxy without a backend, or a TLS 1.3 server that refuses
 	// our certificate, hangs up only after the connection is made.
-	probation = 50 * time.Millisecond
+	hangUpDelay = 50 * time.Millisecond
 )
 
 func newDialer() *net.Dialer { return &net.Dialer{Timeout: dialTimeout} }
@@ -80,9 +80,9 @@ func (s *stream) write(ctx context.Context, data []byte, timeout time.Duration) 
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	if l := s.link; l != nil && l.isSilent() {
+	if l := s.link; l != nil && l.hasReadEnded() {
 		// The peer may have hung up since the last write, which is not worth a retry.
-		if err = l.broken; err == nil {
+		if err = l.readErr; err == nil {
 			err = l.write(ctx, data, timeout)
 		}
 		if err == nil {
@@ -109,7 +109,7 @@ func (s *stream) connect(ctx context.Context, timeout time.Duration) (*link, err
 	if err != nil {
 		return nil, err
 	}
-	l := &link{conn: raw, raw: raw.(*net.TCPConn), silent: make(chan struct{})}
+	l := &link{conn: raw, raw: raw.(*net.TCPConn), readEnded: make(chan struct{})}
 	if s.tls != nil {
 		secured := tls.Client(raw, s.tls)
 		if err := secured.HandshakeContext(dialing); err != nil {
@@ -118,14 +118,14 @@ func (s *stream) connect(ctx context.Context, timeout time.Duration) (*link, err
 		}
 		l.conn = secured
 	}
-	l.patience = probation + time.Since(started)
+	l.hangUpWait = hangUpDelay + time.Since(started)
 	go l.watch()
 	select {
-	case <-time.After(l.patience):
-	case <-l.silent:
-		if l.broken != nil {
+	case <-time.After(l.hangUpWait):
+	case <-l.readEnded:
+		if l.readErr != nil {
 			raw.Close()
-			return nil, fmt.Errorf("the peer hung up at once: %w", l.broken)
+			return nil, fmt.Errorf("the peer hung up at once: %w", l.readErr)
 		}
 	case <-ctx.Done():
 		raw.Close()
@@ -146,7 +146,8 @@ func (s *stream) retire() {
 		defer close(done)
 		l.finish(ctx)
 	}(s.link)
-	s.link, s.finishing = nil, append(slices.DeleteFunc(s.finishing, finishing.isDone), finishing{done, cancel})
+	s.link = nil
+	s.finishing = append(slices.DeleteFunc(s.finishing, finishing.isDone), finishing{done, cancel})
 }
 
 func (f finishing) isDone() bool {

@@ -23,8 +23,8 @@ const (
 // work sums up a stretch of code.
 type work struct{ bytes, calls int }
 
-// cost is what running the code once takes off the countdown. It leaves some
-// of a full countdown over, or the code could never start.
+// cost is what running the code once takes off the countdown. It is less
+// than a full countdown, or the code could never start.
 func (w work) cost() int { return min(1+(w.bytes+w.calls*callBytes)/turnBytes, turns/2) }
 
 type loop struct {
@@ -89,8 +89,10 @@ func (m *module) analyze(b body, code []instruction) plan {
 			scopes = append(scopes, s)
 		case opLoop:
 			s := scope{loop: len(p.loops), before: p.work, dispatch: m.findDispatch(code[at:])}
-			owner, arms = len(scopes), s.dispatch.blocks
-			scopes, p.loops = append(scopes, s), append(p.loops, loop{})
+			owner = len(scopes)
+			arms = s.dispatch.blocks
+			scopes = append(scopes, s)
+			p.loops = append(p.loops, loop{})
 		case opEnd:
 			p.close(scopes[len(scopes)-1])
 			scopes = scopes[:len(scopes)-1]

@@ -64,7 +64,8 @@ func (r *reader) leb(size int) (v uint64, bits int) {
 	for range size {
 		b := r.byte()
 		v |= uint64(b&0x7f) << bits
-		if bits += 7; b < 0x80 {
+		bits += 7
+		if b < 0x80 {
 			return v, bits
 		}
 	}
@@ -135,7 +136,8 @@ func (r *reader) limits() (least, most uint32) {
 	if flags > 1 {
 		r.unsupported("a shared or 64-bit memory or table")
 	}
-	least, most = r.u32(), math.MaxUint32
+	least = r.u32()
+	most = math.MaxUint32
 	if flags == 1 {
 		most = r.u32()
 	}

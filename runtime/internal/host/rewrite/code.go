@@ -28,14 +28,16 @@ type function struct {
 	*injection
 	writer
 	scratch uint32 // an added i32 local
-	// depths holds, for each open scope of the original, how many are open in
-	// the output up to the one that its branches go to.
+	// depths maps the original's scopes to the output's, where a loop becomes two. For each
+	// open scope of the original, it holds the depth in the output that its branches go to.
 	depths []uint32
 	labels []uint32
 }
 
 func (f *function) rewrite(b body, code []instruction, p plan) {
-	f.writer, f.scratch, f.depths = f.writer[:0], uint32(b.locals), append(f.depths[:0], 0)
+	f.writer = f.writer[:0]
+	f.scratch = uint32(b.locals)
+	f.depths = append(f.depths[:0], 0)
 	locals := section{content: b.declarations}
 	locals.extend(additions{writer{1, typeI32}, 1})
 	f.raw(locals.content...)
@@ -83,7 +85,7 @@ func (f *function) copy(in instruction) { f.raw(f.wasm[in.start:in.end]...) }
 
 func (f *function) depth() uint32 { return f.depths[len(f.depths)-1] }
 
-// open notes a scope of the original that has become that many.
+// open notes that one scope of the original has opened, and has become that many in the output.
 func (f *function) open(scopes uint32) { f.depths = append(f.depths, f.depth()+scopes) }
 
 func (f *function) end() {

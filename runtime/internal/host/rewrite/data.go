@@ -37,7 +37,9 @@ func (m *module) joinedData() []byte {
 			if i > 0 {
 				flush()
 			}
-			run, start, end = run[:0], offset, offset
+			run = run[:0]
+			start = offset
+			end = offset
 		}
 		run = append(append(run, make([]byte, offset-end)...), r.bytes(r.count())...)
 		end = start + int64(len(run))

@@ -91,7 +91,8 @@ func (m *module) decodeBody(b body, code []instruction) []instruction {
 // does, and refuses padded opcodes, which an engine might cut up differently.
 func (m *module) decode(r *reader, locals, labels int) instruction {
 	in := instruction{span: span{start: r.pos}}
-	switch in.op = r.byte(); in.op {
+	in.op = r.byte()
+	switch in.op {
 	case opUnreachable, opNop, opElse, opEnd, opReturn, opDrop, opSelect, opRefIsNull:
 	case opBlock, opLoop, opIf:
 		m.decodeBlockType(r)

@@ -84,7 +84,8 @@ func parse(wasm []byte) *module {
 	m := &module{wasm: wasm, names: map[uint32]string{}}
 	expected := sectionOrder()
 	for r := (reader{wasm, len(header)}); r.more(); {
-		id, content := r.byte(), r.part()
+		id := r.byte()
+		content := r.part()
 		if id == customSection {
 			if content.name() == "name" {
 				m.parseNames(content)
@@ -169,7 +170,8 @@ func (m *module) parseSection(id byte, r *reader) {
 }
 
 func (m *module) parseImport(r *reader) {
-	from, name := r.name(), r.name()
+	from := r.name()
+	name := r.name()
 	if from == TickModule {
 		refuse("it imports from %q, which is reserved for the host", from)
 	}
@@ -267,7 +269,8 @@ func (m *module) parseCode(r *reader) {
 	)
 	for _, typeIndex := range m.funcTypes[m.imports:] {
 		b := body{signature: m.types[typeIndex], code: r.part()}
-		start, locals := b.code.pos, uint64(len(b.params))
+		start := b.code.pos
+		locals := uint64(len(b.params))
 		for range b.code.count() {
 			locals += uint64(b.code.u32())
 			b.code.valueType()
@@ -275,13 +278,14 @@ func (m *module) parseCode(r *reader) {
 		allLocals += locals
 		limit(locals, maxLocals, "locals in one function")
 		limit(allLocals, maxModuleLocals, "or more locals")
-		b.locals, b.declarations = int(locals), m.wasm[start:b.code.pos]
+		b.locals = int(locals)
+		b.declarations = m.wasm[start:b.code.pos]
 		code = m.decodeBody(b, code[:0]) // to refuse what is unsupported by name, ahead of the validator
 		m.bodies = append(m.bodies, b)
 	}
 }
 
-// parseNames takes what function names it can: by the specification, a faulty
+// parseNames takes what function names it can: by the specification, a malformed
 // name section does not make a module invalid.
 func (m *module) parseNames(r reader) {
 	defer func() {

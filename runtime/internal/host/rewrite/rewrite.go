@@ -51,7 +51,8 @@ func Rewrite(wasm []byte, validate func([]byte) error) (out []byte, err error) {
 		switch p := recover().(type) {
 		case nil:
 		case refusal:
-			out, err = nil, errors.New(string(p))
+			out = nil
+			err = errors.New(string(p))
 		default:
 			panic(p)
 		}

@@ -78,7 +78,8 @@ func (m *module) encode() []byte {
 }
 
 func (s *section) extend(a additions) {
-	r, count := reader{data: s.content}, a.count
+	r := reader{data: s.content}
+	count := a.count
 	if r.more() {
 		count += r.u32()
 	}

@@ -5,7 +5,8 @@ package rewrite
 func Skeleton(rewritten []byte) []byte {
 	w := writer(header)
 	for r := (reader{rewritten, len(header)}); r.more(); {
-		id, part := r.byte(), r.part()
+		id := r.byte()
+		part := r.part()
 		content := writer(part.data[part.pos:])
 		if id == codeSection {
 			bodies := part.u32()

@@ -203,7 +203,8 @@ func (c *cache) prune() {
 	slices.SortFunc(found, func(a, b fs.FileInfo) int { return cmp.Compare(b.ModTime().UnixNano(), a.ModTime().UnixNano()) })
 	entries := 0
 	for _, info := range found {
-		age, stale := time.Since(info.ModTime()), false
+		age := time.Since(info.ModTime())
+		stale := false
 		switch {
 		case strings.HasPrefix(info.Name(), entryPrefix):
 			entries++

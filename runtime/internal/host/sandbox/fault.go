@@ -112,7 +112,8 @@ func guestFrames(trace string) string {
 			continue
 		}
 		frame = demangle.Filter(frame, demangle.NoParams, demangle.NoTemplateParams, demangle.MaxLength(10)) // Rust and C++; 2¹⁰ bytes
-		if names = append(names, strings.ToValidUTF8(frame[:min(len(frame), maxFrameName)], "")); len(names) == maxFrames {
+		names = append(names, strings.ToValidUTF8(frame[:min(len(frame), maxFrameName)], ""))
+		if len(names) == maxFrames {
 			break
 		}
 	}

@@ -86,7 +86,8 @@ func (m *Module) link() error {
 			return err
 		}
 	}
-	if m.memory = m.compiled.ExportedMemories()["memory"]; m.memory == nil {
+	m.memory = m.compiled.ExportedMemories()["memory"]
+	if m.memory == nil {
 		return errors.New(`it does not export its memory as "memory"`)
 	}
 	m.exports = m.compiled.ExportedFunctions()

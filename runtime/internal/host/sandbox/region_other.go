@@ -9,7 +9,8 @@ type region struct {
 }
 
 func (r *region) reserve(limit int) error {
-	r.buffer, r.limit = []byte{}, limit
+	r.buffer = []byte{}
+	r.limit = limit
 	return nil
 }
 

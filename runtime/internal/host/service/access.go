@@ -50,8 +50,8 @@ func (l *accessLog) noteStat(place grant.Place) {
 	}
 }
 
-// logsAccess charges for one more entry of the access log, and returns the log, or nil once the plugin is configured.
-func (s *Session) logsAccess(place grant.Place) *accessLog {
+// accessLogFor charges for one more entry of the access log, and returns the log, or nil once the plugin is configured.
+func (s *Session) accessLogFor(place grant.Place) *accessLog {
 	if s.accesses != nil {
 		s.charge(len(place.Base) + len(place.Inner) + handleOverhead)
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/abi"
 )
 
-// encodedBatch is the call's events in one form, written once however often they are sent.
+// encodedBatch holds the call's events in one form, so that a retry need not encode them again.
 type encodedBatch struct {
 	data []byte
 	// starts has an entry for each event and one for the end, or none before first use.

@@ -15,7 +15,8 @@ const bytesPerElement = 128
 
 // spend accounts for the host's work on the guest's behalf.
 func (s *Session) spend(work int) {
-	if s.work += work; s.work > workBetweenChecks {
+	s.work += work
+	if s.work > workBetweenChecks {
 		s.checkLimits()
 	}
 }
@@ -50,7 +51,7 @@ func (s *Session) checkReply() {
 	s.checkBudget()
 }
 
-// affordable returns size, if something that large may be made.
+// affordable returns size, or aborts the guest if that is above its budget.
 func (s *Session) affordable(size int) int {
 	if size > s.plugin.Budget {
 		s.overBudget()
@@ -58,15 +59,15 @@ func (s *Session) affordable(size int) int {
 	return size
 }
 
-// checkExpansion refuses a value before it is decoded, if its elements would
-// not fit: one of two bytes grows many times over.
+// checkExpansion refuses a value before it is decoded, if its elements would not fit
+// the budget. An element that takes two bytes as text takes many more in memory.
 func (s *Session) checkExpansion(kind abi.Kind, payload string) {
 	if len(payload) > s.plugin.Budget/bytesPerElement && elementsOf(kind, payload) > s.plugin.Budget/bytesPerElement {
 		s.overBudget()
 	}
 }
 
-// elementsOf returns no fewer than the elements of a value, at any depth.
+// elementsOf returns an upper bound on the number of elements in a value, at any depth.
 func elementsOf(kind abi.Kind, payload string) (count int) {
 	switch kind {
 	case abi.JSON:
@@ -74,8 +75,9 @@ func elementsOf(kind abi.Kind, payload string) (count int) {
 	case abi.Array, abi.Object:
 		for rest := unsafe.Slice(unsafe.StringData(payload), len(payload)); len(rest) >= abi.HeaderSize; count++ {
 			inner, size := abi.SplitHeader(binary.LittleEndian.Uint32(rest))
-			// Stepping over only the header of a container leads into it.
-			if rest = rest[abi.HeaderSize:]; inner != abi.Array && inner != abi.Object {
+			// Only a container's header is skipped, so that its elements are counted next.
+			rest = rest[abi.HeaderSize:]
+			if inner != abi.Array && inner != abi.Object {
 				size = min(size, len(rest))
 				count += elementsOf(inner, event.View(rest[:size]))
 				rest = rest[size:]

@@ -27,10 +27,11 @@ func digest(s *Session, r request) error {
 		return refused(err)
 	}
 	mark := s.reply.Begin(abi.Bytes)
-	for subjects := r.array(); subjects.more(); s.checkReply() {
+	for subjects := r.array(); subjects.more(); {
 		subject := subjects.next().Data
 		s.reply = sum(s.reply, subject)
 		s.spend(digestWork + len(subject))
+		s.checkReply()
 	}
 	s.reply.End(mark)
 	return nil
@@ -38,7 +39,8 @@ func digest(s *Session, r request) error {
 
 func (s *Session) digesterOf(algorithm string, key abi.Value) (digester, error) {
 	var newHash func() hash.Hash
-	switch seed, _ := key.Int(); algorithm {
+	seed, _ := key.Int()
+	switch algorithm {
 	case "murmur3_32":
 		return func(dst, subject []byte) []byte {
 			return binary.LittleEndian.AppendUint32(dst, murmur3.SeedSum32(uint32(seed), subject))

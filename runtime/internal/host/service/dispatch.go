@@ -94,7 +94,7 @@ type failure struct {
 	code abi.Failure
 }
 
-// refused marks an error, if there is one, as lying in the request.
+// refused marks an error, unless it is nil, as one that the same request would always get.
 func refused(err error) error {
 	if err == nil {
 		return nil
@@ -102,8 +102,8 @@ func refused(err error) error {
 	return failure{err, abi.FailureRefused}
 }
 
-// Call runs a service. The reply, which is a failure's if ok is false, lasts
-// until the next request. It keeps no reference to its arguments.
+// Call runs a service. If ok is false, the reply is a failure's message and code.
+// The reply lasts until the next request. Call keeps no reference to its arguments.
 func (s *Session) Call(name string, given []byte) (reply []byte, ok bool) {
 	s.reply = s.reply[:0]
 	s.scratch.Reset()

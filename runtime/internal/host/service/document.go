@@ -35,7 +35,8 @@ func decodeText(s *Session, r request) error {
 }
 
 func parseDocument(s *Session, r request) error {
-	format, text := r.view(), []byte(r.view())
+	format := r.view()
+	text := []byte(r.view())
 	defer s.checkLimits()
 	switch format {
 	case "json":
@@ -61,8 +62,8 @@ func (s *Session) appendJSONDocument(text []byte) error {
 		wire.Append(&s.reply, v)
 		return nil
 	}
-	if fault, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); ok {
-		return fmt.Errorf("line %d: %w", 1+bytes.Count(text[:fault.Offset], []byte("\n")), fault)
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); ok {
+		return fmt.Errorf("line %d: %w", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), syntax)
 	}
 	return fmt.Errorf("it nests deeper than %d", event.MaxDepth)
 }
@@ -104,7 +105,7 @@ func separatorOf(text []byte) (best rune, rows []byte) {
 	for _, separator := range ",;\t|" {
 		count := 0
 		if bytes.ContainsRune(text, separator) {
-			_ = eachRow(text, separator, func(row []string) { count += min(len(row)-1, 1) }) // a wrong one may fail
+			_ = eachRow(text, separator, func(row []string) { count += min(len(row)-1, 1) }) // the wrong separator may give an error
 		}
 		if count > bestCount {
 			best, bestCount = separator, count
@@ -115,7 +116,9 @@ func separatorOf(text []byte) (best rune, rows []byte) {
 
 func eachRow(text []byte, separator rune, take func([]string)) error {
 	rows := csv.NewReader(bytes.NewReader(text))
-	rows.Comma, rows.FieldsPerRecord, rows.ReuseRecord = separator, -1, true
+	rows.Comma = separator
+	rows.FieldsPerRecord = -1
+	rows.ReuseRecord = true
 	for {
 		row, err := rows.Read()
 		if errors.Is(err, io.EOF) {
@@ -129,7 +132,8 @@ func eachRow(text []byte, separator rune, take func([]string)) error {
 
 func (s *Session) appendYAML(node *yaml.Node, depth int) error {
 	s.spend(editWork)
-	if s.checkReply(); depth > event.MaxDepth {
+	s.checkReply()
+	if depth > event.MaxDepth {
 		return fmt.Errorf("line %d: it nests deeper than %d", node.Line, event.MaxDepth)
 	}
 	switch node.Kind {

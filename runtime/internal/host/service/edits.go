@@ -27,7 +27,8 @@ func (s *Session) Apply(answer []byte) {
 	}
 	for r := request(answer); r.more(); {
 		if isFilter && abi.Op(r[0]) == abi.OpSet {
-			if r = s.setScalars(r); !r.more() {
+			r = s.setScalars(r)
+			if !r.more() {
 				break
 			}
 		}
@@ -94,7 +95,8 @@ func (s *Session) edit(op abi.Op, events span, r request) request {
 			}
 		}
 	case abi.OpRename:
-		source, target := s.placeOf(r.next(), &s.steps[1]), s.placeOf(r.next(), &s.steps[0])
+		source := s.placeOf(r.next(), &s.steps[1])
+		target := s.placeOf(r.next(), &s.steps[0])
 		s.rename(events, &source, &target)
 	case abi.OpTag, abi.OpUntag:
 		s.tag(op, events, r.view())

@@ -39,7 +39,8 @@ func bindPattern(s *Session, r request) error {
 		default:
 			violate("a capture cannot become %q", conversion)
 		}
-		c.gather, c.keepEmpty = r.bool(), r.bool()
+		c.gather = r.bool()
+		c.keepEmpty = r.bool()
 		c.key, c.hasKey = c.target.key()
 		x.captures = append(x.captures, c)
 	}
@@ -73,7 +74,9 @@ func extract(s *Session, r request) error {
 }
 
 func (s *Session) assignCaptures(x *extractor, e *event.Event, subject string) abi.Status {
-	spans, status, size := s.matcher.Spans(), abi.StatusOK, len(x.captures)
+	spans := s.matcher.Spans()
+	status := abi.StatusOK
+	size := len(x.captures)
 	e.Reserve(len(x.captures))
 	for i := range x.captures {
 		c := &x.captures[i]

@@ -12,7 +12,7 @@ func readFile(s *Session, r request) error {
 	if err != nil {
 		return refused(err)
 	}
-	accesses := s.logsAccess(place)
+	accesses := s.accessLogFor(place)
 	return s.wait(func() error {
 		data, err := files.Read(place, int64(min(s.plugin.Budget, abi.MaxPayload)/2))
 		accesses.noteRead(place, data, err)
@@ -26,7 +26,7 @@ func statFile(s *Session, r request) error {
 	if err != nil {
 		return refused(err)
 	}
-	s.logsAccess(place).noteStat(place)
+	s.accessLogFor(place).noteStat(place)
 	return s.wait(func() error {
 		info, err := files.Stat(place)
 		if err == nil {
@@ -43,7 +43,7 @@ func listFiles(s *Session, r request) error {
 		return refused(err)
 	}
 	paths, err := files.List(place, r.view())
-	s.logsAccess(place).noteList(place, paths, err)
+	s.accessLogFor(place).noteList(place, paths, err)
 	for _, path := range paths {
 		s.reply.String(path)
 	}
@@ -61,7 +61,7 @@ func appendFile(s *Session, r request) error {
 		return errNotNow
 	}
 	err = s.wait(func() error { return s.plugin.Files.Append(s.ctx, place, body) })
-	// With one fixed path the fault cannot lie in an event.
+	// Only a path inside a granted folder comes from an event. A fixed path that fails is the operator's to mend.
 	if place.Inner != "" && files.IsAboutPath(err) {
 		return refused(err)
 	}

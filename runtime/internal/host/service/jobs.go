@@ -11,13 +11,13 @@ type jobs struct {
 	session *Session
 	arena   *event.Arena
 	events  selection
-	// subjects has one for each job, unless every job has the same.
+	// If isList, subjects has the rest of the jobs' subjects. Otherwise subject is that of every job.
 	subjects request
 	isList   bool
 	subject  operand
-	// loose says that there are only subjects, for a service that assigns nothing.
-	loose bool
-	done  int
+	// hasNoEvents says that the subjects belong to no event, which only a service that assigns nothing allows.
+	hasNoEvents bool
+	done        int
 
 	// The current job.
 	index int
@@ -26,15 +26,16 @@ type jobs struct {
 }
 
 // jobsOf reads the first two values of a request. Containers among the subjects go in arena.
-func (s *Session) jobsOf(r *request, arena *event.Arena, mayBeLoose bool) jobs {
+func (s *Session) jobsOf(r *request, arena *event.Arena, allowsNoEvents bool) jobs {
 	j := jobs{session: s, arena: arena}
-	if events := r.next(); events.Kind == abi.Missing && mayBeLoose {
-		j.loose = true
+	if events := r.next(); events.Kind == abi.Missing && allowsNoEvents {
+		j.hasNoEvents = true
 	} else {
 		j.events = s.selection(events)
 	}
 	if subjects := r.next(); subjects.Kind == abi.Array {
-		j.subjects, j.isList = subjects.Data, true
+		j.subjects = subjects.Data
+		j.isList = true
 	} else {
 		j.subject = s.operandOf(subjects, arena, &s.steps[1])
 	}
@@ -45,7 +46,7 @@ func (s *Session) jobsOf(r *request, arena *event.Arena, mayBeLoose bool) jobs {
 func (j *jobs) next() bool {
 	s := j.session
 	s.checkBudget()
-	if j.loose {
+	if j.hasNoEvents {
 		if !j.subjects.more() {
 			return false
 		}

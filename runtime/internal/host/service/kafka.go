@@ -58,8 +58,10 @@ func produceKafka(s *Session, r request) error {
 		if result.Reason == "" {
 			result, results = results[0], results[1:]
 		}
-		if s.reply = append(s.reply, byte(ops[result.Outcome])); result.Outcome != kafka.Delivered {
-			reasons, failed = append(reasons, result.Reason), failed || result.Outcome != kafka.Rejected
+		s.reply = append(s.reply, byte(ops[result.Outcome]))
+		if result.Outcome != kafka.Delivered {
+			reasons = append(reasons, result.Reason)
+			failed = failed || result.Outcome != kafka.Rejected
 		}
 	}
 	s.reply.End(mark)
@@ -90,7 +92,8 @@ func (s *Session) envelopeOf(r *request) *envelope {
 	operandOf := func(v abi.Value) operand { return s.operandOf(v, s.scratch, new(event.Path)) }
 	e := &envelope{form: abi.Form(r.int()) | abi.FormBare, topic: operandOf(r.next())}
 	if key := r.next(); key.Kind != abi.Null {
-		e.key, e.hasKey = operandOf(key), true
+		e.key = operandOf(key)
+		e.hasKey = true
 	}
 	for headers := r.array(); headers.more(); {
 		e.headers = append(e.headers, headerOperand{headers.text(), operandOf(headers.next())})
@@ -102,13 +105,15 @@ func (s *Session) envelopeOf(r *request) *envelope {
 // messagesOf returns a message for each event but those that have a reason in
 // unfit. The messages own their bytes, which the client may hold past the call.
 func (s *Session) messagesOf(events selection, wrapping *envelope) (messages []kafka.Message, unfit map[int]string) {
-	encoded, size := s.encode(wrapping.form), 0
+	encoded := s.encode(wrapping.form)
+	size := 0
 	for n := range events.count {
 		size = s.affordable(size + len(encoded.between(events.at(n), events.at(n)+1, wrapping.form)) + messageOverhead)
 	}
 	s.spend(size)
 	values := make([]byte, 0, size-events.count*messageOverhead)
-	messages, unfit = make([]kafka.Message, 0, events.count), map[int]string{}
+	messages = make([]kafka.Message, 0, events.count)
+	unfit = map[int]string{}
 	for n := range events.count {
 		i := events.at(n)
 		m, err := s.address(wrapping, s.call.Events[i], &size)
@@ -137,11 +142,13 @@ func (s *Session) address(wrapping *envelope, e *event.Event, size *int) (m kafk
 		return text
 	}
 	topic := textOf(&wrapping.topic)
-	if m.Topic = string(topic); topic == nil {
+	m.Topic = string(topic)
+	if topic == nil {
 		return m, lacking("topic", &wrapping.topic)
 	}
 	if wrapping.hasKey {
-		if m.Key = textOf(&wrapping.key); m.Key == nil {
+		m.Key = textOf(&wrapping.key)
+		if m.Key == nil {
 			return m, lacking("key", &wrapping.key)
 		}
 	}

@@ -14,8 +14,8 @@ import (
 
 const (
 	maxResponseBytes = 16 << 20
-	// Between two retry waits, a guest has the requests to halve its batch down
-	// to single events twice over, but few for a peer that is in trouble.
+	// These limit the requests between two retry waits. They are enough to halve a batch
+	// down to single events twice, but only a few may fail, to spare a peer that is in trouble.
 	baseRequests, requestsPerEvent = 64, 4
 	maxFailedRequests              = 32
 )
@@ -117,7 +117,7 @@ func (s *Session) headersOf(r request) (headers []network.Header) {
 			}
 		}
 		headers = append(headers, network.Header{Name: name, Value: string(value)})
-		// An empty name, which is refused, must not let the list grow for free.
+		// An empty name counts as one byte, or endless empty headers would never reach the limit.
 		size += max(len(name), 1) + len(value)
 	}
 	return headers
@@ -127,7 +127,8 @@ func writeTCP(s *Session, r request) error {
 	if err := s.admit(); err != nil {
 		return err
 	}
-	address, body := r.text(), s.bodyOf(r.array())
+	address := r.text()
+	body := s.bodyOf(r.array())
 	return s.networkFailure(s.wait(func() error {
 		return s.plugin.Network.WriteTCP(s.ctx, address, body, s.policy().RequestTimeout)
 	}))

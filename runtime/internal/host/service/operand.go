@@ -43,7 +43,7 @@ func (s *Session) placeOf(v abi.Value, buffer *event.Path) place {
 	return p
 }
 
-// key returns the key of a plain top-level field, which most are, for the short way through an edit or read.
+// key returns the key of a plain top-level field, which edits and reads have a fast path for.
 func (p *place) key() (event.Key, bool) {
 	if p.base == nil {
 		return p.steps.Key()
@@ -59,7 +59,7 @@ func (s *Session) get(p *place, e *event.Event) event.Value {
 	return e.Get(s.path(p, e, &s.joined[1]))
 }
 
-// lastingPlace is placeOf for a field that outlives the request.
+// lastingPlace is like placeOf, but copies v, so that the place can outlive the request.
 func (s *Session) lastingPlace(v abi.Value) place {
 	s.retained += len(v.Data) + handleOverhead
 	s.checkBudget()
@@ -70,7 +70,8 @@ func (s *Session) lastingPlace(v abi.Value) place {
 func (s *Session) path(p *place, e *event.Event, buffer *event.Path) event.Path {
 	path := p.steps
 	if p.base != nil {
-		if path = p.base.Path(e, s.plugin.Now); len(p.steps) > 0 {
+		path = p.base.Path(e, s.plugin.Now)
+		if len(p.steps) > 0 {
 			*buffer = append(append((*buffer)[:0], path...), p.steps...)
 			path = *buffer
 		}
@@ -81,7 +82,7 @@ func (s *Session) path(p *place, e *event.Event, buffer *event.Path) event.Path 
 	return path
 }
 
-// target is path for a field that is about to be set, whose keys the event gains.
+// target is like path, for a field that is about to be set. It charges for the keys that the event gains.
 func (s *Session) target(p *place, e *event.Event) event.Path {
 	path := s.path(p, e, &s.joined[0])
 	for _, key := range path {
@@ -95,7 +96,7 @@ func (s *Session) target(p *place, e *event.Event) event.Path {
 type template struct {
 	*sprintf.Template
 	strict bool
-	size   int // roughly, which is also the work of an expansion that yields nothing
+	size   int // roughly, in bytes; also charged as work for each expansion, however short its result
 }
 
 // operand is a value as a guest gives it: a literal, a field's value or a template's text.
@@ -156,7 +157,8 @@ func compileField(s *Session, r request) error {
 }
 
 func compileTemplate(s *Session, r request) error {
-	text, use := r.text(), r.view()
+	text := r.text()
+	use := r.view()
 	var escape sprintf.Escape
 	switch use {
 	case "text", "name":

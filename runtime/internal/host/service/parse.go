@@ -11,7 +11,8 @@ import (
 
 func parseJSON(s *Session, r request) error {
 	arena := s.call.Arena
-	jobs, target := s.jobsOf(&r, arena, false), s.placeOf(r.next(), &s.steps[0])
+	jobs := s.jobsOf(&r, arena, false)
+	target := s.placeOf(r.next(), &s.steps[0])
 	now := arena.Time(s.plugin.Now())
 	jobs.assignEach(func() abi.Status {
 		if jobs.value.Kind() != abi.String {
@@ -48,7 +49,8 @@ type timeFormatKey struct{ format, locale string }
 func compileTime(s *Session, r request) (err error) {
 	const bytesPerFormat = 16 << 10
 	p := &timeParser{zone: time.Local}
-	formats, locale := r.array(), r.text()
+	formats := r.array()
+	locale := r.text()
 	for formats.more() {
 		key := timeFormatKey{formats.text(), locale}
 		format, err := shared.Get(s.resources, key, func() (*timefmt.Parser, error) { return timefmt.NewParser(key.format, locale) })
@@ -71,10 +73,13 @@ func compileTime(s *Session, r request) (err error) {
 }
 
 func parseTime(s *Session, r request) error {
-	jobs, target := s.jobsOf(&r, s.call.Arena, false), s.placeOf(r.next(), &s.steps[0])
-	p, now := lookupAs[*timeParser](s, r.next(), "a time parser"), s.plugin.Now()
+	jobs := s.jobsOf(&r, s.call.Arena, false)
+	target := s.placeOf(r.next(), &s.steps[0])
+	p := lookupAs[*timeParser](s, r.next(), "a time parser")
+	now := s.plugin.Now()
 	jobs.assignEach(func() abi.Status {
-		zone, text := s.zoneFor(p, jobs.event), jobs.value.Text()
+		zone := s.zoneFor(p, jobs.event)
+		text := jobs.value.Text()
 		if zone == nil {
 			return abi.StatusNoMatch
 		}

@@ -82,7 +82,8 @@ func (s *Session) appendTemplate(t *template, e *event.Event) {
 }
 
 func read(s *Session, r request) error {
-	events, sources := s.selection(r.next()), s.sources(r)
+	events := s.selection(r.next())
+	sources := s.sources(r)
 	for i := range events.count {
 		before := len(s.reply)
 		s.appendRow(s.call.Events[events.at(i)], sources)

@@ -39,7 +39,7 @@ type Plugin struct {
 	Kind abi.PluginKind
 	Log  zerolog.Logger
 	Now  func() time.Time
-	// SkipsSleep is for a clock that stands still.
+	// SkipsSleep makes sleep return at once, for tests whose clock stands still.
 	SkipsSleep bool
 	Grants     grant.Set
 	// Counters are the guest's own. They may be nil.
@@ -168,7 +168,7 @@ func violate(format string, args ...any) {
 	panic(&Violation{"malformed answer: " + fmt.Sprintf(format, args...)})
 }
 
-// wait runs something that waits on the world, off the guest's clock.
+// wait runs a sleep or I/O, whose time does not count toward the guest's time limit.
 func (s *Session) wait(do func() error) (err error) {
 	if s.waited >= maxWaiting {
 		return fmt.Errorf("the call has spent %v waiting, which is the limit", maxWaiting)

@@ -8,8 +8,8 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event/sprintf"
 )
 
-// setScalars takes the short way through a run of the commonest edit, which gives one event a string or number in a
-// compiled, top-level field. It leaves the rest, from the first edit that is different or malformed.
+// setScalars is the fast path for the commonest edit, which gives one event a string or number in a compiled,
+// top-level field. It applies such edits until it meets a different or malformed one, and returns the rest.
 func (s *Session) setScalars(r request) request {
 	const payloadAt = 16 // after the edit's word, the handle with its header, and the value's header
 	for len(r) >= payloadAt && binary.LittleEndian.Uint32(r[4:]) == abi.Header(abi.Handle, 4) {

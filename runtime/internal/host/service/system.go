@@ -10,7 +10,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/abi"
 )
 
-// errNotNow keeps checking a configuration free of effects and waits.
+// errNotNow refuses effects and waits outside a batch, so that checking a configuration is quick and changes nothing.
 var errNotNow = errors.New("a plugin cannot wait or write while it is configured or closed")
 
 func log(s *Session, r request) error {
@@ -24,7 +24,8 @@ func log(s *Session, r request) error {
 }
 
 func addToCounter(s *Session, r request) error {
-	name, amount := r.view(), r.int()
+	name := r.view()
+	amount := r.int()
 	if s.plugin.Counters == nil {
 		return nil
 	}

@@ -95,7 +95,8 @@ func decodeContainer(a *event.Arena, v abi.Value, depth int) (event.Value, error
 		var key, item abi.Value
 		var ok bool
 		if v.Kind == abi.Object {
-			if key, rest, _ = abi.Next(rest); key.Kind != abi.String {
+			key, rest, _ = abi.Next(rest)
+			if key.Kind != abi.String {
 				return event.Value{}, errors.New("an object's key is not a string")
 			}
 		}
