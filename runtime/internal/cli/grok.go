@@ -12,6 +12,7 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/text/grok"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/text/regex"
@@ -62,6 +63,7 @@ func (a *app) tryGrok(t *grokTrial, paths []string) error {
 	if err != nil {
 		return err
 	}
+	decoding.Problems = new(problem.List).For("", "", a.log)
 	decoder := decoding.NewDecoder(&record.Source{}, t.take)
 	_, err = io.Copy(decoder, lines)
 	if err = errors.Join(err, decoder.Finish()); err != nil {

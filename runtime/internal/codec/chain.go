@@ -37,6 +37,12 @@ var streamNames = [streamCount]string{"", "stdout", "stderr"}
 type held struct {
 	item
 	isOpen bool
+	// grown is when its last part came. It is zero until the chain has stamped it.
+	grown time.Time
+}
+
+func (h *held) hasWaited(idle time.Duration, now time.Time) bool {
+	return h.isOpen && !h.grown.IsZero() && now.Sub(h.grown) >= idle
 }
 
 func (h *held) open(first *item) {
@@ -63,7 +69,8 @@ type chain struct {
 }
 
 func newChain(d *Decoder) *chain {
-	c, spec := &chain{decoder: d}, d.decoding
+	c := &chain{decoder: d}
+	spec := d.decoding
 	next := c.write
 	switch {
 	case spec.csv != nil:
@@ -173,7 +180,8 @@ func (c *chain) send() error {
 	if c.err == nil {
 		c.err = c.decoder.emitRecords(c.out.Data, c.out.Records)
 	}
-	c.out.Data, c.out.Records = emptied(c.out.Data), c.out.Records[:0]
+	c.out.Data = emptied(c.out.Data)
+	c.out.Records = c.out.Records[:0]
 	return c.err
 }
 
@@ -184,13 +192,12 @@ func (c *chain) takeLines(data []byte, lines []record.Record) error {
 		line = item{text: data[r.Start:r.End], offset: r.Offset, isCut: r.Format == cutLine}
 		c.decoder.first(&line)
 	}
-	if c.multiline == nil {
-		return c.send()
+	if c.multiline != nil {
+		c.multiline.flushIdle(time.Now())
 	}
-	c.multiline.flushIdle(time.Now())
 	err := c.send()
 	// Time spent waiting for the queue is no sign that the source is idle.
-	c.multiline.stamp(time.Now())
+	c.stamp()
 	return err
 }
 
@@ -253,10 +260,11 @@ func (d *Decoder) State() []byte {
 			saved.Floors = &floors
 		}
 	}
-	if c.csv != nil && (c.csv.layout.Separator != "" || c.csv.layout.Skipped > 0) {
+	if c.csv != nil && (c.csv.layout.Separator != "" || c.csv.layout.Skipped > 0 || c.csv.layout.HasDirectives) {
 		saved.CSV = &c.csv.layout
 	}
-	if saved.InArray = c.json != nil && c.json.restart.inArray; saved == (savedState{}) {
+	saved.InArray = c.json != nil && c.json.restart.inArray
+	if saved == (savedState{}) {
 		return nil
 	}
 	saved.Version = stateVersion
@@ -281,33 +289,8 @@ func (d *Decoder) Restore(state []byte) error {
 		c.csv.restore(*saved.CSV)
 	}
 	if c.json != nil {
-		c.json.inArray, c.json.restart.inArray = saved.InArray, saved.InArray
+		c.json.inArray = saved.InArray
+		c.json.restart.inArray = saved.InArray
 	}
 	return nil
-}
-
-// FlushAt reports when FlushIdle will have something to emit, if no more text comes.
-func (d *Decoder) FlushAt() (time.Time, bool) {
-	if d.chain == nil || d.chain.multiline == nil {
-		return time.Time{}, false
-	}
-	return d.chain.multiline.flushAt()
-}
-
-// FlushIdle emits the multiline events that have waited long enough for more.
-func (d *Decoder) FlushIdle(now time.Time) error {
-	if d.chain == nil || d.chain.multiline == nil {
-		return nil
-	}
-	d.chain.multiline.flushIdle(now)
-	return d.chain.send()
-}
-
-// Flush emits all multiline events. Unlike Finish, it keeps what is plainly unfinished, such as half a line.
-func (d *Decoder) Flush() error {
-	if d.chain == nil || d.chain.multiline == nil {
-		return nil
-	}
-	d.chain.multiline.flushAll()
-	return d.chain.send()
 }

@@ -94,6 +94,22 @@ var chainCases = []struct {
 	{`csv{"columns":["n","f","b"],"convert":{"n":"integer","f":"float","b":"boolean"},"skip_empty_columns":true,"autogenerate_column_names":false,"target":"[x][y]"}`,
 		"18446744073709551557,2.50,TRUE,more\nx,,\n", []string{`{"x":{"y":{"n":18446744073709551557,"f":2.5,"b":true}}}`, `{"x":{"y":{"n":"x"}}}`}},
 
+	{headed, "#Software: x\n#Fields: date time\n2025-03-04 09:10:11\n", []string{`{"date":"2025-03-04","time":"09:10:11"}`}},
+	{headed, "#Version: 1.0\r\n#Time Format: Local\r\n#Fields: a  b \r\n1 x,y;z\r\n#Date: now\r\n#Fields: b c a\r\n2 \"p q\" -\r\n", []string{
+		`{"a":"1","b":"x,y;z"}`, `{"b":"2","c":"p q","a":"-"}`}},
+	{headed, "#Version: 1.0\n#Fields: name note\nZoë\ta,b;c\nAl\t\n", people},
+	{headed, inUTF16("name,note\n#Software: x\n#Log-type: y\n#Fields: name,note\nZoë,\"a,b;c\"\nAl,\n"), people},
+	{headed, "#separator \\x09\n#path\tconn\n#fields\tname\tnote\n#types\tstring\tstring\nZoë\ta,b;c\nAl\t\n#close\tnow\n", people},
+	{headed, "#Fields: a b\n1 \"x\n2 y\n", []string{`{"message":"1 \"x","tags":["_csvparsefailure"]}`, `{"a":"2","b":"y"}`}},
+	{headed, "#id,note\n#1,Date: x\n#Note: 2,y\n", []string{`{"#id":"#1","note":"Date: x"}`, `{"#id":"#Note: 2","note":"y"}`}},
+
+	{"json", "{\"n\":1}\x00{\"cut\":\"x" + nuls(30) + "{\"n\":2}\n" + nuls(30), []string{`{"n":1}`, `{"cut":"x`, `{"n":2}`}},
+	{headed, "name,note\n" + nuls(30) + "Zoë,\"a,b;c\"\nAl," + nuls(30), people},
+
+	{"cri", at + "stdout P caf\xC3\n" + at + "stderr P \xF0\x9F\n" + at + "stdout F \xA9\n" + at + "stderr P \x98\n" + at + "stderr F \x80\n", []string{
+		`{"message":"café",` + fromOut + "}", `{"message":"😀",` + fromErr + "}"}},
+	{"cri", at + "stdout F a\xFF\nodd\xC3\n" + at + "stdout P \xC3\n", []string{
+		`{"message":"a�",` + fromOut + "}", `{"message":"odd�","tags":["_criparsefailure"]}`, `{"message":"�",` + fromOut + "}"}},
 	{"cri", at + "stdout P ab\n" + at + "stderr F oh\n" + at + "stdout F c\nodd\n" + at + "stdout F\n" + at + "stderr P end\n", []string{
 		`{"message":"oh",` + fromErr + "}", `{"message":"abc",` + fromOut + "}", `{"message":"odd","tags":["_criparsefailure"]}`,
 		`{"message":"",` + fromOut + "}", `{"message":"end",` + fromErr + "}"}},
@@ -165,6 +181,29 @@ func TestMultilineFlushesOnlyOnceIdle(t *testing.T) {
 	}
 	if err := decoder.FlushIdle(due); err != nil || len(got.records) != 1 || decoder.Consumed() != 6 {
 		t.Fatalf("once it is due: %v, %q, consumed %d", err, got.records, decoder.Consumed())
+	}
+}
+
+func TestAPartialCRILineIsFlushedOnceIdle(t *testing.T) {
+	for _, chain := range []string{"cri", "cri | " + indented} {
+		got := &collector{t: t}
+		decoder := chainOf(t, chain).NewDecoder(&record.Source{}, got.emit)
+		const input = at + "stdout P last\n"
+		if err := decoder.Decode([]byte(input)); err != nil {
+			t.Fatal(err)
+		}
+		due, ok := decoder.FlushAt()
+		if err := decoder.FlushIdle(due.Add(-time.Millisecond)); !ok || err != nil || len(got.records) != 0 {
+			t.Fatalf("%s, before it is due: %v, %v, %q", chain, ok, err, got.records)
+		}
+		for ; ok; due, ok = decoder.FlushAt() {
+			if err := decoder.FlushIdle(due); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if want := []string{`0={"message":"last",` + fromOut + "}"}; !slices.Equal(got.records, want) || decoder.Consumed() != int64(len(input)) {
+			t.Errorf("%s: got %q, consumed %d", chain, got.records, decoder.Consumed())
+		}
 	}
 }
 

@@ -2,15 +2,21 @@ package codec
 
 import (
 	"bytes"
+	"time"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/text/timefmt"
 )
 
-const tagCRIFailure = "_criparsefailure"
+const (
+	tagCRIFailure = "_criparsefailure"
+	// criIdle is how long a partial line waits for its rest, which never comes if the container has ended.
+	criIdle = 3 * time.Second
+)
 
 // criJoiner reads the lines that container runtimes write, "TIME STREAM FLAGS TEXT",
-// and joins those flagged P to the next of their stream.
+// and joins those flagged P to the next of their stream. A runtime splits lines at any
+// byte, so UTF-8 reaches it unchecked, and it replaces bad bytes once a line is whole.
 type criJoiner struct {
 	chain    *chain
 	next     func(*item)
@@ -19,20 +25,23 @@ type criJoiner struct {
 
 func (c *criJoiner) take(line *item) {
 	isPartial, ok := parseCRI(line)
-	switch p := &c.partials[line.stream]; {
+	p := &c.partials[line.stream]
+	switch {
 	case line.offset < c.chain.floors[line.stream]:
 	case !ok:
 		if !isBlank(line.text) {
-			c.chain.writeMessage(line, tagCRIFailure)
+			c.chain.writeMessage(c.chain.decoder.mend(line), tagCRIFailure)
 		}
 	case !isPartial && !p.isOpen:
-		c.next(line)
+		c.next(c.chain.decoder.mend(line))
 	default:
 		if !p.isOpen {
 			p.open(line)
 		}
 		p.isCut = p.isCut || line.isCut
-		if c.chain.decoder.grow(&p.item, line.text); !isPartial {
+		p.grown = time.Time{}
+		c.chain.decoder.grow(&p.item, line.text)
+		if !isPartial {
 			c.release(p)
 		}
 	}
@@ -54,14 +63,16 @@ func parseCRI(line *item) (isPartial, ok bool) {
 	if _, ok := timefmt.ParseISO8601(event.View(stamp), nil); !ok {
 		return false, false
 	}
-	line.text, line.stream, line.time = text, from, stamp
+	line.text = text
+	line.stream = from
+	line.time = stamp
 	return string(flag) == "P", true
 }
 
 func (c *criJoiner) release(p *held) {
 	if p.isOpen {
 		p.isOpen = false
-		c.next(&p.item)
+		c.next(c.chain.decoder.mend(&p.item))
 	}
 }
 

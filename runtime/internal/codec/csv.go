@@ -73,6 +73,8 @@ type csvLayout struct {
 	IsSettled bool `json:"settled,omitempty"`
 	IsStated  bool `json:"stated,omitempty"`
 	Skipped   int  `json:"skipped,omitempty"`
+	// HasDirectives says that this is a W3C log, in which no line that starts with # is a row.
+	HasDirectives bool `json:"directives,omitempty"`
 }
 
 // csvReader makes an event of each row.
@@ -95,7 +97,9 @@ type rawLine struct {
 }
 
 func (c *csvReader) restore(saved csvLayout) {
-	if c.layout, c.hasRows = saved, true; c.separator != "" {
+	c.layout = saved
+	c.hasRows = true
+	if c.separator != "" {
 		c.layout.Separator = c.separator
 	}
 	if !c.hasHeader {
@@ -106,7 +110,7 @@ func (c *csvReader) restore(saved csvLayout) {
 func (c *csvReader) take(line *item) {
 	if c.raw.isOpen {
 		c.chain.decoder.grow(&c.raw.item, []byte("\n"))
-	} else if c.isTitle(line.text) || isBlank(line.text) || !c.layout.IsSettled && c.learnSeparator(line.text) {
+	} else if c.isTitle(line.text) || c.takeDirective(line.text) || isBlank(line.text) || !c.layout.IsSettled && c.learnSeparator(line.text) {
 		return
 	} else {
 		c.raw.open(line)
@@ -114,19 +118,22 @@ func (c *csvReader) take(line *item) {
 		c.row.reset()
 	}
 	c.chain.decoder.grow(&c.raw.item, line.text)
-	if c.raw.isCut = c.raw.isCut || line.isCut; c.raw.isCut {
+	c.raw.isCut = c.raw.isCut || line.isCut
+	if c.raw.isCut {
 		c.raw.isOpen = false
 		c.chain.write(&c.raw.item)
 		return
 	}
 	c.lines = append(c.lines, rawLine{len(c.raw.text), line.offset})
-	switch c.row.add(line.text, []byte(c.layout.Separator), c.quote); {
+	c.row.add(line.text, c.separatorOf(line.text), c.quote)
+	switch {
 	case len(c.row.ends) > maxCells:
 		c.fail()
 	case !c.row.inQuotes:
 		c.raw.isOpen = false
 		c.takeRow()
-	case line.stream != plain || len(c.lines) == maxRowLines: // the next line may be of another stream
+	case line.stream != plain || c.layout.HasDirectives || len(c.lines) == maxRowLines:
+		// The next line may be of another stream, and a W3C log has one row to a line.
 		c.takeApart()
 	}
 }
@@ -138,15 +145,18 @@ func (c *csvReader) fail() {
 
 // takeApart gives up on a quote, and reads each line since then as a row of its own.
 func (c *csvReader) takeApart() {
-	whole, lines := c.raw.item, c.lines
+	whole := c.raw.item
+	lines := c.lines
 	if len(lines) == 1 {
 		c.fail()
 		return
 	}
-	c.raw, c.lines = held{}, nil
+	c.raw = held{}
+	c.lines = nil
 	start := 0
 	for _, line := range lines {
-		if c.take(&item{text: whole.text[start:line.end], offset: line.offset, tags: whole.tags}); c.raw.isOpen {
+		c.take(&item{text: whole.text[start:line.end], offset: line.offset, tags: whole.tags})
+		if c.raw.isOpen {
 			c.fail()
 		}
 		start = line.end + 1
@@ -157,7 +167,7 @@ func (c *csvReader) finish() {
 	if c.raw.isOpen {
 		c.takeApart()
 	}
-	if c.layout.Header != nil && !c.hasRows {
+	if c.layout.Header != nil && !c.hasRows && !c.layout.HasDirectives {
 		c.chain.decoder.notice().Strs("header", c.layout.Header[:min(len(c.layout.Header), 10)]).
 			Msg("A CSV stream gave no event, since its only row was taken for the header: give columns if it has none")
 	}
@@ -184,7 +194,8 @@ func (c *csvReader) noticeTitle(title string) {
 // learnSeparator reports whether the line only states it, as Excel's "sep=;" does.
 func (c *csvReader) learnSeparator(line []byte) bool {
 	if stated, ok := bytes.CutPrefix(line, []byte("sep=")); ok && len(stated) == 1 {
-		c.layout.Separator, c.layout.IsStated = cmp.Or(c.separator, string(stated)), true
+		c.layout.Separator = cmp.Or(c.separator, string(stated))
+		c.layout.IsStated = true
 		return true
 	}
 	if !c.layout.IsStated {
@@ -224,7 +235,8 @@ func (c *csvReader) takeRow() {
 		if c.layout.Header != nil {
 			c.noticeTitle(c.layout.Header[0])
 		}
-		c.layout.Header, c.layout.IsSettled = c.header(), filled > 1 || isBlank(c.row.cell(0)) || c.titleLines >= 0
+		c.layout.Header = c.header()
+		c.layout.IsSettled = filled > 1 || isBlank(c.row.cell(0)) || c.titleLines >= 0
 	default:
 		if c.hasHeader && filled > len(c.layout.Header) {
 			c.chain.decoder.notice().Msg("A CSV row has more cells than its header: set skip_lines if there are lines above the header")
@@ -246,7 +258,8 @@ func (c *csvReader) header() []string {
 		for seen[name] && name != "" {
 			name += "_" + strconv.Itoa(i+1)
 		}
-		names[i], seen[name] = name, true
+		names[i] = name
+		seen[name] = true
 	}
 	return names
 }

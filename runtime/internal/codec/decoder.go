@@ -36,6 +36,8 @@ type Decoder struct {
 
 	consumed int64
 	partial  partialLine
+	// nuls counts the NULs that end the bytes so far, and are not yet part of partial.
+	nuls int64
 	// chunk has the lines that could not stay in the caller's buffer. Its Records serve both kinds.
 	chunk record.Chunk
 	view  record.Chunk
@@ -57,8 +59,13 @@ func (d *Decoding) NewDecoder(source *record.Source, emit func(*record.Chunk) er
 
 // Reset starts another stream.
 func (d *Decoder) Reset(source *record.Source) {
-	d.source, d.charset, d.head, d.consumed = source, nil, nil, 0
-	if d.partial.reset(); d.decoding.isChain() {
+	d.source = source
+	d.charset = nil
+	d.head = nil
+	d.consumed = 0
+	d.nuls = 0
+	d.partial.reset()
+	if d.decoding.isChain() {
 		d.chain = newChain(d)
 	}
 }
@@ -104,7 +111,18 @@ func (d *Decoder) Decode(data []byte) error {
 		}
 		data = data[d.consumed:]
 	}
-	if d.charset.isUTF8 && d.decoding.isOnlyJSON() {
+	return d.frameAroundNULs(data)
+}
+
+// streamsJSON reports whether bytes go straight to the json codec, without being framed as lines.
+func (d *Decoder) streamsJSON() bool { return d.charset.isUTF8 && d.decoding.isOnlyJSON() }
+
+// keepsBadBytes reports whether lines go to the chain unchecked. See criJoiner.
+func (d *Decoder) keepsBadBytes() bool { return d.charset.isUTF8 && d.decoding.cri }
+
+// frame emits the lines that data completes, and holds the rest.
+func (d *Decoder) frame(data []byte) error {
+	if d.streamsJSON() {
 		d.chain.json.takeBytes(data, d.consumed)
 		d.consumed += int64(len(data))
 		return d.chain.send()
@@ -138,6 +156,9 @@ func (d *Decoder) Finish() error {
 		if err := d.Decode(d.head[d.consumed:]); err != nil {
 			return err
 		}
+	}
+	if err := d.endNULs(); err != nil {
+		return err
 	}
 	if d.partial.size > 0 {
 		if bytes.Count(d.partial.start, []byte("\r")) > 1 && d.decoding.stripCR && d.consumed <= int64(len(d.charset.mark)) {
@@ -175,13 +196,16 @@ func (d *Decoder) chooseCharset(head []byte, final bool) bool {
 	chosen := d.decoding.unmarked
 	for _, marked := range d.decoding.marked {
 		if bytes.HasPrefix(head, marked.mark) {
-			chosen, d.consumed = marked, int64(len(marked.mark))
+			chosen = marked
+			d.consumed = int64(len(marked.mark))
 		} else if !final && bytes.HasPrefix(marked.mark, head) {
 			return false
 		}
 	}
-	if d.charset = chosen; d.encoding != chosen.encoding {
-		d.encoding, d.toUTF8 = chosen.encoding, chosen.encoding.NewDecoder()
+	d.charset = chosen
+	if d.encoding != chosen.encoding {
+		d.encoding = chosen.encoding
+		d.toUTF8 = chosen.encoding.NewDecoder()
 	}
 	return true
 }
@@ -211,7 +235,7 @@ func (d *Decoder) emitInPlace(data []byte) (rest []byte, err error) {
 		start += size + len(delimiter)
 	}
 	d.chunk.Records = records[:0]
-	if !utf8.Valid(data[:start]) {
+	if !d.keepsBadBytes() && !utf8.Valid(data[:start]) {
 		return data, nil
 	}
 	d.consumed += int64(start)
@@ -243,7 +267,11 @@ func (d *Decoder) emitPartial(delimiterSize int) error {
 
 // copyLine adds the next line, given its first bytes and its whole size, to the chunk.
 func (d *Decoder) copyLine(start []byte, size int64, delimiterSize int) {
-	offset, text := d.consumed, d.toText(start)
+	offset := d.consumed
+	text := start
+	if !d.keepsBadBytes() {
+		text = d.toText(start)
+	}
 	d.consumed += size + int64(delimiterSize)
 	line, ok := d.decoding.trim(text)
 	switch isLong := size > int64(len(start)) || ok && len(line) > d.decoding.limit; {
@@ -258,7 +286,9 @@ func (d *Decoder) copyLine(start []byte, size int64, delimiterSize int) {
 
 func (d *Decoder) sendCopies() error {
 	err := d.send(d.chunk.Data, d.chunk.Records)
-	d.chunk.Data, d.chunk.Records, d.text = emptied(d.chunk.Data), d.chunk.Records[:0], emptied(d.text)
+	d.chunk.Data = emptied(d.chunk.Data)
+	d.chunk.Records = d.chunk.Records[:0]
+	d.text = emptied(d.text)
 	return err
 }
 

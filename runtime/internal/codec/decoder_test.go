@@ -15,6 +15,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
@@ -77,6 +78,8 @@ func decode(t testing.TB, d *Decoding, input string, next func() int) []string {
 	return c.records
 }
 
+func nuls(count int) string { return strings.Repeat("\x00", count) }
+
 func cut(offset int, message string) string {
 	return fmt.Sprintf(`%d={"message":%s,"tags":["_truncated"]}`, offset, event.AppendQuoted(nil, message))
 }
@@ -104,6 +107,13 @@ func TestDecodeInReadsOfEverySize(t *testing.T) {
 		{"blank JSON lines go", "json_lines", `{}`, "\n \t\r\n{}\n\n ", []string{"5={}"}},
 		{"other delimiter", "line", `{"delimiter":"||"}`, "a|b\r||||c\n|||", []string{"0:a|b\r", "6:", "8:c\n", "12:|"}},
 		{"NUL delimiter", "json_lines", `{"delimiter":"\u0000"}`, "{\n}\x00\n", []string{"0={\n}"}},
+		{"NULs between lines", "json_lines", `{}`, "{}\n" + nuls(300) + "{}\n\x00{}\n" + nuls(9), []string{"0={}", "303={}", "307={}"}},
+		{"NULs at the start", "line", `{}`, nuls(20) + "a\n", []string{"20:a"}},
+		{"NULs after half a line", "line", `{}`, "ha" + nuls(8) + "next\nend" + nuls(8), []string{"0:ha", "10:next", "15:end"}},
+		{"NULs in a message", "line", `{}`, "a\x00b" + nuls(7) + "\nc\x00", []string{"0:a\x00b" + nuls(7), "11:c\x00"}},
+		{"NULs in UTF-16LE", "line", `{"charset":"UTF-16LE"}`, "a\x00" + nuls(16) + "\x00\x01\n\x00" + nuls(2) + "b\x00", []string{"0:a", "18:Ā", "24:b"}},
+		{"NULs in UTF-16BE", "line", `{"charset":"UTF-16BE"}`, nuls(4) + "\x01\x00" + nuls(16) + "\x00b\x00\n", []string{"4:Ā", "22:b"}},
+		{"NULs as delimiters", "line", `{"delimiter":"\u0000"}`, "a\x00\x00b", []string{"0:a", "2:", "3:b"}},
 		{"long line", "line", `{"max_event_bytes":4}`, "a\n\"123456789012\nb\n", []string{"0:a", cut(2, `"123`), "16:b"}},
 		{"exactly the limit", "line", `{"max_event_bytes":4}`, "1234\r\n12345", []string{"0:1234", cut(6, "1234")}},
 		{"cut in a character", "json_lines", `{"max_event_bytes":4}`, "a😀😀😀\n", []string{cut(0, "a")}},
@@ -156,6 +166,8 @@ func TestLongLinesAreBoundedCountedAndLoggedOnce(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	var problems problem.List
+	d.Problems = problems.For("main", "file", zerolog.New(&log))
 	var last *event.Event
 	arena := event.NewArena()
 	decoder := d.NewDecoder(&record.Source{Origin: event.Origin{Path: "big.log"}}, func(c *record.Chunk) error {
@@ -178,7 +190,7 @@ func TestLongLinesAreBoundedCountedAndLoggedOnce(t *testing.T) {
 	if !last.HasTag(event.TagTruncated) || len(last.Fields().Get("message").Text()) != 1000 {
 		t.Errorf("got %s", last.AppendJSON(nil))
 	}
-	if truncated.Load() != 3 || strings.Count(log.String(), "big.log") != 1 {
+	if truncated.Load() != 3 || problems.Losses()[0].Lost != 3 || strings.Count(log.String(), "big.log") != 1 {
 		t.Errorf("counted %d, logged %s", truncated.Load(), &log)
 	}
 }

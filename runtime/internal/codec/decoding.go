@@ -1,15 +1,19 @@
 package codec
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
@@ -19,10 +23,16 @@ const highestLimitMiB = 128
 // Decoding is an input's codecs, checked. It is safe for concurrent use, and
 // makes a Decoder for each of the input's streams.
 type Decoding struct {
+	// Problems is told of text that is cut or skipped. It may be set before the first Decoder is made.
+	Problems problem.Reporter
+
 	// format is that of framed lines, and final that of events.
 	format, final record.Format
 	limit         int
 	stripCR       bool
+	// delimiter is as configured. If it has a NUL, no NUL is skipped.
+	delimiter     string
+	delimitsByNUL bool
 	// unmarked is the charset of a stream that starts with the mark of none of marked.
 	unmarked *charset
 	marked   []*charset
@@ -39,7 +49,7 @@ type Decoding struct {
 var chainOrder = map[string]int{"line": 1, "cri": 2, "multiline": 3, "json": 4, "json_lines": 4, "csv": 4}
 
 // NewDecoding checks a chain of input codecs; an empty one means line. Lines
-// that are cut are logged, and counted in truncated unless that is nil.
+// that are cut are counted in truncated unless that is nil.
 func NewDecoding(chain []Spec, log zerolog.Logger, truncated *atomic.Int64) (*Decoding, error) {
 	if len(chain) == 0 {
 		chain = []Spec{{Name: "line"}}
@@ -115,6 +125,8 @@ func (d *Decoding) frameBy(spec Spec) (err error) {
 		return err
 	}
 	delimiter := textOption(spec.Options, "delimiter", defaultDelimiter)
+	d.delimiter = delimiter
+	d.delimitsByNUL = strings.Contains(delimiter, "\x00")
 	d.stripCR = delimiter == "\n"
 	if d.unmarked, err = newCharset(textOption(spec.Options, "charset", defaultCharset), delimiter); err != nil {
 		return err
@@ -134,6 +146,22 @@ func (d *Decoding) NeedsHeader() bool { return d.csv != nil && d.csv.hasHeader }
 
 // Delimiter returns the bytes that end a line. The caller must not change them.
 func (d *Decoding) Delimiter() []byte { return d.unmarked.delimiter }
+
+// Preview returns a stream's first bytes as UTF-8, and the text that ends its lines.
+func (d *Decoding) Preview(head []byte) (text, delimiter string) {
+	decoder := Decoder{decoding: d}
+	decoder.chooseCharset(head, true)
+	return string(decoder.toText(head)), d.delimiter
+}
+
+// MayEndEvent reports false only if data, coming next in some stream, would give no event.
+func (d *Decoding) MayEndEvent(data []byte) bool {
+	if bytes.IndexByte(data, 0) >= 0 || d.splitsJSON && bytes.ContainsAny(data, "{}],") {
+		return true
+	}
+	endsIn := func(c *charset) bool { return bytes.IndexByte(data, c.delimiter[len(c.delimiter)-1]) >= 0 }
+	return endsIn(d.unmarked) || slices.ContainsFunc(d.marked, endsIn)
+}
 
 // trim returns a line less the CR of a CRLF, and whether it makes an event.
 func (d *Decoding) trim(line []byte) ([]byte, bool) {

@@ -1,5 +1,7 @@
 package codec
 
+import "github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
+
 // Held returns how many bytes the decoder has of events that are not yet whole.
 func (d *Decoder) Held() int {
 	size := len(d.partial.start)
@@ -14,7 +16,7 @@ func (d *Decoder) Held() int {
 // Trim frees the spare room that earlier events have left in the decoder's buffers.
 func (d *Decoder) Trim() {
 	d.partial.start = append([]byte(nil), d.partial.start...)
-	d.chunk.Data = nil
+	d.chunk = record.Chunk{}
 	d.text = nil
 	d.eachGrowing(func(h *held, isOpen bool) {
 		if isOpen {
@@ -26,7 +28,7 @@ func (d *Decoder) Trim() {
 	if d.chain == nil {
 		return
 	}
-	d.chain.out.Data = nil
+	d.chain.out = record.Chunk{}
 	d.chain.arena = nil
 	if csv := d.chain.csv; csv != nil && !csv.raw.isOpen {
 		csv.row = csvRow{}

@@ -1,9 +1,5 @@
 package codec
 
-import (
-	"unicode/utf8"
-)
-
 // jsonSplitter finds the objects in JSON text, however that is laid out on lines:
 // one after another, or as the elements of an array. Workers parse them. What
 // is not an object is passed on too, up to the end of its line, and fails there.
@@ -70,7 +66,8 @@ func (j *jsonSplitter) takeDocument(document *item) {
 }
 
 func (j *jsonSplitter) settle() {
-	if j.isBehind = j.state != betweenValues; !j.isBehind {
+	j.isBehind = j.state != betweenValues
+	if !j.isBehind {
 		j.restart.inArray = j.inArray
 	}
 }
@@ -105,7 +102,8 @@ func (j *jsonSplitter) scan(data []byte, offset int64, isExact bool) {
 		if isComplete {
 			j.release()
 		}
-		if data = data[size:]; isExact {
+		data = data[size:]
+		if isExact {
 			offset += int64(size)
 		}
 	}
@@ -186,11 +184,8 @@ func (j *jsonSplitter) release() {
 	for len(value.text) > 0 && isSpace(value.text[len(value.text)-1]) {
 		value.text = value.text[:len(value.text)-1]
 	}
-	if !utf8.Valid(value.text) {
-		value.text = j.chain.decoder.mend(value.text)
-	}
 	j.state = betweenValues
-	j.chain.write(value)
+	j.chain.write(j.chain.decoder.mend(value))
 }
 
 func isSpace(c byte) bool { return c == ' ' || c == '\t' || c == '\r' || c == '\n' }

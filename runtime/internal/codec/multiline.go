@@ -75,12 +75,11 @@ type multiliner struct {
 type group struct {
 	held
 	lines int
-	// grown is when the last line came. It is zero until stamp has been called.
-	grown time.Time
 }
 
 func (m *multiliner) take(line *item) {
-	g, text := &m.groups[line.stream], event.View(line.text)
+	g := &m.groups[line.stream]
+	text := event.View(line.text)
 	joins := (m.matcher.Find(m.pattern, text, 0, regex.DefaultBudget(len(text))) == regex.Match) != m.negate
 	if !joins && !m.joinsNext {
 		m.release(g)
@@ -91,8 +90,11 @@ func (m *multiliner) take(line *item) {
 		g.open(line)
 		g.lines = 0
 	}
-	g.text, g.isCut, g.grown = append(g.text, line.text...), g.isCut || line.isCut, time.Time{}
-	switch g.lines++; {
+	g.text = append(g.text, line.text...)
+	g.isCut = g.isCut || line.isCut
+	g.grown = time.Time{}
+	g.lines++
+	switch {
 	case !joins && m.joinsNext:
 		m.release(g)
 	case g.lines > m.maxLines:
@@ -109,30 +111,14 @@ func (m *multiliner) release(g *group, tags ...string) {
 	if g.lines > 1 && m.tag != "" {
 		g.tags = append(g.tags, m.tag)
 	}
-	g.tags, g.isOpen = append(g.tags, tags...), false
+	g.tags = append(g.tags, tags...)
+	g.isOpen = false
 	m.next(&g.item)
-}
-
-func (m *multiliner) stamp(now time.Time) {
-	for i := range m.groups {
-		if g := &m.groups[i]; g.isOpen && g.grown.IsZero() {
-			g.grown = now
-		}
-	}
-}
-
-func (m *multiliner) flushAt() (at time.Time, ok bool) {
-	for i := range m.groups {
-		if g := &m.groups[i]; g.isOpen && (!ok || g.grown.Before(at)) {
-			at, ok = g.grown, true
-		}
-	}
-	return at.Add(m.idle), ok
 }
 
 func (m *multiliner) flushIdle(now time.Time) {
 	for i := range m.groups {
-		if g := &m.groups[i]; !g.grown.IsZero() && now.Sub(g.grown) >= m.idle {
+		if g := &m.groups[i]; g.hasWaited(m.idle, now) {
 			m.release(g)
 		}
 	}

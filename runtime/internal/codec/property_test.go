@@ -71,6 +71,7 @@ func TestAnySplitGivesTheSameRecords(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	f.Add("a\r\nna\xC3\xAFve\xFF\n\n0123456789", uint8(3), uint8(5))
 	f.Fuzz(func(t *testing.T, text string, readSize, limit uint8) {
+		text = strings.ReplaceAll(text, "\x00", "0") // frameWhole does not skip NULs
 		d := decoding(t, "line", lineOptions("\n", int(limit)+1))
 		next := func() int { return int(readSize) + 1 }
 		want := frameWhole(text, "\n", int(limit)+1, 3, func(s string) int { return len(s) })

@@ -1,14 +1,22 @@
 package codec
 
 import (
+	"fmt"
 	"unicode/utf8"
 
 	"github.com/rs/zerolog"
 	"golang.org/x/text/transform"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
+
+var eventsCut = problem.Kind{
+	Code: "input_events_truncated", Unit: "events",
+	Summary: "events were longer than max_event_bytes, so they were cut and tagged " + event.TagTruncated,
+	Advice:  "raise max_event_bytes, or check the delimiter",
+}
 
 // Needed is how much of a line or message it takes to cut it at a whole character.
 func (d *Decoder) Needed() int {
@@ -25,7 +33,8 @@ func (d *Decoder) Text(start []byte, size int64) (text []byte, isCut bool) {
 	if d.charset == nil {
 		d.chooseCharset(nil, true)
 	}
-	if text = d.toText(start); size == int64(len(start)) && len(text) <= d.decoding.limit {
+	text = d.toText(start)
+	if size == int64(len(start)) && len(text) <= d.decoding.limit {
 		return text, false
 	}
 	return d.cut(text, 0), true
@@ -45,8 +54,18 @@ func (d *Decoder) toText(raw []byte) []byte {
 	return d.text
 }
 
-// mend returns a copy of UTF-8 text with its bad bytes replaced.
-func (d *Decoder) mend(text []byte) []byte { return append([]byte(nil), d.toText(text)...) }
+// mend replaces the bad bytes in an item that was put together from unchecked UTF-8, and returns the item.
+func (d *Decoder) mend(it *item) *item {
+	if utf8.Valid(it.text) {
+		return it
+	}
+	it.text = append([]byte(nil), d.toText(it.text)...)
+	if len(it.text) > d.decoding.limit && !it.isCut {
+		it.text = d.cut(it.text, it.offset)
+		it.isCut = true
+	}
+	return it
+}
 
 // cut shortens text to the limit, at a whole character, and reports that.
 func (d *Decoder) cut(text []byte, offset int64) []byte {
@@ -54,9 +73,8 @@ func (d *Decoder) cut(text []byte, offset int64) []byte {
 	for end > 0 && end < len(text) && !utf8.RuneStart(text[end]) {
 		end--
 	}
-	total := d.decoding.truncated.Add(1)
-	d.notice().Int64("offset", offset).Int("max_event_bytes", d.decoding.limit).Int64("truncated", total).
-		Msg("An event is longer than max_event_bytes, so it was cut and tagged " + event.TagTruncated)
+	d.decoding.truncated.Add(1)
+	d.decoding.Problems.Lose(eventsCut, 1, fmt.Sprintf("over %d bytes at offset %d%s", d.decoding.limit, offset, d.origin()))
 	return text[:end]
 }
 
@@ -67,8 +85,20 @@ func (d *Decoder) grow(it *item, more []byte) {
 	}
 	it.text = append(it.text, more[:min(len(more), d.decoding.limit+1-len(it.text))]...)
 	if len(it.text) > d.decoding.limit {
-		it.text, it.isCut = d.cut(it.text, it.offset), true
+		it.text = d.cut(it.text, it.offset)
+		it.isCut = true
 	}
+}
+
+// origin ends a sentence about the stream with its file or sender, if it has one.
+func (d *Decoder) origin() string {
+	switch origin := d.source.Origin; {
+	case origin.Path != "":
+		return " of " + origin.Path
+	case origin.Peer != "":
+		return " from " + origin.Peer
+	}
+	return ""
 }
 
 // notice begins a warning about the stream. Few of them reach the log.

@@ -216,6 +216,7 @@ func (h *httpInput) decodingOf(r *http.Request) (*codec.Decoding, error) {
 	}
 	decoding, err := codec.NewDecoding([]codec.Spec{{Name: name, Options: options}}, h.Log, h.Truncated)
 	if err == nil {
+		decoding.Problems = h.Problems
 		h.byType.Store([2]string{name, charset}, decoding)
 	}
 	return decoding, err

@@ -126,6 +126,7 @@ func build(s Settings) (record.Input, *codec.Decoding, error) {
 		if err != nil {
 			return nil, nil, err
 		}
+		decoding.Problems = s.Problems
 		in, err := d.build(base{Settings: s, decoding: decoding})
 		return in, decoding, err
 	}
