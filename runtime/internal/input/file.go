@@ -1,24 +1,26 @@
 package input
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"slices"
 	"sync/atomic"
 
-	"github.com/klauspost/compress/gzip"
-
 	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/input/content"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/input/tail"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
 func fileSchema() abi.Plugin {
-	return abi.Plugin{Name: "file", Summary: "Follows or reads files, plain or .gz, and reads named pipes.", Options: []abi.Option{
+	return abi.Plugin{Name: "file", Summary: "Follows or reads files, plain or compressed, and reads named pipes.", Options: []abi.Option{
 		{Name: "path", Type: abi.ListOf(abi.TypeString), Required: true,
 			Description: "Files or globs; ** matches any depth of folders."},
 		{Name: "exclude", Type: abi.ListOf(abi.TypeString),
@@ -37,7 +39,9 @@ func newFile(b base) (record.Input, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch mode, resume := b.Options.Get("mode").Text(), b.Options.Get("resume").Kind(); {
+	mode := b.Options.Get("mode").Text()
+	resume := b.Options.Get("resume").Kind()
+	switch {
 	case mode == "tail" && resume == abi.False:
 		return nil, errors.New(`tail mode always saves its offsets: remove resume, or write mode = "read"`)
 	case mode == "tail":
@@ -76,7 +80,8 @@ func (f *fileReader) Open() error {
 		f.Log.Warn().Msg("Every file that path matches is left out by exclude")
 	}
 	if f.resume {
-		f.files, f.resumer = slices.DeleteFunc(f.files, func(file match) bool { return file.regular }), f.newResumer()
+		f.files = slices.DeleteFunc(f.files, func(file match) bool { return file.regular })
+		f.resumer = f.newResumer()
 		if err := f.resumer.Open(); err != nil {
 			return err
 		}
@@ -94,11 +99,17 @@ func (f *fileReader) Close() error {
 func (f *fileReader) Progress() (done, total int64) { return f.done.Load(), f.total }
 
 func (f *fileReader) Run(ctx context.Context, sink record.Sink) error {
+	for _, err := range f.failures {
+		f.Problems.Raise(pathUnreadable, err.Error())
+	}
 	if f.resumer != nil {
 		if err := f.resumer.Run(ctx, sink); err != nil {
 			return errors.Join(append(f.failures, err)...)
 		}
 	}
+	// Only one of these files is open at a time.
+	f.Descriptors.Reading.Overdraw()
+	defer f.Descriptors.Reading.Release()
 	buffer := make([]byte, readSize)
 	for _, file := range f.files {
 		if ctx.Err() != nil {
@@ -107,7 +118,12 @@ func (f *fileReader) Run(ctx context.Context, sink record.Sink) error {
 		counter := &progressReader{done: &f.done, left: file.size}
 		readErr, pushErr := f.read(ctx, file, counter, buffer, sink)
 		if readErr != nil {
-			f.failures = append(f.failures, readFailure(file.path, readErr))
+			failure := readFailure(file.path, readErr)
+			f.failures = append(f.failures, failure)
+			f.Problems.Raise(tail.Unreadable, failure.Error())
+		}
+		if errors.Is(pushErr, record.ErrAbandoned) {
+			break
 		}
 		if pushErr != nil {
 			return errors.Join(append(f.failures, pushErr)...)
@@ -121,18 +137,38 @@ func (f *fileReader) Run(ctx context.Context, sink record.Sink) error {
 
 func (f *fileReader) read(ctx context.Context, file match, counter *progressReader, buffer []byte, sink record.Sink) (readErr, pushErr error) {
 	opened, err := openFile(ctx, file)
-	if err == nil {
-		defer opened.Close()
-		counter.r = stoppableReader{ctx: ctx, r: opened, mayBlock: !file.regular}
-		var r io.Reader
-		if r, err = decompressed(file.path, counter); err == nil {
-			return f.pump(ctx, r, buffer, f.source(file.path, file.regular), sink)
-		}
+	if err != nil {
+		return unlessStopped(ctx, err), nil
 	}
-	if errors.Is(err, ctx.Err()) {
+	defer opened.Close()
+	if file.regular && f.isBinary(ctx, opened) {
+		content.ReportBinary(file.path, f.Log, f.Problems)
 		return nil, nil
 	}
-	return err, nil
+	counter.r = stoppableReader{ctx: ctx, r: opened, mayBlock: !file.regular}
+	text, err := decompressed(counter)
+	if err != nil {
+		return unlessStopped(ctx, err), nil
+	}
+	return f.pump(ctx, text, buffer, f.source(file.path, file.regular), sink)
+}
+
+// unlessStopped returns nil for an error that only says that ctx has ended.
+func unlessStopped(ctx context.Context, err error) error {
+	if errors.Is(err, ctx.Err()) {
+		return nil
+	}
+	return err
+}
+
+// isBinary leaves the file's position alone, and any failure to the reading that follows.
+func (f *fileReader) isBinary(ctx context.Context, file *os.File) bool {
+	text, err := decompressed(io.NewSectionReader(file, 0, math.MaxInt64))
+	if err != nil {
+		return false
+	}
+	sample, _ := content.ReadSample(ctx, text)
+	return sample.IsBinary(f.decoding)
 }
 
 func openFile(ctx context.Context, file match) (*os.File, error) {
@@ -143,21 +179,24 @@ func openFile(ctx context.Context, file match) (*os.File, error) {
 	return await(ctx, func() (*os.File, error) { return os.Open(file.path) }, func(late *os.File) { late.Close() })
 }
 
-func decompressed(path string, r io.Reader) (io.Reader, error) {
-	if !tail.IsGzip(path) {
-		return r, nil
+// decompressed goes by what the first read gives, since a pipe may have no more for a long time.
+func decompressed(r io.Reader) (io.Reader, error) {
+	buffered := bufio.NewReader(r)
+	if _, err := buffered.Peek(1); err == io.EOF {
+		return bytes.NewReader(nil), nil
+	} else if err != nil {
+		return nil, err
 	}
-	return gzip.NewReader(r)
+	head, _ := buffered.Peek(buffered.Buffered()) // what is buffered can always be had
+	return content.DetectCompression(head).NewReader(buffered)
 }
 
+// readFailure takes any error that is not the system's for a decompressor's.
 func readFailure(path string, err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return fmt.Errorf("reading %s: %w", path, pathErr.Err)
 	}
-	if tail.IsGzip(path) {
-		return fmt.Errorf("reading %s: it is damaged, cut short or not gzip: %w", path, err)
-	}
-	return fmt.Errorf("reading %s: %w", path, err)
+	return fmt.Errorf("reading %s: it is damaged or cut short: %w", path, err)
 }
 
 // progressReader counts bytes up to the size that a file had when it was found.

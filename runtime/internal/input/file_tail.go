@@ -3,19 +3,27 @@ package input
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/input/tail"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
+
+var pathUnreadable = problem.Kind{
+	Code:    "path_unreadable",
+	Summary: "not all that a file input's path names can be read",
+	Advice:  "mend the path or the permissions, or leave that part out with exclude",
+}
 
 // fileTailer is the file input in tail mode.
 type fileTailer struct {
 	*tail.Tailer
 	base      base
 	selection *selection
-	// reported has the problems that the last search met, which need not be logged again.
+	// reported has the failures that the last search met, which need not be logged again.
 	reported map[string]bool
 }
 
@@ -24,8 +32,8 @@ func newFileTailer(b base, selection *selection) *fileTailer {
 	config := f.base.tailConfig(selection)
 	config.StartAtEnd = b.Options.Get("start_position").Text() == "end"
 	config.Find = func() tail.Listing {
-		listing, problems := selection.listing()
-		f.report(problems)
+		listing, failures := selection.listing()
+		f.report(failures)
 		return listing
 	}
 	config.Failed = func(path string, err error) {
@@ -37,43 +45,60 @@ func newFileTailer(b base, selection *selection) *fileTailer {
 
 func (f *fileTailer) Open() error { return errors.Join(f.base.Open(), f.Tailer.Open()) }
 
-func (f *fileTailer) report(problems []error) {
-	current := make(map[string]bool, len(problems))
-	for _, problem := range problems {
-		if current[problem.Error()] = true; f.reported[problem.Error()] {
-			continue
+// report takes the failures of one search.
+func (f *fileTailer) report(failures []error) {
+	current := make(map[string]bool, len(failures))
+	var lasting error
+	for _, err := range failures {
+		current[err.Error()] = true
+		isMissing := errors.Is(err, errNoMatch) || errors.Is(err, fs.ErrNotExist)
+		if !isMissing {
+			lasting = err
 		}
-		// After the first search, a name that is missing for a moment is part of rotation.
-		if !errors.Is(problem, errNoMatch) {
-			f.base.Log.Warn().Err(problem).Msg("Cannot follow all that path names")
-		} else if f.reported == nil {
-			f.base.Log.Warn().Err(problem).Msg("Waiting for files to appear")
+		switch {
+		case f.reported[err.Error()]:
+		case !errors.Is(err, errNoMatch):
+			f.base.Log.Warn().Err(err).Msg("Cannot follow all that path names")
+		case f.reported == nil:
+			// After the first search, a name that is missing for a moment is part of rotation.
+			f.base.Log.Warn().Err(err).Msg("Waiting for files to appear")
 		}
 	}
 	f.reported = current
+	if lasting != nil {
+		f.base.Problems.Raise(pathUnreadable, lasting.Error())
+	} else {
+		f.base.Problems.Clear(pathUnreadable)
+	}
 }
 
 func (b *base) tailConfig(selection *selection) tail.Config {
 	return tail.Config{
-		Selects:  selection.selector(),
-		Source:   func(path string) *record.Source { return b.source(path, true) },
-		Decoding: b.decoding, StateDir: b.StateDir, Log: b.Log,
+		Selects:         selection.selector(),
+		Source:          func(path string) *record.Source { return b.source(path, true) },
+		Decoding:        b.decoding,
+		StateDir:        b.StateDir,
+		Log:             b.Log,
+		Problems:        b.Problems,
+		Descriptors:     b.Descriptors.Reading,
+		UnfinishedBytes: b.UnfinishedBytes,
 	}
 }
 
 // listing finds the regular files, under all their names.
-func (s *selection) listing() (listing tail.Listing, problems []error) {
-	looked := survey{folders: map[string]bool{}}
-	files, problems := s.search(&looked)
+func (s *selection) listing() (listing tail.Listing, failures []error) {
+	trace := searchTrace{folders: map[string]bool{}}
+	files, failures := s.search(&trace)
 	for _, file := range files {
 		if file.regular {
 			listing.Files = append(listing.Files, tail.Match{Path: file.path, Info: file.info})
 		} else {
-			problems = append(problems, fmt.Errorf(`%s is not a regular file: write mode = "read" for a pipe or device`, file.path))
+			failures = append(failures, fmt.Errorf(`%s is not a regular file: write mode = "read" for a pipe or device`, file.path))
 		}
 	}
-	listing.Folders, listing.Effort = slices.Collect(maps.Keys(looked.folders)), looked.effort
-	return listing, problems
+	listing.Folders = slices.Collect(maps.Keys(trace.folders))
+	listing.Effort = trace.effort
+	return listing, failures
 }
 
 // newResumer reads the regular files for a reader that has resume set.
@@ -81,7 +106,7 @@ func (f *fileReader) newResumer() *tail.Tailer {
 	config := f.tailConfig(f.selection)
 	config.Once = true
 	config.Find = func() tail.Listing {
-		listing, _ := f.selection.listing() // Open has noted the problems
+		listing, _ := f.selection.listing() // Open has noted the failures
 		return listing
 	}
 	config.Failed = func(path string, err error) { f.failures = append(f.failures, readFailure(path, err)) }

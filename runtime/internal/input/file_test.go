@@ -98,8 +98,8 @@ func TestFailuresComeAfterTheRestIsRead(t *testing.T) {
 	got := &sink{}
 	err := run(t.Context(), t, openFiles(t, dir, `"path":["absent/*.log","none.log","sub","*.gz","z.log"]`), got)
 	expectError(t, err, `"absent/*.log" matches no file`, `"none.log" matches no file`, `"sub" is a folder`,
-		"1-cut.gz: it is damaged", "2-plain.gz: it is damaged")
-	got.expect(t, "kept", "z")
+		"1-cut.gz: it is damaged")
+	got.expect(t, "kept", "this is not gzip", "z")
 }
 
 func TestAStoppedFileGivesNoHalfLine(t *testing.T) {

@@ -7,16 +7,16 @@ import (
 	"path/filepath"
 )
 
-// survey is where a search for files looked, and at how many names.
-type survey struct {
+// searchTrace is where a search for files looked, and at how many names.
+type searchTrace struct {
 	folders map[string]bool
 	effort  int
 }
 
 // walk is the folder tree below base, as one glob sees it.
 type walk struct {
-	base   string
-	survey *survey
+	base  string
+	trace *searchTrace
 	// isDeep is set for a glob with **, which links could lead around in circles.
 	isDeep bool
 	// resolved has each folder's path without links, or "" for one that is not to be entered.
@@ -30,8 +30,8 @@ func (w *walk) Open(name string) (fs.File, error) { return os.Open(w.path(name))
 
 // Stat describes a broken link as a file, so that it matters only if the glob matches it.
 func (w *walk) Stat(name string) (fs.FileInfo, error) {
-	w.survey.effort++
-	w.survey.folders[w.path(path.Dir(name))] = true
+	w.trace.effort++
+	w.trace.folders[w.path(path.Dir(name))] = true
 	if info, err := os.Stat(w.path(name)); err == nil {
 		return info, nil
 	}
@@ -43,12 +43,13 @@ func (w *walk) ReadDir(name string) ([]fs.DirEntry, error) {
 		return nil, nil
 	}
 	entries, err := os.ReadDir(w.path(name))
-	w.survey.folders[w.path(name)] = true
-	w.survey.effort += 10 + len(entries) // opening a folder costs about as much as ten names
+	w.trace.folders[w.path(name)] = true
+	w.trace.effort += 10 + len(entries) // opening a folder costs about as much as ten names
 	return entries, err
 }
 
-// resolve enters each link by one route only, and none that leads to a folder above itself.
+// resolve returns a folder's path without links. It returns "" for a link that was
+// already followed by another route, or that leads to a folder above itself.
 func (w *walk) resolve(name string) (target string) {
 	if known, ok := w.resolved[name]; ok {
 		return known
@@ -66,7 +67,9 @@ func (w *walk) resolve(name string) (target string) {
 	if link == target {
 		return target
 	}
-	if below, err := filepath.Rel(target, parent); parent == "" || w.followed[link] || err == nil && filepath.IsLocal(below) {
+	below, err := filepath.Rel(target, parent)
+	leadsUp := err == nil && filepath.IsLocal(below)
+	if parent == "" || w.followed[link] || leadsUp {
 		return ""
 	}
 	w.followed[link] = true

@@ -43,16 +43,16 @@ func newSelection(dir string, paths, excludes []string) (*selection, error) {
 // find returns the files sorted by path, each once however many names lead to
 // it, and an error for each path or file that is of no use.
 func (s *selection) find() (files []match, failures []error) {
-	files, failures = s.search(&survey{folders: map[string]bool{}})
+	files, failures = s.search(&searchTrace{folders: map[string]bool{}})
 	return distinct(files), failures
 }
 
-// search is find, with every name of a file.
-func (s *selection) search(looked *survey) (files []match, failures []error) {
+// search is like find, but lists a file under each name that leads to it.
+func (s *selection) search(trace *searchTrace) (files []match, failures []error) {
 	excluded := s.exclusion()
 	for _, pattern := range s.paths {
 		g := s.anchor(pattern)
-		paths, err := g.expand(looked)
+		paths, err := g.expand(trace)
 		if err != nil {
 			failures = append(failures, fmt.Errorf("path %q: %w", pattern, err))
 		}
@@ -62,7 +62,8 @@ func (s *selection) search(looked *survey) (files []match, failures []error) {
 				matched = true
 				continue
 			}
-			switch info, err := os.Stat(path); {
+			info, err := os.Stat(path)
+			switch {
 			case err != nil:
 				failures = append(failures, readFailure(path, err))
 			case info.Mode().IsRegular():
@@ -106,7 +107,8 @@ func distinct(files []match) (kept []match) {
 			target = file.path
 		}
 		if !seen[target] {
-			seen[target], kept = true, append(kept, file)
+			seen[target] = true
+			kept = append(kept, file)
 		}
 	}
 	return kept
@@ -132,12 +134,13 @@ func (s *selection) exclusion() func(path string) bool {
 // glob is a pattern split into a path, which is plain text, and what is left to match below it.
 type glob struct{ base, rest string }
 
-// anchor takes as text the leading names of a pattern that exist as they are written.
+// anchor splits a pattern. Leading names that exist as they are written go into base, even if they look like globs.
 func (s *selection) anchor(pattern string) glob {
 	base := s.dir
 	if filepath.IsAbs(pattern) {
 		volume := filepath.VolumeName(pattern)
-		base, pattern = volume+string(filepath.Separator), pattern[len(volume):]
+		base = volume + string(filepath.Separator)
+		pattern = pattern[len(volume):]
 	} else if absolute, err := filepath.Abs(base); err == nil {
 		base = absolute
 	}
@@ -149,7 +152,8 @@ func (s *selection) anchor(pattern string) glob {
 		if _, err := os.Lstat(next); err != nil || strings.Contains(name, "*") && after == "" {
 			break
 		}
-		base, rest = next, after
+		base = next
+		rest = after
 	}
 	return glob{base, rest}
 }
@@ -163,13 +167,16 @@ func (g glob) matches(path string) bool {
 }
 
 // expand returns what it can find even along with an error.
-func (g glob) expand(looked *survey) ([]string, error) {
+func (g glob) expand(trace *searchTrace) ([]string, error) {
 	if g.rest == "" {
-		looked.folders[filepath.Dir(g.base)] = true
+		trace.folders[filepath.Dir(g.base)] = true
 		return []string{g.base}, nil
 	}
-	looked.folders[g.base] = true
-	tree := &walk{g.base, looked, strings.Contains(g.rest, "**"), map[string]string{}, map[string]bool{}}
+	trace.folders[g.base] = true
+	tree := &walk{
+		base: g.base, trace: trace, isDeep: strings.Contains(g.rest, "**"),
+		resolved: map[string]string{}, followed: map[string]bool{},
+	}
 	paths, err := doublestar.Glob(tree, g.rest, doublestar.WithFailOnIOErrors())
 	if err != nil {
 		err = fmt.Errorf("searching %s: %w", g.base, err)

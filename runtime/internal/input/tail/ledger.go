@@ -11,31 +11,33 @@ const (
 
 // ledger keeps the steps that streams have taken, in order, until they are safe. Any goroutine may use it.
 type ledger struct {
-	// worthSaving and roomMade each hold at most one signal.
-	worthSaving, roomMade chan struct{}
+	// saveWanted wakes the saver, and saveDone the reader. Each holds at most one signal.
+	saveWanted, saveDone chan struct{}
 
 	mu    sync.Mutex
 	steps []*step
 	// done counts the leading steps that are done, and doneCost is theirs.
 	done     int
 	doneCost int
-	unsaved  int
-	err      error
+	// unsaved is the cost of all steps that the saved offsets do not cover.
+	unsaved int
+	err     error
 }
 
-// step is one call of a decoder, which takes its stream to mark once all its chunks are done.
+// step is one call of a decoder, which takes its stream to end once all its chunks are done.
 type step struct {
 	ledger *ledger
 	stream *stream
-	mark   mark
-	cost   int
+	end    checkpoint
+	// cost is the step's part of the window.
+	cost int
 	// pending counts the chunks, and the call itself.
 	pending int
 	failed  bool
 }
 
 func newLedger() *ledger {
-	return &ledger{worthSaving: make(chan struct{}, 1), roomMade: make(chan struct{}, 1)}
+	return &ledger{saveWanted: make(chan struct{}, 1), saveDone: make(chan struct{}, 1)}
 }
 
 func signal(c chan struct{}) {
@@ -49,12 +51,13 @@ func (l *ledger) begin(s *stream, size int) *step {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	next := &step{ledger: l, stream: s, cost: max(size, minStepCost), pending: 1}
-	l.steps, l.unsaved = append(l.steps, next), l.unsaved+next.cost
+	l.steps = append(l.steps, next)
+	l.unsaved += next.cost
 	return next
 }
 
-// expect returns the Done of one more chunk.
-func (s *step) expect() func(error) {
+// addChunk returns the Done of one more chunk.
+func (s *step) addChunk() func(error) {
 	s.ledger.mu.Lock()
 	defer s.ledger.mu.Unlock()
 	s.pending++
@@ -73,8 +76,9 @@ func (s *step) finish(err error) {
 	for ; l.done < len(l.steps) && l.steps[l.done].pending == 0; l.done++ {
 		l.doneCost += l.steps[l.done].cost
 	}
-	if l.doneCost >= window/2 || l.doneCost > 0 && l.unsaved >= window && l.done == len(l.steps) {
-		signal(l.worthSaving)
+	onlyWaitsForSave := l.unsaved >= window && l.done == len(l.steps)
+	if l.doneCost >= window/2 || l.doneCost > 0 && onlyWaitsForSave {
+		signal(l.saveWanted)
 	}
 }
 
@@ -83,12 +87,18 @@ func (l *ledger) settle() (cost int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, s := range l.steps[:l.done] {
-		if s.stream.failed = s.stream.failed || s.failed; !s.stream.failed {
-			s.stream.safe = s.mark
+		if s.failed {
+			s.stream.failed = true
+		}
+		if !s.stream.failed {
+			s.stream.safe = s.end
 		}
 	}
 	clear(l.steps[:l.done])
-	cost, l.steps, l.done, l.doneCost = l.doneCost, l.steps[l.done:], 0, 0
+	cost = l.doneCost
+	l.steps = l.steps[l.done:]
+	l.done = 0
+	l.doneCost = 0
 	return cost
 }
 
@@ -97,13 +107,13 @@ func (l *ledger) saved(cost int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.unsaved -= cost
-	signal(l.roomMade)
+	signal(l.saveDone)
 }
 
-func (l *ledger) hasRoom() (bool, error) {
+func (l *ledger) hasRoom() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.unsaved < window, l.err
+	return l.unsaved < window
 }
 
 // fail ends reading, since an offset that cannot move would fall ever further behind.
@@ -113,27 +123,11 @@ func (l *ledger) fail(err error) {
 	if l.err == nil {
 		l.err = err
 	}
-	signal(l.roomMade)
+	signal(l.saveDone)
 }
 
 func (l *ledger) failure() error {
-	_, err := l.hasRoom()
-	return err
-}
-
-// awaitRoom returns when another read is allowed, or the context has ended.
-func (t *Tailer) awaitRoom() error {
-	for t.ctx.Err() == nil {
-		if ok, err := t.ledger.hasRoom(); ok || err != nil {
-			return err
-		}
-		done := t.ctx.Done()
-		t.mu.Unlock()
-		select {
-		case <-done:
-		case <-t.ledger.roomMade:
-		}
-		t.mu.Lock()
-	}
-	return nil
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.err
 }

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/input/content"
 )
 
 const separators = ".-_~"
@@ -22,42 +24,42 @@ func mayBeCopyOf(name, other string) bool {
 	return ok && other != name && len(other) >= len(name) && strings.ContainsAny(rest[:min(1, len(rest))], separators)
 }
 
-// isRotationOf reports whether the other name is name with a number or date added, and perhaps ".gz".
+// isRotationOf reports whether the other name is name with a number or date added, and perhaps a compressor's suffix.
 func isRotationOf(name, other string) bool {
-	rest, ok := strings.CutPrefix(strings.TrimSuffix(other, ".gz"), name)
+	rest, ok := strings.CutPrefix(content.TrimSuffix(other), name)
 	return ok && len(rest) > 1 && strings.ContainsAny(rest[:1], separators) && strings.Trim(rest, separators+"0123456789") == ""
 }
 
-// kin finds the streams that a file could continue, without a look at all of them.
-type kin struct {
+// streamIndex finds the streams that a file could continue, without a look at all of them.
+type streamIndex struct {
 	byStem  map[string][]*stream
 	byInode map[uint64][]*stream
 }
 
-func (k *kin) add(s *stream) {
+func (x *streamIndex) add(s *stream) {
 	key := stem(filepath.Base(s.home))
-	k.byStem[key] = append(k.byStem[key], s)
-	k.byInode[s.id.inode] = append(k.byInode[s.id.inode], s)
+	x.byStem[key] = append(x.byStem[key], s)
+	x.byInode[s.id.inode] = append(x.byInode[s.id.inode], s)
 }
 
-// relatives may repeat a stream, and leaves out those that began since the last scan and still have their files.
-func (t *Tailer) relatives(f *file) []*stream {
-	if t.kin == nil {
-		t.kin = &kin{map[string][]*stream{}, map[uint64][]*stream{}}
+// relatedStreams returns those that share an inode or a stem with f. It may repeat one, or include one that has since been forgotten.
+func (t *Tailer) relatedStreams(f *file) []*stream {
+	if t.index == nil {
+		t.index = &streamIndex{map[string][]*stream{}, map[uint64][]*stream{}}
 		for s := range t.orphans {
-			t.kin.add(s)
+			t.index.add(s)
 		}
 		for _, other := range t.files {
 			if other.stream != nil {
-				t.kin.add(other.stream)
+				t.index.add(other.stream)
 			}
 		}
 	}
 	name := filepath.Base(f.at)
-	found := slices.Concat(t.kin.byInode[f.id.inode], t.kin.byStem[name])
+	found := slices.Concat(t.index.byInode[f.id.inode], t.index.byStem[name])
 	for i := 1; i < len(name); i++ {
 		if strings.IndexByte(separators, name[i]) >= 0 {
-			found = append(found, t.kin.byStem[name[:i]]...)
+			found = append(found, t.index.byStem[name[:i]]...)
 		}
 	}
 	return found

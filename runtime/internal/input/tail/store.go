@@ -29,6 +29,7 @@ type entry struct {
 	Size     int64     `json:"size"`
 	Modified time.Time `json:"modified,omitzero"`
 	Offset   int64     `json:"offset"`
+	Unread   int64     `json:"unread,omitempty"`
 	Codec    []byte    `json:"codec,omitempty"`
 	fingerprint
 	Complete  bool      `json:"complete,omitempty"`

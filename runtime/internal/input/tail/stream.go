@@ -9,62 +9,82 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
-// mark is a point from which a stream can be resumed.
-type mark struct {
+// checkpoint is a point from which a stream can be resumed.
+type checkpoint struct {
 	offset int64
 	codec  []byte
 }
 
+// stream is one run of text, which rotation may move from file to file.
 type stream struct {
-	// place is where the text was last seen. File is nil for an orphan.
-	place
+	// location is where the text was last seen. File is nil for an orphan.
+	location
 	file *file
-	// print covers what has been read, and so says where the next read starts.
-	print fingerprint
+	// read covers what has been read, and so says where the next read starts.
+	read fingerprint
 	// head is the first sample, or nil if the file has not been opened in this run.
 	head []byte
+	// knownLength is the least that the text is known to have. It is zero once a loss has been reported.
+	knownLength int64
 
 	// decoder is nil whenever it would hold nothing, to keep idle files small.
 	decoder *codec.Decoder
+	// charge is the decoder's part of the budget for unfinished events.
+	charge int
+	// evicted says that the decoder was dropped to keep within the budget. FlushAt is when its idle flush was due, or zero.
+	evicted bool
+	flushAt time.Time
+
 	// step gathers the chunks that decoder is emitting.
 	step *step
-	// pushed is how far events have been pushed, and safe how far they are all done.
-	pushed, safe mark
+	// pushed is how far events have been pushed, and safe how far they are all acknowledged.
+	pushed, safe checkpoint
 	// failed keeps safe from ever passing a chunk that was not delivered.
 	failed bool
 
-	beganIn int
+	// firstScan is the number of the latest scan when the stream began, and firstSnapshot that of the first snapshot to have it.
+	firstScan, firstSnapshot int
 	// rotated says that the text has changed its name, so its writer is likely to leave it.
 	rotated bool
-	// lost is when the stream was orphaned, and truncated whether its file was rewritten under the same name.
-	lost      time.Time
+	// orphaned is when the stream lost its file, and truncated whether that was rewritten under the same name.
+	orphaned  time.Time
 	truncated bool
 }
 
 // seek makes the next read start at offset.
-func (s *stream) seek(content io.ReaderAt, offset int64) error {
+func (s *stream) seek(text io.ReaderAt, offset int64) error {
 	size := min(offset, sampleSize)
-	tail, err := readSample(content, offset-size, int(size))
-	if err == nil {
-		s.head = s.head[:min(len(s.head), int(size))]
-		s.print = fingerprint{Length: offset, Head: checksum(s.head), Tail: checksum(tail)}
+	tail, err := readSample(text, offset-size, int(size))
+	if err != nil {
+		return err
 	}
-	return err
+	s.head = s.head[:min(len(s.head), int(size))]
+	s.read = fingerprint{Length: offset, Head: checksum(s.head), Tail: checksum(tail)}
+	return nil
 }
 
-// advance takes the bytes of a read that began with the last sample, and returns those that are new.
-func (s *stream) advance(data []byte) (fresh []byte) {
-	fresh = data[s.print.sampled():]
-	if s.print.Length < sampleSize {
+// advance extends the fingerprint over the bytes of a read, which began with the last sample.
+func (s *stream) advance(data []byte) {
+	if s.read.Length < sampleSize {
 		s.head = bytes.Clone(data[:min(len(data), sampleSize)])
-		s.print.Head = checksum(s.head)
+		s.read.Head = checksum(s.head)
 	}
-	s.print.Length += int64(len(fresh))
-	s.print.Tail = checksum(data[len(data)-s.print.sampled():])
-	return fresh
+	s.read.Length += int64(len(data) - s.read.sampled())
+	s.read.Tail = checksum(data[len(data)-s.read.sampled():])
 }
 
-func (t *Tailer) newDecoder(s *stream, from mark, emit func(*record.Chunk) error) *codec.Decoder {
+// nextFlush returns when an event will have waited long enough for more lines, or zero if none is waiting.
+func (s *stream) nextFlush() (at time.Time) {
+	if s.evicted {
+		return s.flushAt
+	}
+	if s.decoder != nil {
+		at, _ = s.decoder.FlushAt()
+	}
+	return at
+}
+
+func (t *Tailer) newDecoder(s *stream, from checkpoint, emit func(*record.Chunk) error) *codec.Decoder {
 	decoder := t.Decoding.NewDecoder(t.Source(s.path), emit)
 	decoder.Resume(s.head[:min(len(s.head), 3)], from.offset)
 	if len(from.codec) > 0 {
@@ -75,24 +95,27 @@ func (t *Tailer) newDecoder(s *stream, from mark, emit func(*record.Chunk) error
 	return decoder
 }
 
-// decode lets act work the stream's decoder, and enters the result in the ledger. Size is the number of bytes it is given.
-func (t *Tailer) decode(s *stream, size int, act func(*codec.Decoder) error) error {
+// decode calls use with the stream's decoder, and enters the chunks that this
+// pushes in the ledger as one step. Size is the number of new bytes that use gives it.
+func (t *Tailer) decode(s *stream, size int, use func(*codec.Decoder) error) error {
 	if s.decoder == nil {
 		s.decoder = t.newDecoder(s, s.pushed, func(c *record.Chunk) error {
-			c.Done = s.step.expect()
+			// If Push fails, Done is never called, so the step stays pending and no offset passes it.
+			c.Done = s.step.addChunk()
 			t.mu.Unlock()
 			defer t.mu.Lock()
 			return t.sink.Push(c)
 		})
 	}
 	s.step = t.ledger.begin(s, size)
-	err := act(s.decoder)
+	err := use(s.decoder)
 	if err == nil {
-		s.pushed = mark{s.decoder.Consumed(), s.decoder.State()}
-		s.step.mark = s.pushed
+		s.pushed = checkpoint{s.decoder.Consumed(), s.decoder.State()}
+		s.step.end = s.pushed
 	}
 	s.step.finish(err)
 	s.step = nil
+	t.charge(s)
 	return err
 }
 
@@ -102,7 +125,7 @@ func (t *Tailer) finish(s *stream) error {
 		return nil
 	}
 	err := t.decode(s, 0, (*codec.Decoder).Finish)
-	s.decoder = nil
+	t.dropDecoder(s)
 	return err
 }
 
@@ -114,18 +137,29 @@ func (t *Tailer) flushAll() error {
 		}
 	}
 	for _, f := range t.files {
-		var err error
-		switch s := f.stream; {
-		case s == nil || s.decoder == nil:
-		case f.nameless && f.caughtUp:
-			err = t.finish(s)
-		case f.caughtUp:
-			// In the middle of a backlog, this would split an event that the next run can read whole.
-			err = t.decode(s, 0, (*codec.Decoder).Flush)
+		// In the middle of a backlog, a flush would split an event that the next run can read whole.
+		if f.stream == nil || !f.caughtUp {
+			continue
 		}
-		if err != nil {
+		if err := t.flush(f); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (t *Tailer) flush(f *file) error {
+	s := f.stream
+	if f.unlinked && s.evicted {
+		if ok, err := t.rebuildDecoder(f); !ok {
+			return err
+		}
+	}
+	if f.unlinked {
+		return t.finish(s)
+	}
+	if s.decoder == nil {
+		return nil
+	}
+	return t.decode(s, 0, (*codec.Decoder).Flush)
 }

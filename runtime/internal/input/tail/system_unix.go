@@ -17,12 +17,3 @@ func idOf(_ string, info fs.FileInfo) fileID {
 func openShared(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }
-
-// descriptorShare is how many files one input keeps open.
-func descriptorShare() int {
-	var limit syscall.Rlimit
-	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
-		return maxOpenFiles
-	}
-	return int(min(maxOpenFiles, max(2*maxOpenGzips, limit.Cur/4)))
-}

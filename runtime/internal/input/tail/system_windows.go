@@ -37,5 +37,3 @@ func createFile(path string, access uint32) (syscall.Handle, error) {
 	const share = syscall.FILE_SHARE_READ | syscall.FILE_SHARE_WRITE | syscall.FILE_SHARE_DELETE
 	return syscall.CreateFile(name, access, share, nil, syscall.OPEN_EXISTING, syscall.FILE_ATTRIBUTE_NORMAL, 0)
 }
-
-func descriptorShare() int { return maxOpenFiles }

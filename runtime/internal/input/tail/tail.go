@@ -4,6 +4,12 @@
 // A file is an inode under some name. A stream is the text that was read from
 // it, known by a fingerprint. Renaming moves a file, and its stream with it.
 // Truncating or deleting a file orphans its stream, which a copy can adopt.
+//
+// One goroutine scans for files and gives each a turn at reading. Another saves
+// the offsets. These hold throughout:
+//   - A stream is in the saved offsets before its first event is pushed.
+//   - A saved offset covers only events that were acknowledged, and whose outputs were synced.
+//   - Text that a stream was seen to have is either pushed or reported as lost.
 package tail
 
 import (
@@ -16,6 +22,8 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/limits"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
@@ -43,6 +51,11 @@ type Config struct {
 	Decoding *codec.Decoding
 	StateDir string
 	Log      zerolog.Logger
+	Problems problem.Reporter
+	// Descriptors is the process's share for files that are read.
+	Descriptors *limits.Share
+	// UnfinishedBytes is the budget for events whose end has not been read.
+	UnfinishedBytes int
 	// StartAtEnd skips what files hold when StateDir is first used.
 	StartAtEnd bool
 	// Once makes Run read each file to its end, in the order of Find, and return.
@@ -53,27 +66,29 @@ type Config struct {
 	Finished func(size int64)
 }
 
-// patience is how long the Tailer waits for things that may yet happen.
-type patience struct {
-	// writer is for more text in a file that was rotated or deleted.
-	writer time.Duration
-	// truncation is for the original of what looks like a copy to be truncated.
-	truncation time.Duration
-	// copy is for an orphan's copy to turn up beside it.
-	copy time.Duration
-	// gzip is for a compressed file to stop growing.
-	gzip time.Duration
-	// orphan is how long an orphan is remembered, and folder how long if its folder has gone too.
-	orphan, folder time.Duration
-}
+// How long the Tailer waits for things that may yet happen.
+const (
+	// writerWait is for more text in a file that was rotated or deleted.
+	writerWait = 5 * time.Second
+	// truncationWait is for the original of what looks like a copy to be truncated.
+	truncationWait = 5 * time.Second
+	// maxTruncationWait ends that wait for a file that keeps growing in step with another, unless it is named like a rotation.
+	maxTruncationWait = time.Minute
+	// copyWait is for an orphan's copy to turn up beside it.
+	copyWait = 3 * time.Second
+	// compressorWait is for a compressed file to stop growing.
+	compressorWait = time.Second
+	// orphanWait is how long an orphan is remembered, and folderWait how long if its folder has gone too.
+	orphanWait = time.Minute
+	folderWait = 24 * time.Hour
+)
 
 // Tailer is a record.Input.
 type Tailer struct {
 	Config
-	patience patience
-	store    *store
-	ledger   *ledger
-	sink     record.Sink
+	store  *store
+	ledger *ledger
+	sink   record.Sink
 	// stopSaving is nil before Run.
 	stopSaving func()
 	saver      saver
@@ -83,22 +98,38 @@ type Tailer struct {
 	ctx     context.Context
 	files   map[fileID]*file
 	orphans map[*stream]bool
-	kin     *kin
-	dirty   bool
+	started time.Time
+	// repeats has the compressed files that are skipped while a stream's own file has their text.
+	repeats map[*file]*stream
+	// failures has the reason for each file that cannot be read.
+	failures map[*file]string
+	// index is nil until it is needed after a scan.
+	index *streamIndex
+	// dirty says that the next save has something to write, even if no offset has moved.
+	dirty bool
+	// snapshots counts those taken for saving, and savedSnapshot is the number of the latest on disk.
+	snapshots, savedSnapshot int
 
+	// queue has the files that are due a turn, and waiting those that will be at some time.
 	queue    []*file
 	waiting  map[*file]time.Time
 	nextWake time.Time
-	opened   []*file
-	maxOpen  int
-	buffer   []byte
+	// opened has the open files, the least recently used first.
+	opened []*file
+	buffer []byte
+	// charged is how much of UnfinishedBytes is in use.
+	charged int
 
-	watcher  *watcher
+	// newWatcher is replaced by tests, whose fake clock cannot run beside a read from inotify.
+	newWatcher func(zerolog.Logger) *watcher
+	watcher    *watcher
+	// located finds a file by the path that the watcher reports.
 	located  map[string]*file
 	searches []search
 	scans    int
 	scanned  time.Time
-	effort   int
+	// effort is the number of names that the last scan looked at.
+	effort int
 	// stale says that the last scan is known to be out of date.
 	stale bool
 }
@@ -106,19 +137,22 @@ type Tailer struct {
 // New touches no file.
 func New(c Config) *Tailer {
 	return &Tailer{
-		Config: c,
-		patience: patience{
-			writer: 5 * time.Second, truncation: 5 * time.Second, copy: 3 * time.Second, gzip: time.Second,
-			orphan: time.Minute, folder: 24 * time.Hour,
-		},
-		ledger: newLedger(), ctx: context.Background(), maxOpen: descriptorShare(),
-		files: map[fileID]*file{}, orphans: map[*stream]bool{}, waiting: map[*file]time.Time{},
+		Config:     c,
+		ledger:     newLedger(),
+		ctx:        context.Background(),
+		files:      map[fileID]*file{},
+		orphans:    map[*stream]bool{},
+		repeats:    map[*file]*stream{},
+		failures:   map[*file]string{},
+		waiting:    map[*file]time.Time{},
+		newWatcher: newWatcher,
 	}
 }
 
 // Open locks and loads the saved offsets.
 func (t *Tailer) Open() (err error) {
-	if t.store, err = openStore(t.StateDir); err != nil {
+	t.store, err = openStore(t.StateDir)
+	if err != nil {
 		return err
 	}
 	t.buffer = make([]byte, sampleSize+readSize)
@@ -140,7 +174,9 @@ func (t *Tailer) Open() (err error) {
 func (t *Tailer) Run(ctx context.Context, sink record.Sink) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.ctx, t.sink = ctx, sink
+	t.ctx = ctx
+	t.sink = sink
+	t.started = time.Now()
 	t.startSaving()
 	read := t.follow
 	if t.Once {
@@ -168,136 +204,81 @@ func (t *Tailer) Close() (err error) {
 
 func (t *Tailer) release() {
 	for len(t.opened) > 0 {
-		t.shut(t.opened[0])
+		t.closeFile(t.opened[0])
 	}
 	t.store.close()
 }
 
 func (t *Tailer) readOnce() error {
-	for t.stale = true; t.stale && t.ctx.Err() == nil; {
+	t.stale = true
+	for t.stale && t.ctx.Err() == nil {
 		if err := t.scan(); err != nil {
 			return err
 		}
 		for len(t.queue) > 0 && t.ctx.Err() == nil {
-			f := t.dequeue()
-			for more := true; more && t.ctx.Err() == nil; {
-				var err error
-				if more, err = t.turn(f); err != nil {
-					return err
-				}
-			}
-			t.shut(f)
-			if !f.stray && t.Finished != nil && t.ctx.Err() == nil {
-				t.Finished(f.size)
+			if err := t.readToEnd(t.dequeue()); err != nil {
+				return err
 			}
 		}
+	}
+	if t.ctx.Err() != nil {
+		return nil
+	}
+	for s := range t.orphans {
+		if err := t.finish(s); err != nil {
+			return err
+		}
+		t.reportLoss(s, s.pushed.offset)
+	}
+	return nil
+}
+
+func (t *Tailer) readToEnd(f *file) (err error) {
+	for more := true; more; {
+		more, err = t.turn(f)
+		if err != nil {
+			return err
+		}
+	}
+	t.closeFile(f)
+	if !f.stray && t.Finished != nil && t.ctx.Err() == nil {
+		t.Finished(f.size)
 	}
 	return nil
 }
 
 func (t *Tailer) follow() error {
-	t.watcher = newWatcher(t.Log)
+	t.watcher = t.newWatcher(t.Log)
 	defer t.watcher.close()
 	for t.ctx.Err() == nil {
-		now := time.Now()
-		t.takeNotices()
-		t.wakeDue(now)
-		var err error
-		switch {
-		case !now.Before(t.nextScan()):
-			err = t.scan()
-		case len(t.queue) == 0:
-			err = t.idle()
+		if err := t.findWork(); err != nil {
+			return err
 		}
-		if err == nil && len(t.queue) > 0 {
-			f := t.dequeue()
-			var more bool
-			if more, err = t.turn(f); more {
-				t.enqueue(f)
-			}
+		if len(t.queue) == 0 {
+			continue
 		}
+		f := t.dequeue()
+		more, err := t.turn(f)
 		if err != nil {
 			return err
+		}
+		if more {
+			t.enqueue(f)
 		}
 	}
 	return nil
 }
 
-// nextScan spaces scans by what they cost, so that idling takes the same small share of a CPU for any number of files.
-func (t *Tailer) nextScan() time.Time {
-	effort := time.Duration(t.effort)
+// findWork queues the files that are due a turn. If there are none, it waits until there may be.
+func (t *Tailer) findWork() error {
+	now := time.Now()
+	t.takeNotices()
+	t.wakeDue(now)
 	switch {
-	case t.stale:
-		return t.scanned.Add(10*time.Millisecond + effort*20*time.Microsecond)
-	case t.watcher.isComplete() && len(t.searches) == 0:
-		return t.scanned.Add(min(500*time.Millisecond+effort*time.Millisecond, time.Minute))
+	case !now.Before(t.nextScan()):
+		return t.scan()
+	case len(t.queue) == 0:
+		return t.idle()
 	}
-	return t.scanned.Add(min(250*time.Millisecond+effort*250*time.Microsecond, time.Minute))
-}
-
-func (t *Tailer) idle() error {
-	until := t.nextScan()
-	if len(t.waiting) > 0 && t.nextWake.Before(until) {
-		until = t.nextWake
-	}
-	timer := time.NewTimer(time.Until(until))
-	defer timer.Stop()
-	t.mu.Unlock()
-	defer t.mu.Lock()
-	select {
-	case <-t.ctx.Done():
-	case <-timer.C:
-	case <-t.watcher.ready:
-	}
-	return t.ledger.failure()
-}
-
-func (t *Tailer) takeNotices() {
-	written, rearranged := t.watcher.take()
-	t.stale = t.stale || rearranged
-	for path := range written {
-		if f := t.located[path]; f != nil {
-			t.enqueue(f)
-		}
-	}
-}
-
-func (t *Tailer) enqueue(f *file) {
-	if !f.queued && !f.dormant {
-		f.queued, t.queue = true, append(t.queue, f)
-	}
-}
-
-func (t *Tailer) dequeue() *file {
-	f := t.queue[0]
-	f.queued, t.queue[0], t.queue = false, nil, t.queue[1:]
-	return f
-}
-
-// wakeAt gives f a turn at that time or sooner.
-func (t *Tailer) wakeAt(f *file, at time.Time) {
-	if sooner, ok := t.waiting[f]; ok && sooner.Before(at) {
-		return
-	}
-	if len(t.waiting) == 0 || at.Before(t.nextWake) {
-		t.nextWake = at
-	}
-	t.waiting[f] = at
-}
-
-func (t *Tailer) wakeDue(now time.Time) {
-	// Waking a little late gathers the files that are due into one pass over all that wait.
-	const slack = 20 * time.Millisecond
-	if len(t.waiting) == 0 || now.Before(t.nextWake) {
-		return
-	}
-	t.nextWake = now.Add(time.Hour)
-	for f, at := range t.waiting {
-		if !at.After(now) {
-			delete(t.waiting, f)
-			t.enqueue(f)
-		} else if at = at.Add(slack); at.Before(t.nextWake) {
-			t.nextWake = at
-		}
-	}
+	return nil
 }

@@ -42,7 +42,8 @@ type watcher struct {
 func newWatcher(log zerolog.Logger) *watcher {
 	w := &watcher{ready: make(chan struct{}, 1), log: log.Sample(&zerolog.BurstSampler{Burst: 1, Period: time.Hour})}
 	var err error
-	if w.descriptor, err = syscall.InotifyInit1(syscall.IN_CLOEXEC | syscall.IN_NONBLOCK); err != nil {
+	w.descriptor, err = syscall.InotifyInit1(syscall.IN_CLOEXEC | syscall.IN_NONBLOCK)
+	if err != nil {
 		w.log.Warn().Err(err).Msg("Cannot use inotify, so files are polled; see fs.inotify.max_user_instances")
 		return w
 	}
@@ -58,7 +59,8 @@ func (w *watcher) watch(wanted map[string]bool) (added bool) {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	watches, folders := make(map[string]int, len(wanted)), make(map[int]string, len(wanted))
+	watches := make(map[string]int, len(wanted))
+	folders := make(map[int]string, len(wanted))
 	w.complete = true
 	for dir := range wanted {
 		// For a folder that is watched already, this returns the same number.
@@ -70,7 +72,8 @@ func (w *watcher) watch(wanted map[string]bool) (added bool) {
 		if err != nil {
 			continue
 		}
-		if watches[dir] = id; w.watches[dir] != id {
+		watches[dir] = id
+		if w.watches[dir] != id {
 			added = true
 			folders[id], _ = filepath.EvalSymlinks(dir) // if it has gone, so have its files
 		} else if folders[id] == "" {
@@ -82,7 +85,8 @@ func (w *watcher) watch(wanted map[string]bool) (added bool) {
 			_, _ = syscall.InotifyRmWatch(w.descriptor, uint32(id)) // it fails if the folder has gone
 		}
 	}
-	w.watches, w.folders = watches, folders
+	w.watches = watches
+	w.folders = folders
 	return added
 }
 
@@ -92,7 +96,10 @@ func (w *watcher) isComplete() bool { return w.complete }
 func (w *watcher) take() (written map[string]bool, rearranged bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	written, rearranged, w.written, w.rearranged = w.written, w.rearranged, nil, false
+	written = w.written
+	rearranged = w.rearranged
+	w.written = nil
+	w.rearranged = false
 	return written, rearranged
 }
 
@@ -118,9 +125,11 @@ func (w *watcher) note(events []byte) {
 		w.written = map[string]bool{}
 	}
 	for len(events) > 0 {
-		id, mask := int(int32(binary.NativeEndian.Uint32(events))), binary.NativeEndian.Uint32(events[4:])
+		id := int(int32(binary.NativeEndian.Uint32(events)))
+		mask := binary.NativeEndian.Uint32(events[4:])
 		end := syscall.SizeofInotifyEvent + binary.NativeEndian.Uint32(events[12:])
-		if name := bytes.TrimRight(events[syscall.SizeofInotifyEvent:end], "\x00"); mask&syscall.IN_MODIFY != 0 && len(w.written) < maxWritten {
+		name := bytes.TrimRight(events[syscall.SizeofInotifyEvent:end], "\x00")
+		if mask&syscall.IN_MODIFY != 0 && len(w.written) < maxWritten {
 			w.written[filepath.Join(w.folders[id], string(name))] = true
 		} else {
 			w.rearranged = true
