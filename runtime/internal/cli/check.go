@@ -42,9 +42,9 @@ func (a *app) check(f *filesFlags, paths []string) error {
 
 func (a *app) describePipeline(p *assemble.Pipeline) {
 	d := p.Definition
-	fmt.Fprintf(a.stdout, "pipeline %s: workers %d, batch size %d, batch delay %v\n", d.Name, p.Staffing.Workers, d.BatchSize, d.BatchDelay)
-	if p.Staffing.Notice != "" {
-		fmt.Fprintf(a.stdout, "  %s\n", p.Staffing.Notice)
+	fmt.Fprintf(a.stdout, "pipeline %s: workers %d, batch size %d, batch delay %v\n", d.Name, p.WorkerPlan.Workers, d.BatchSize, d.BatchDelay)
+	if p.WorkerPlan.Notice != "" {
+		fmt.Fprintf(a.stdout, "  %s\n", p.WorkerPlan.Notice)
 	}
 	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 	defer table.Flush()

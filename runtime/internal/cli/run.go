@@ -32,7 +32,7 @@ func (a *app) runCommand() *cobra.Command {
 	f.addOverridesTo(c)
 	f.api.addTo(c)
 	c.Flags().BoolVar(&f.pprof, "pprof", false, "serve Go's profiles on the API, under /debug/pprof/")
-	c.Flags().BoolVar(&f.watch, "watch", false, "reload when a pipeline file or module changes, as SIGHUP does")
+	c.Flags().BoolVar(&f.watch, "watch", false, "reload when a file that the pipelines are made from changes, as SIGHUP does")
 	c.Flags().Func("drain-timeout", "longest `time` that a shutdown may take (default 25s)", func(text string) (err error) {
 		f.drainTimeout, err = parseDuration(text, "s")
 		return err
@@ -43,11 +43,15 @@ func (a *app) runCommand() *cobra.Command {
 func (a *app) run(f *runFlags, paths []string) (err error) {
 	s, ignoreSignals := a.watchSignals()
 	defer ignoreSignals()
+	deadline := node.NewDeadline(s.stop, s.hurry, f.drainTimeout)
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 
 	h := a.hostWith(watchPipe(a.stdout, func() { s.now(errStdoutClosed) }), time.Now)
 	defer func() {
+		if errors.Is(err, node.ErrStuck) {
+			return // a plugin is still using the host
+		}
 		if closeErr := h.Close(); closeErr != nil {
 			err = failure{errors.Join(err, closeErr)}
 		}
@@ -56,6 +60,7 @@ func (a *app) run(f *runFlags, paths []string) (err error) {
 	if err != nil {
 		return err
 	}
+	assembler.UsesState = true
 	assembly, err := assembler.Assemble()
 	if err != nil {
 		return err
@@ -64,7 +69,7 @@ func (a *app) run(f *runFlags, paths []string) (err error) {
 	if err != nil {
 		return err
 	}
-	n, err := node.Open(assembler, assembly, f.drainTimeout)
+	n, err := node.Open(assembler, assembly, deadline)
 	if err != nil {
 		return failure{err}
 	}
@@ -77,12 +82,13 @@ func (a *app) run(f *runFlags, paths []string) (err error) {
 
 	hideProgress := a.showProgress(n)
 	defer hideProgress()
-	n.Start(s.stop, s.hurry)
+	n.Start()
 	go reloadOn(s.stop, hangups, n.Reload)
 	if f.watch {
-		n.Watch(s.stop)
+		n.Watch()
 	}
-	if err = n.Wait(); errors.Is(context.Cause(s.hurry), errStdoutClosed) {
+	err = n.Wait()
+	if errors.Is(context.Cause(s.hurry), errStdoutClosed) {
 		err = errors.Join(errStdoutClosed, err)
 	}
 	if err != nil {

@@ -29,7 +29,8 @@ func (a *app) watchSignals() (s shutdown, ignore func()) {
 	go func() {
 		defer s.now(nil)
 		received, ok := <-signals
-		if stop(); ok {
+		stop()
+		if ok {
 			a.log.Info().Stringer("signal", received).Msg("Stopping the inputs and draining; a second signal gives that up")
 			<-signals
 		}

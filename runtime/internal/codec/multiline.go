@@ -3,7 +3,6 @@ package codec
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strconv"
 	"time"
 
@@ -47,11 +46,7 @@ func newMultilineOptions(spec Spec) (*multilineOptions, error) {
 		return nil, errors.New(`auto_flush_interval must be a number of seconds above 0, or a duration such as "500ms"`)
 	}
 	library := grok.NewLibrary()
-	for _, dir := range spec.Options.Get("patterns_dir").All() {
-		path := dir.Text()
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(spec.Dir, path)
-		}
+	for _, path := range spec.Sources() {
 		if err := library.LoadPath(path); err != nil {
 			return nil, fmt.Errorf("patterns_dir: %w", err)
 		}

@@ -32,10 +32,11 @@ type Event struct {
 	origin *Origin
 	offset int64
 
-	// Routes lists the outputs inside a switch that the event is bound for.
-	Routes string
-	// Order is the event's place in its batch, which emitted events share with their parent.
-	Order int32
+	// The pipeline keeps these three, and an emitted event shares them with its parent.
+	// Record is the event's place in its batch, and Order its place among the events of the switch that it is in.
+	Record, Order int32
+	// Routes stands for the outputs inside switches that the event is bound for.
+	Routes int32
 	// Dropped says that the event goes no further.
 	Dropped bool
 }

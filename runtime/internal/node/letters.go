@@ -12,6 +12,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/node/mailbox"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/dlq"
 )
 
@@ -47,7 +48,8 @@ func purge(ctx context.Context, letters *dlq.Queue, r LetterRequest) (result pip
 	err = letters.Visit(ctx, purgePage, func(page []dlq.Letter) ([]bool, error) {
 		remove := make([]bool, len(page))
 		for i := range page {
-			if remove[i] = r.Picks(&page[i]); remove[i] {
+			remove[i] = r.Picks(&page[i])
+			if remove[i] {
 				result.Done++
 			}
 		}
@@ -61,12 +63,7 @@ func (n *Node) serveRequests(ctx context.Context, p *pipeline.Pipeline) {
 	name := p.Definition().Name
 	dir := n.assembler.State.Requests(name)
 	log := n.log.Sample(&zerolog.BurstSampler{Burst: 1, Period: time.Minute})
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(requestPeriod):
-		}
+	for retry.Sleep(ctx, requestPeriod, nil) {
 		if _, err := os.Stat(n.assembler.State.DeadLetters(name)); err != nil {
 			continue // an unused queue leaves nothing on disk, and nothing to ask about
 		}
@@ -115,33 +112,34 @@ func HandleLetters(ctx context.Context, assembler *assemble.Assembler, name stri
 
 // replayHere runs the pipeline with no input but the replay.
 func replayHere(ctx context.Context, assembler *assemble.Assembler, name string, r LetterRequest) (LetterAnswer, error) {
+	assembler.UsesState = true
 	assembly, err := assembler.Assemble()
 	if err != nil {
 		return LetterAnswer{}, err
 	}
-	errand := new(errandInput)
-	if !assembly.Isolate(name, errand) {
+	replay := new(funcInput)
+	if !assembly.Isolate(name, replay) {
 		assembly.Close()
 		return LetterAnswer{}, errors.New("replay refused: the files no longer have this pipeline")
 	}
-	n, err := Open(assembler, assembly, time.Minute)
+	n, err := Open(assembler, assembly, NewDeadline(ctx, ctx, time.Minute))
 	if err != nil {
 		return LetterAnswer{}, err
 	}
 	var answer LetterAnswer
-	errand.run = func(ctx context.Context) { answer = answerOf(n.Pipeline(name).Replay(ctx, r.Picks)) }
-	n.Start(ctx, ctx)
+	replay.run = func(ctx context.Context) { answer = answerOf(n.Pipeline(name).Replay(ctx, r.Picks)) }
+	n.Start()
 	err = n.Wait()
 	return answer, err
 }
 
-// errandInput keeps a pipeline running for as long as a function does.
-type errandInput struct{ run func(context.Context) }
+// funcInput keeps a pipeline running for as long as a function does.
+type funcInput struct{ run func(context.Context) }
 
-func (*errandInput) Open() error  { return nil }
-func (*errandInput) Close() error { return nil }
+func (*funcInput) Open() error  { return nil }
+func (*funcInput) Close() error { return nil }
 
-func (e *errandInput) Run(ctx context.Context, _ record.Sink) error {
-	e.run(ctx)
+func (f *funcInput) Run(ctx context.Context, _ record.Sink) error {
+	f.run(ctx)
 	return nil
 }

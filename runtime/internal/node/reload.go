@@ -8,7 +8,7 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/node/assemble"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/bus"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
 )
 
 // Reloads is the record of a node's reloads.
@@ -34,14 +34,7 @@ func (n *Node) Reload() {
 	}
 	defer n.release()
 	err := n.reload()
-
-	n.mu.Lock()
-	if r := &n.reloads; err != nil {
-		r.Failures, r.LastFailure, r.LastError = r.Failures+1, time.Now(), err
-	} else {
-		r.Successes, r.LastSuccess = r.Successes+1, time.Now()
-	}
-	n.mu.Unlock()
+	n.recordReload(err)
 	if err != nil {
 		n.log.Error().Msg("Reload failed; the pipelines go on as they were\n" + err.Error())
 	} else {
@@ -49,17 +42,29 @@ func (n *Node) Reload() {
 	}
 }
 
-// move is what a reload does to one pipeline.
-type move struct {
+func (n *Node) recordReload(err error) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if err != nil {
+		n.reloads.Failures++
+		n.reloads.LastFailure = time.Now()
+		n.reloads.LastError = err
+	} else {
+		n.reloads.Successes++
+		n.reloads.LastSuccess = time.Now()
+	}
+}
+
+// update is what a reload does to one pipeline of the files. With neither a change nor isNew, the pipeline is left alone.
+type update struct {
 	assembled *assemble.Pipeline
 	member    *member
-	// change is nil for a pipeline that is to be started, or to stay finished.
-	change *pipeline.Change
-	isNew  bool
+	change    *pipeline.Change
+	isNew     bool
 }
 
 func (n *Node) reload() error {
-	if n.stop.Err() != nil {
+	if n.deadline.stop.Err() != nil {
 		return errors.New("the process is stopping")
 	}
 	assembly, err := n.assembler.Assemble()
@@ -67,135 +72,141 @@ func (n *Node) reload() error {
 		return err
 	}
 	defer assembly.Close()
-	n.carryOverInputs(assembly)
+	if err := n.endRemovedNamesakes(assembly); err != nil {
+		return err
+	}
+	n.keepInputs(assembly)
 
-	var moves []move
+	var updates []update
 	for _, assembled := range assembly.Pipelines {
-		planned, err := n.prepare(assembled)
+		u, err := n.prepare(assembled)
 		if err != nil {
-			for _, planned := range moves {
-				err = errors.Join(err, planned.discard())
+			for _, prepared := range updates {
+				err = errors.Join(err, prepared.discard())
 			}
 			return err
 		}
-		moves = append(moves, planned)
+		updates = append(updates, u)
 	}
-	n.commit(moves, assembly)
+	n.commit(updates, assembly)
 	return nil
 }
 
-// carryOverInputs puts running inputs in place of their equals, and has each new one wait for any old one in its way.
-func (n *Node) carryOverInputs(assembly *assemble.Assembly) {
+const (
+	// namesakeGrace is how long a removed pipeline that is put back may go on draining.
+	namesakeGrace = time.Second
+	// namesakeWait is how long it may then take to finish.
+	namesakeWait = 30 * time.Second
+)
+
+// endRemovedNamesakes ends the removed pipelines that the files have again, since the new ones need their folders.
+// What they leave in a queue or as dead letters, the new ones take up.
+func (n *Node) endRemovedNamesakes(assembly *assemble.Assembly) error {
 	n.mu.Lock()
-	defer n.mu.Unlock()
-	var going, coming []*pipeline.Input
-	for _, m := range slices.Concat(n.members, n.leaving) {
-		going = append(going, m.Definition().Inputs...)
-	}
-	for _, assembled := range assembly.Pipelines {
-		inputs := assembled.Definition.Inputs
-		for i, in := range inputs {
-			at := slices.IndexFunc(going, func(old *pipeline.Input) bool { return n.canStandIn(old, in) })
-			if at < 0 {
-				coming = append(coming, in)
-				continue
-			}
-			inputs[i] = going[at]
-			going = slices.Delete(going, at, at+1)
+	removed := slices.Clone(n.removed)
+	n.mu.Unlock()
+	for _, m := range removed {
+		if !slices.ContainsFunc(assembly.Pipelines, func(p *assemble.Pipeline) bool { return p.Config.Name == m.name }) {
+			continue
 		}
-	}
-	for _, in := range coming {
-		for _, old := range slices.Concat(going, n.retiring) {
-			if in.Claim != "" && in.Claim == old.Claim && !old.IsClosed() {
-				in.Succeed(old)
-			}
+		retry.Sleep(n.deadline.stop, namesakeGrace, m.finished)
+		if m.isFinished() {
+			continue
 		}
-	}
-}
-
-// canStandIn counts an input that has ended as still there, so that files are not
-// read twice, except for a pipeline input, which may have new senders.
-func (n *Node) canStandIn(old, in *pipeline.Input) bool {
-	isLeaving := slices.ContainsFunc(n.leaving, func(m *member) bool { return slices.Contains(m.Definition().Inputs, old) })
-	return old.Fingerprint == in.Fingerprint && !isLeaving && (old.Name != bus.Name || !old.IsClosed())
-}
-
-func (n *Node) prepare(assembled *assemble.Pipeline) (planned move, err error) {
-	d := assembled.Definition
-	planned = move{assembled: assembled, member: n.member(d.Name)}
-	if m := planned.member; m != nil && !m.isFinished() {
-		if planned.change, err = m.Prepare(d); err != nil {
-			return planned, fmt.Errorf("pipeline %q: %w", d.Name, err)
+		m.giveUp(errStopping)
+		retry.Sleep(n.deadline.stop, namesakeWait, m.finished)
+		if !m.isFinished() {
+			return fmt.Errorf("pipeline %q, which an earlier reload removed, has not finished yet", m.name)
 		}
-		return planned, nil
-	}
-	if planned.member != nil && !slices.ContainsFunc(d.Inputs, func(in *pipeline.Input) bool { return !in.IsClosed() }) {
-		return planned, nil
-	}
-	planned.member, err = n.open(assembled)
-	planned.isNew = true
-	return planned, err
-}
-
-func (m move) discard() error {
-	if m.change != nil {
-		m.change.Discard()
-	} else if m.isNew {
-		return m.member.discard()
 	}
 	return nil
 }
 
-func (n *Node) commit(moves []move, assembly *assemble.Assembly) {
-	// Keep the new addresses in use until all have moved.
-	n.assembler.Bus.SetSender(n, addressesOf(assembly))
+func (n *Node) prepare(assembled *assemble.Pipeline) (u update, err error) {
+	d := assembled.Definition
+	m := n.member(d.Name)
+	u = update{assembled: assembled, member: m}
+	switch {
+	case m != nil && !m.isFinished():
+		if assembled.Fingerprint == m.assembled.Fingerprint && slices.Equal(d.Inputs, m.Definition().Inputs) {
+			return u, nil
+		}
+		assembled.KeepFilters(m.assembled)
+		if u.change, err = m.Prepare(d); err != nil {
+			return u, fmt.Errorf("pipeline %q: %w", d.Name, err)
+		}
+	case m == nil || slices.ContainsFunc(d.Inputs, func(in *pipeline.Input) bool { return !in.IsClosed() }):
+		u.isNew = true
+		u.member, err = n.open(assembled)
+	}
+	return u, err
+}
+
+func (u update) discard() error {
+	if u.change != nil {
+		u.change.Discard()
+	} else if u.isNew {
+		return u.member.discard()
+	}
+	return nil
+}
+
+func (n *Node) commit(updates []update, assembly *assemble.Assembly) {
+	// Keep the new addresses in use until every sender has moved.
+	n.assembler.Bus.SetSender(n, assembly.Addresses())
 	defer n.assembler.Bus.SetSender(n, nil)
 
-	before := n.allInputs()
-	members := make([]*member, len(moves))
+	inputsBefore := n.allInputs()
+	members := make([]*member, len(updates))
 	// Downstream first, since a mended receiver frees its senders.
 	for _, i := range assembly.DownstreamFirst() {
-		m := moves[i]
-		members[i] = m.member
-		if m.change != nil {
-			m.member.DeadLetters().SetOptions(letterOptions(m.assembled))
-			m.change.Commit()
-			n.settings.adopt(m.member.Definition())
-		}
-		n.mu.Lock()
-		if m.member.assembled = m.assembled; !m.member.isFinished() {
-			n.assembler.Bus.SetSender(m.member, m.assembled.SendsTo)
-		}
-		n.mu.Unlock()
-		if m.isNew {
-			n.start(m.member)
-		}
+		n.apply(updates[i])
+		members[i] = updates[i].member
 	}
+	n.replaceMembers(members)
+	inputsAfter := n.allInputs()
+	n.retiredInputs = slices.DeleteFunc(append(n.retiredInputs, inputsBefore...), func(in *pipeline.Input) bool {
+		return in.IsClosed() || slices.Contains(inputsAfter, in)
+	})
+}
 
+func (n *Node) apply(u update) {
+	m := u.member
+	switch {
+	case u.isNew:
+		n.assembler.Bus.SetSender(m, u.assembled.SendsTo)
+		n.start(m)
+	case u.change != nil:
+		n.commitKeys(u.assembled)
+		m.DeadLetters().SetOptions(n.letterOptions(u.assembled))
+		u.change.Commit()
+		n.settings.adopt(m.Definition())
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		m.assembled = u.assembled
+		if !m.isFinished() {
+			n.assembler.Bus.SetSender(m, u.assembled.SendsTo)
+		}
+	default:
+		n.settings.forgetChanges(m.name)
+	}
+}
+
+// replaceMembers has the pipelines that are not among members drain.
+func (n *Node) replaceMembers(members []*member) {
 	n.mu.Lock()
+	defer n.mu.Unlock()
 	for _, m := range n.members {
-		if !slices.Contains(members, m) && !m.isFinished() {
-			n.leaving = append(n.leaving, m)
-			n.settings.adopt(&pipeline.Definition{Name: m.name})
+		if slices.ContainsFunc(members, func(kept *member) bool { return kept.name == m.name }) {
+			continue
+		}
+		n.settings.adopt(&pipeline.Definition{Name: m.name})
+		if m.isFinished() {
+			n.Problems().ClearPipeline(m.name)
+		} else {
+			n.removed = append(n.removed, m)
 			m.Retire()
 		}
 	}
 	n.members = members
-	n.mu.Unlock()
-	after := n.allInputs()
-	n.retiring = slices.DeleteFunc(append(n.retiring, before...), func(in *pipeline.Input) bool { return in.IsClosed() || slices.Contains(after, in) })
-}
-
-func (n *Node) allInputs() (inputs []*pipeline.Input) {
-	for _, p := range n.Pipelines() {
-		inputs = append(inputs, p.Definition().Inputs...)
-	}
-	return inputs
-}
-
-func addressesOf(assembly *assemble.Assembly) (addresses []string) {
-	for _, assembled := range assembly.Pipelines {
-		addresses = append(addresses, assembled.SendsTo...)
-	}
-	return addresses
 }

@@ -9,44 +9,63 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
 )
 
-// logSummary says what became of every event of a pipeline.
-func (n *Node) logSummary(p *pipeline.Pipeline, elapsed time.Duration) {
-	d := p.Definition()
-	var in, truncated, emitted, delivered, dropped, failed, lostState int64
-	for _, input := range d.Inputs {
-		in, truncated = in+input.Stats.Out.Load(), truncated+input.Stats.Truncated.Load()
+// totals is what became of a pipeline's events.
+type totals struct {
+	in, truncated, emitted, delivered, dropped, failed int64
+	deadLettered, abandoned, lostWithState, lost       int64
+}
+
+func totalsOf(p *pipeline.Pipeline) totals {
+	t := totals{deadLettered: p.Stats.DeadLettered.Load(), abandoned: p.Stats.Abandoned.Load(), lost: p.Stats.Lost.Load()}
+	t.in, _ = p.Intake()
+	for _, input := range p.Definition().Inputs {
+		t.truncated += input.Stats.Truncated.Load()
 	}
-	for _, stage := range d.Stages() {
-		s := stage.Stats
-		emitted, dropped, failed = emitted+s.Emitted.Load(), dropped+s.Dropped.Load(), failed+s.Failed.Load()
-		lostState += s.LostHeld.Load()
+	for _, stage := range p.Definition().Stages() {
+		t.emitted += stage.Stats.Emitted.Load()
+		t.dropped += stage.Stats.Dropped.Load()
+		t.failed += stage.Stats.Failed.Load()
+		t.lostWithState += stage.Stats.LostHeld.Load()
 		if stage.Kind == abi.Output {
-			delivered += s.Out.Load()
+			t.delivered += stage.Stats.Out.Load()
 		}
 	}
-	deadLettered, abandoned, lost := p.Stats.DeadLettered.Load(), p.Stats.Abandoned.Load(), p.Stats.Lost.Load()
+	return t
+}
 
-	left := "left_in_source"
-	if d.Persisted {
-		left = "left_in_queue"
-	}
+// lossesOf returns the totals, by code, of what a pipeline or the process as a whole has lost.
+func (n *Node) lossesOf(name string) map[string]int64 {
 	losses := map[string]int64{}
 	for _, loss := range n.Problems().Losses() {
-		if loss.Pipeline == d.Name {
+		if loss.Pipeline == name || loss.Pipeline == "" {
 			losses[loss.Code] += loss.Lost
 		}
 	}
+	return losses
+}
+
+// logSummary says, once, what became of every event of a pipeline.
+func (n *Node) logSummary(m *member) {
+	if m.isSummarised.Swap(true) {
+		return
+	}
+	t := totalsOf(m.Pipeline)
+	losses := n.lossesOf(m.name)
 	level := n.log.Info
-	if deadLettered+abandoned+lost+lostState > 0 || len(losses) > 0 {
+	if t.deadLettered+t.abandoned+t.lost+t.lostWithState > 0 || len(losses) > 0 {
 		level = n.log.Warn
 	}
-	line := level().Str("pipeline", d.Name).Int64("in", in).Int64("delivered", delivered)
+	line := level().Str("pipeline", m.name).Int64("in", t.in).Int64("delivered", t.delivered)
+	left := "left_in_source"
+	if m.Definition().Persisted {
+		left = "left_in_queue"
+	}
 	for _, count := range []struct {
 		name  string
 		value int64
 	}{
-		{"emitted", emitted}, {"dropped", dropped}, {"failed", failed}, {"truncated", truncated}, {"dead_lettered", deadLettered},
-		{left, abandoned}, {"lost_with_state", lostState}, {"lost", lost},
+		{"emitted", t.emitted}, {"dropped", t.dropped}, {"failed", t.failed}, {"truncated", t.truncated}, {"dead_lettered", t.deadLettered},
+		{left, t.abandoned}, {"lost_with_state", t.lostWithState}, {"lost", t.lost},
 	} {
 		if count.value > 0 {
 			line.Int64(count.name, count.value)
@@ -55,9 +74,10 @@ func (n *Node) logSummary(p *pipeline.Pipeline, elapsed time.Duration) {
 	for _, code := range slices.Sorted(maps.Keys(losses)) {
 		line.Int64(code, losses[code])
 	}
-	if deadLettered > 0 {
-		line.Str("dead_letters", n.assembler.State.DeadLetters(d.Name))
+	if t.deadLettered > 0 {
+		line.Str("dead_letters", n.assembler.State.DeadLetters(m.name))
 	}
+	elapsed := time.Since(m.started)
 	line.Str("elapsed", elapsed.Round(time.Millisecond).String()).
-		Int64("events_per_second", int64(float64(in)/max(elapsed.Seconds(), 1e-9))).Msg("Pipeline finished")
+		Int64("events_per_second", int64(float64(t.in)/max(elapsed.Seconds(), 1e-9))).Msg("Pipeline finished")
 }

@@ -1,11 +1,6 @@
-// Package pipeline runs events from inputs through a queue to workers, which
-// take each batch through every filter and every output and then acknowledge it.
-// It knows nothing of WASM or HCL.
 package pipeline
 
 import (
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/abi"
@@ -48,6 +43,8 @@ type Case struct {
 // Condition makes evaluators, each for one goroutine.
 type Condition interface {
 	NewEvaluator(onMismatch func(detail string)) func(*event.Event) bool
+	// Canonical is equal for conditions that are written alike.
+	Canonical() string
 }
 
 // OnError says what becomes of an event that a plugin fails on.
@@ -62,8 +59,12 @@ const (
 
 // Stage is a filter or output in its place in a pipeline.
 type Stage struct {
-	ID, Name    string
-	Kind        abi.PluginKind
+	ID, Name string
+	// Key stays with the block through reloads and restarts, where an id that was
+	// made up can pass to another block. Dead letters find their plugin by it.
+	Key  string
+	Kind abi.PluginKind
+	// Plugin may be the very one of the running definition. If it is not threadsafe, it then keeps its instance.
 	Plugin      plugin.Plugin
 	When        Condition
 	Decorations *decorate.Decorations
@@ -85,38 +86,4 @@ func appendStages(stages []*Stage, steps []Step) []*Stage {
 		}
 	}
 	return stages
-}
-
-// Staffing is how many workers a pipeline gets, and why.
-type Staffing struct {
-	Workers int
-	// Notice, if not empty, is worth a line in the log.
-	Notice string
-	// Unsafe lists the ids of the plugins that are not threadsafe.
-	Unsafe []string
-}
-
-// Staff decides the number of workers.
-func (d *Definition) Staff(cpus int) (Staffing, error) {
-	s := Staffing{Workers: d.Workers}
-	for _, stage := range d.Stages() {
-		if !stage.Plugin.Traits().Threadsafe {
-			s.Unsafe = append(s.Unsafe, stage.ID)
-		}
-	}
-	switch unsafe := strings.Join(s.Unsafe, ", "); {
-	case d.Workers == 0 && unsafe == "":
-		s.Workers = cpus
-	case d.Workers == 0:
-		s.Workers = 1
-		s.Notice = "Defaulting pipeline worker threads to 1 because these plugins are not threadsafe: " + unsafe
-	case d.Workers > 1 && unsafe != "":
-		s.Notice = fmt.Sprintf("Manual override: %d workers will take turns on the one instance of each plugin that is not threadsafe: %s",
-			d.Workers, unsafe)
-	}
-	if d.MustKeepOrder && s.Workers > 1 {
-		return s, fmt.Errorf("ordered = true requires the use of a single pipeline worker, but pipeline %q has %d; set workers = 1",
-			d.Name, s.Workers)
-	}
-	return s, nil
 }

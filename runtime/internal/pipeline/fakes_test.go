@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -66,7 +67,7 @@ func (fakeInstance) Close() {}
 
 func newStage(id string, kind abi.PluginKind, call func(context.Context, *plugin.Call) error) *Stage {
 	s := &Stage{
-		ID: id, Name: id, Kind: kind, OnError: ErrorDeadLetter, Stats: new(plugin.Stats),
+		ID: id, Key: id, Name: id, Kind: kind, OnError: ErrorDeadLetter, Stats: new(plugin.Stats),
 		Plugin: &fakePlugin{traits: plugin.Traits{Threadsafe: true}, call: call},
 	}
 	policy := retry.Default()
@@ -136,9 +137,14 @@ func (l *lines) Run(ctx context.Context, sink record.Sink) error {
 	return err
 }
 
-type when func(*event.Event) bool
+// has is the condition that the message contains a text.
+type has string
 
-func (w when) NewEvaluator(func(string)) func(*event.Event) bool { return w }
+func (h has) NewEvaluator(func(string)) func(*event.Event) bool {
+	return func(e *event.Event) bool { return strings.Contains(message(e), string(h)) }
+}
+
+func (h has) Canonical() string { return string(h) }
 
 type lockedBuffer struct {
 	mu     sync.Mutex

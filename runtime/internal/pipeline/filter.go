@@ -1,248 +1,188 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
-	"slices"
+	"errors"
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
-// emission is an event that a filter added, and the given event that it follows, or nil.
-type emission struct{ event, parent *event.Event }
+// filter is one worker's side of a filter.
+type filter struct {
+	*stageRunner
+	// What the calls for the current batch have given so far.
+	emitted   []emission
+	retryable []undelivered
+	failed    int
+	// passed is reused from batch to batch.
+	passed []*event.Event
+}
 
-// filter returns what is left of events, with what the filter emitted, in order.
-func (l *lane) filter(ctx context.Context, events []*event.Event) []*event.Event {
-	selected := events
-	if l.when != nil {
-		selected = l.selected[:0]
-		for _, e := range events {
-			if l.when(e) {
-				selected = append(selected, e)
-			}
-		}
-		l.selected = selected
-	}
-	if len(l.resumed) > 0 {
-		selected, events = slices.Concat(selected, l.resumed), slices.Concat(events, l.resumed)
-		l.resumed = nil
-	}
-
-	l.enter(l.worker.ticket)
-	defer l.leave(l.worker.ticket)
-	purpose, flushes := l.flushPurpose()
-	if len(selected) == 0 && !flushes {
+// run returns what is left of events, with what the filter emitted, in order.
+func (f *filter) run(ctx context.Context, events []*event.Event) []*event.Event {
+	selected := f.selectEvents(events)
+	f.shared.takeTurn(f.pass.ticket, &f.Stats.Queueing)
+	defer f.shared.endTurn(f.pass.ticket)
+	isFlushDue := f.isFlushDue()
+	if len(selected) == 0 && !isFlushDue {
 		return events
 	}
 
-	l.Stats.Busy.Start()
-	defer l.Stats.Busy.Stop()
-	var emitted []emission
+	f.Stats.Busy.Start()
+	defer f.Stats.Busy.Stop()
+	f.emitted = f.emitted[:0]
+	f.startAttempts()
 	if len(selected) > 0 {
-		defer l.Stats.Latency.Since(time.Now())
-		l.countIn(len(selected))
-		l.worker.follow(l.ID, selected)
-		l.backOff(ctx)
-		emitted = l.process(ctx, selected)
+		f.process(ctx, selected)
 	}
-	if flushes {
-		if err := l.try(ctx, purpose, nil); err != nil {
-			l.noteLostState()
-		} else {
-			emitted, _ = l.accept(emitted)
+	if isFlushDue {
+		f.flush(ctx)
+	}
+	f.pass.tracer.noteHops(f.ID, selected, f.emitted)
+	f.passed = mergeEmitted(f.passed[:0], events, f.emitted)
+	f.Stats.Out.Add(int64(len(f.passed) - (len(events) - len(selected))))
+	return f.passed
+}
+
+func (f *filter) selectEvents(events []*event.Event) []*event.Event {
+	selected := events
+	if f.when != nil {
+		selected = f.selected[:0]
+		for _, e := range events {
+			if f.when(e) {
+				selected = append(selected, e)
+			}
 		}
+		f.selected = selected
 	}
-	l.worker.noteHops(l.ID, selected, emitted)
-	passed := l.gather(events, emitted)
-	l.Stats.Out.Add(int64(len(passed) - (len(events) - len(selected))))
-	return passed
+	f.noteSelection(len(selected), len(events))
+	return selected
 }
 
-func (l *lane) process(ctx context.Context, events []*event.Event) []emission {
-	if err := l.try(ctx, plugin.Process, events); err != nil {
-		l.noteLostState()
-		return l.isolate(ctx, events)
+func (f *filter) process(ctx context.Context, events []*event.Event) {
+	defer f.Stats.Latency.Since(time.Now())
+	f.admit(events)
+	f.failures.backOff(ctx)
+	f.pass.attempts.AwaitPause(ctx)
+	f.failed = 0
+	f.offer(ctx, events)
+	if len(f.retryable) > 0 {
+		f.retry(ctx)
+		sortEmitted(f.emitted, events)
+	} else {
+		f.Stats.NoteDelivery()
 	}
-	emitted, errors := l.accept(nil)
-	l.noteBatch(errors >= len(events))
-	return emitted
+	// Tagged events go on, so there is nothing to protect by slowing down.
+	if f.isGivenAll && f.OnError != ErrorTag {
+		f.failures.note(f.failed, len(events))
+	}
 }
 
-// try calls the filter, and undoes its edits if it breaks.
-func (l *lane) try(ctx context.Context, purpose plugin.Purpose, events []*event.Event) error {
-	w := l.worker
-	w.before = w.before[:0]
+// offer calls the filter once, or once for each event if it breaks.
+func (f *filter) offer(ctx context.Context, events []*event.Event) {
+	switch err := f.try(ctx, plugin.Process, events); {
+	case err == nil:
+		f.accept()
+	case errors.Is(err, errInterrupted):
+		f.leaveUnfinished(events)
+	default:
+		f.noteLostState(err)
+		f.isolate(ctx, events)
+	}
+}
+
+func (f *filter) flush(ctx context.Context) {
+	if err := f.try(ctx, f.pass.purpose, nil); err != nil {
+		f.noteLostState(err)
+	} else {
+		f.accept()
+	}
+}
+
+// errInterrupted says that a reload or a stop ended a wait within a call.
+var errInterrupted = errors.New("the call was cut short")
+
+// try makes one call, and undoes its edits if the filter breaks or is cut short.
+func (f *filter) try(ctx context.Context, purpose plugin.Purpose, events []*event.Event) error {
+	p := f.pass
+	p.before = p.before[:0]
 	for _, e := range events {
-		w.before = append(w.before, *e)
+		p.before = append(p.before, *e)
 	}
-	mark := w.arena.Mark()
-	w.call.Begin(purpose, events, plugin.Matched)
-	w.call.Decorate = l.decorate
-	err := l.call(ctx)
+	mark := p.arena.Mark()
+	p.call.Begin(purpose, events, plugin.Matched)
+	p.call.Decorate = f.decorate
+	if f.shared != nil {
+		// Its state cannot be undone, so only a stop may cut the call short, and a reload waits for it.
+		ctx = p.pipeline.abandon
+	}
+	err := f.call(ctx)
+	// What a flush emitted cannot be had again, so it is kept.
+	if err == nil && p.call.Interrupted && purpose == plugin.Process {
+		err = errInterrupted
+	}
 	if err != nil {
-		l.undo()
-		// Or each guilty event of a batch would keep all the memory that one call may take.
-		w.arena.Rewind(mark)
+		f.undo()
+		// Or each event that breaks the filter would keep all the memory that one call may take.
+		p.arena.Rewind(mark)
 	}
 	return err
 }
 
-func (l *lane) undo() {
-	for i, before := range l.worker.before {
-		*l.worker.call.Events[i] = before
+// undo puts the events of the last call back as they came.
+func (f *filter) undo() {
+	for i := range f.pass.before {
+		f.undoEvent(i)
 	}
 }
 
-// isolate finds the events that break the filter by giving it one at a time,
-// which costs one more fault for each where halving would cost several.
-func (l *lane) isolate(ctx context.Context, events []*event.Event) (emitted []emission) {
-	var innocent []*event.Event
-	for i, e := range events {
-		if ctx.Err() != nil {
-			l.worker.leaveUnfinished(l.Stage, events[i:])
-			break
-		}
-		switch err := l.try(ctx, plugin.Process, events[i:i+1]); {
-		case err != nil && ctx.Err() != nil:
-			l.worker.leaveUnfinished(l.Stage, events[i:i+1])
-		case err != nil:
-			l.Stats.Failed.Add(1)
-			l.applyOnError(e, err.Error())
-		case l.traits.Threadsafe:
-			innocent = append(innocent, e)
-			emitted, _ = l.accept(emitted)
-		default:
-			// A later fault would lose what this event added to the state, so this was only a trial.
-			innocent = append(innocent, e)
-			l.undo()
-		}
+// undoEvent leaves an emitted event as it is.
+func (f *filter) undoEvent(i int) {
+	if i < len(f.pass.before) {
+		*f.pass.call.Events[i] = f.pass.before[i]
 	}
-	l.noteBatch(len(innocent) == 0)
-	if l.traits.Threadsafe {
-		return emitted
-	}
-	l.instance.Reset()
-	l.holding = 0
-	for i, e := range innocent {
-		if err := l.try(ctx, plugin.Process, innocent[i:i+1]); err != nil {
-			l.noteLostState()
-			l.Stats.Failed.Add(1)
-			l.applyOnError(e, err.Error())
-		} else {
-			emitted, _ = l.accept(emitted)
-		}
-	}
-	return emitted
 }
 
-// accept acts on the verdicts of a call that succeeded. It adds what was
-// emitted to emitted, and returns how many events met OnError.
-func (l *lane) accept(emitted []emission) (_ []emission, errors int) {
-	c := &l.worker.call
-	var dropped, failed int64
+// accept acts on the verdicts of a call that succeeded.
+func (f *filter) accept() {
+	c := &f.pass.call
+	var dropped, tagged int64
 	for i, e := range c.Events {
 		switch verdict := c.Verdicts[i]; {
 		case e.Dropped:
 			dropped++
-		case verdict == plugin.Failed && l.traits.TagsFailures:
-			failed++
-			for _, tag := range l.traits.FailureTags {
+		case verdict == plugin.Matched:
+			f.decorate(e)
+		case verdict == plugin.Unmatched:
+		case verdict != plugin.Failed && i < c.Given:
+			f.undoEvent(i)
+			f.retryable = append(f.retryable, undelivered{event: e, reason: c.Reason(i)})
+		case f.traits.TagsFailures:
+			tagged++
+			for _, tag := range f.traits.FailureTags {
 				e.Tag(tag)
 			}
-		case verdict == plugin.Failed:
-			failed, errors = failed+1, errors+1
-			l.failUnedited(i)
-		case verdict == plugin.Matched && l.Decorations != nil:
-			l.decorate(e)
+		default:
+			// As it came, so that a replay does not edit it twice.
+			f.undoEvent(i)
+			f.sampledLog.Warn().Str("reason", c.Reason(i)).Str("on_error", string(f.OnError)).Msg("Filter failed on an event")
+			f.fail(e, c.Reason(i))
 		}
 	}
-	if dropped+failed > 0 {
-		l.Stats.Dropped.Add(dropped)
-		l.Stats.Failed.Add(failed)
+	if dropped+tagged > 0 {
+		f.Stats.Dropped.Add(dropped)
+		f.Stats.Failed.Add(tagged)
 	}
-	return l.appendEmitted(emitted), errors
+	f.collectEmitted()
 }
 
-func (l *lane) decorate(e *event.Event) {
-	if l.Decorations == nil {
+func (f *filter) decorate(e *event.Event) {
+	if f.Decorations == nil {
 		return
 	}
-	if err := l.Decorations.Apply(e, l.worker.crew.pipeline.env.Now); err != nil {
-		l.sampled.Warn().Err(err).Msg("add_field could not add a field")
+	if err := f.Decorations.Apply(e, f.pass.pipeline.env.Now); err != nil {
+		f.sampledLog.Warn().Err(err).Msg("add_field could not add a field")
 	}
-}
-
-// failUnedited applies OnError to an event as it came, so that a replay does not edit it twice.
-func (l *lane) failUnedited(i int) {
-	c := &l.worker.call
-	if i < c.Given {
-		*c.Events[i] = l.worker.before[i]
-	}
-	l.sampled.Warn().Str("reason", c.Reason(i)).Str("on_error", string(l.OnError)).Msg("Filter failed on an event")
-	l.applyOnError(c.Events[i], c.Reason(i))
-}
-
-func (l *lane) applyOnError(e *event.Event, reason string) {
-	switch l.OnError {
-	case ErrorTag:
-		e.Tag(event.TagPluginFailure)
-		return
-	case ErrorDrop:
-		l.Stats.Dropped.Add(1)
-	default:
-		l.worker.deadLetter(l.Stage, e, reason, false)
-	}
-	e.Dropped = true
-}
-
-// appendEmitted adds the call's emitted events in the order of their parents.
-func (l *lane) appendEmitted(emitted []emission) []emission {
-	c := &l.worker.call
-	if len(c.Parents()) == 0 {
-		return emitted
-	}
-	l.Stats.Emitted.Add(int64(len(c.Parents())))
-	order := make([]int, len(c.Parents()))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(c.Parents()[a], c.Parents()[b]) })
-	for _, i := range order {
-		added := emission{event: c.Events[c.Given+i]}
-		if parent := int(c.Parents()[i]); parent < c.Given {
-			added.parent = c.Events[parent]
-		}
-		emitted = append(emitted, added)
-	}
-	return emitted
-}
-
-// gather lists the events that go on, each followed by what was emitted after it.
-func (l *lane) gather(events []*event.Event, emitted []emission) []*event.Event {
-	passed := l.passed[:0]
-	var last []*event.Event
-	takeEmitted := func(parent *event.Event) {
-		for ; len(emitted) > 0 && (emitted[0].parent == parent || emitted[0].parent == nil); emitted = emitted[1:] {
-			switch next := emitted[0]; {
-			case next.event.Dropped:
-			case next.parent == nil:
-				last = append(last, next.event)
-			default:
-				passed = append(passed, next.event)
-			}
-		}
-	}
-	for _, e := range events {
-		if !e.Dropped {
-			passed = append(passed, e)
-		}
-		if len(emitted) > 0 {
-			takeEmitted(e)
-		}
-	}
-	takeEmitted(nil)
-	l.passed = append(passed, last...)
-	return l.passed
 }

@@ -107,10 +107,6 @@ func splitter(id, separator string) *Stage {
 	})
 }
 
-func has(text string) Condition {
-	return when(func(e *event.Event) bool { return strings.Contains(message(e), text) })
-}
-
 func TestSwitchKeepsOrderAndRoutes(t *testing.T) {
 	all, onlyA, onlyAX, rest := newCollector("all"), newCollector("a"), newCollector("ax"), newCollector("a2")
 	dropper := eachEvent("drop", func(c *plugin.Call, i int) error { c.Events[i].Dropped = true; return nil })

@@ -2,11 +2,13 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
 )
@@ -20,9 +22,8 @@ type Input struct {
 	Stats    *InputStats
 	// Fingerprint is equal for inputs that are configured alike.
 	Fingerprint string
-	// Claim, if not empty, names something that only one input can have at a time, such as a port.
-	Claim string
 
+	// predecessors must close before this input opens.
 	predecessors []*Input
 	isOpen       bool
 	// retired ends when a reload has taken the input out.
@@ -40,8 +41,21 @@ func NewInput(id, name string, source record.Input, stats *InputStats) *Input {
 	return in
 }
 
-// Succeed makes the input wait to open until old, which a reload is taking out, has closed.
-func (in *Input) Succeed(old *Input) { in.predecessors = append(in.predecessors, old) }
+// Claims returns what the input holds that no other can hold at the same time.
+func (in *Input) Claims() []record.Claim {
+	if claimant, ok := in.Source.(record.Claimant); ok {
+		return claimant.Claims()
+	}
+	return nil
+}
+
+// WaitFor makes the input wait to open until old, which a reload is taking out, has closed, if they have a claim in common.
+func (in *Input) WaitFor(old *Input) {
+	held := old.Claims()
+	if !old.IsClosed() && slices.ContainsFunc(in.Claims(), func(c record.Claim) bool { return slices.Contains(held, c) }) {
+		in.predecessors = append(in.predecessors, old)
+	}
+}
 
 // IsClosed reports whether the input has ended and every chunk of it is done.
 func (in *Input) IsClosed() bool {
@@ -53,7 +67,7 @@ func (in *Input) IsClosed() bool {
 	}
 }
 
-// openInputs opens those that wait for no other, or none of them.
+// openInputs opens those that wait for no other. If one fails, it leaves none open.
 func openInputs(inputs []*Input) error {
 	for i, in := range inputs {
 		if len(in.predecessors) > 0 || in.IsClosed() {
@@ -86,19 +100,25 @@ func (p *Pipeline) startInputs(inputs []*Input) {
 			continue // it ended before a reload started the pipeline again
 		}
 		p.liveInputs++
-		p.closingInputs.Go(func() {
-			defer close(in.closed)
-			if err := p.runInput(in); err != nil {
-				p.fail(fmt.Errorf("input %q: %w", in.ID, err))
-			}
-			p.inputEnded()
-			if in.unfinished.Wait(); !in.isOpen {
-				return
-			}
-			if err := in.Source.Close(); err != nil {
-				p.fail(fmt.Errorf("closing input %q: %w", in.ID, err))
-			}
-		})
+		p.closingInputs.Go(func() { p.runAndClose(in) })
+	}
+}
+
+func (p *Pipeline) runAndClose(in *Input) {
+	defer close(in.closed)
+	if err := p.runInput(in); err != nil && !errors.Is(err, record.ErrAbandoned) {
+		p.fail(fmt.Errorf("input %q: %w", in.ID, err))
+	}
+	p.inputEnded()
+	in.unfinished.Wait()
+	if !in.isOpen {
+		return
+	}
+	if err := in.Source.Close(); err != nil {
+		p.fail(fmt.Errorf("closing input %q: %w", in.ID, err))
+	}
+	if in.retired.Err() != nil {
+		p.problemsOf(in).ClearAll()
 	}
 }
 
@@ -107,27 +127,53 @@ func (p *Pipeline) runInput(in *Input) error {
 	defer cancel()
 	defer context.AfterFunc(p.stop, cancel)()
 	for _, old := range in.predecessors {
-		// Even if this one is retired meanwhile, since its own successor waits only for it.
+		// Even if this input is retired meanwhile, since the one that replaces it waits only for it.
 		<-old.closed
 	}
 	in.predecessors = nil
-	for !in.isOpen {
-		err := in.Source.Open()
-		if in.isOpen = err == nil; in.isOpen {
-			break
-		}
-		p.env.Log.Error().Err(err).Str("plugin", in.ID).Msg("Cannot open a reloaded input; trying again")
-		if !retry.Sleep(ctx, reopenDelay, nil) {
-			return nil
-		}
+	if !in.isOpen && !p.openLate(ctx, in) {
+		return nil
 	}
 	return in.Source.Run(ctx, sink{p, in})
+}
+
+// openLate opens an input that had to wait for another. The reload can no longer fail, so it tries until ctx ends.
+func (p *Pipeline) openLate(ctx context.Context, in *Input) bool {
+	problems := p.problemsOf(in)
+	defer problems.Clear(inputNotOpen)
+	for {
+		err := in.Source.Open()
+		if err == nil {
+			in.isOpen = true
+			return true
+		}
+		problems.Raise(inputNotOpen, err.Error())
+		if !retry.Sleep(ctx, reopenDelay, nil) {
+			return false
+		}
+	}
+}
+
+func (p *Pipeline) problemsOf(in *Input) problem.Reporter {
+	return p.env.Problems.For(p.Definition().Name, in.ID, p.env.Log.With().Str("plugin", in.ID).Logger())
+}
+
+// addLiveInput keeps the queue open until inputEnded. It reports false if it is too late for that.
+func (p *Pipeline) addLiveInput() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.liveInputs == 0 {
+		return false
+	}
+	p.liveInputs++
+	return true
 }
 
 func (p *Pipeline) inputEnded() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.liveInputs--; p.liveInputs == 0 {
+	p.liveInputs--
+	if p.liveInputs == 0 {
 		p.intake.EndInput()
 	}
 }

@@ -3,12 +3,10 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"sort"
 	"strings"
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/queue"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
@@ -17,103 +15,133 @@ import (
 
 const storeRetryDelay = 5 * time.Second
 
-// letter is an event set aside until the end of its batch, so that no plugin
+// letter is an event set aside until the end of its pass, so that no plugin
 // instance is held while the dead-letter queue is full.
 type letter struct {
 	dlq.Letter
-	stage *Stage // nil before the first filter
-	order int32
-	// unfinished says that nothing is wrong with the event but that time ran out.
-	unfinished bool
+	// stats are those of the stage that set the event aside, or nil before the first filter.
+	stats *plugin.Stats
+	// record is the event's Record.
+	record int32
+	// isUnfinished says that nothing is wrong with the event but that time ran out.
+	isUnfinished bool
 }
 
-func (w *worker) deadLetter(stage *Stage, e *event.Event, reason string, exhausted bool) {
-	l := letter{stage: stage, order: e.Order, Letter: dlq.Letter{
-		Event:     e.AppendStored(nil),
-		Routes:    strings.FieldsFunc(strings.Clone(e.Routes), func(r rune) bool { return r == '<' || r == '>' }),
-		Reason:    strings.Clone(strings.ToValidUTF8(reason, "\uFFFD")),
-		Time:      w.crew.pipeline.env.Now(),
-		Exhausted: exhausted,
+// deadLetter sets aside an event that is at fault. Only a replay offers it again.
+func (p *pass) deadLetter(stage *sharedStage, e *event.Event, reason string) {
+	p.letters = append(p.letters, p.newLetter(stage, e, reason))
+}
+
+// park sets aside an event that the sweeper is to offer again.
+func (p *pass) park(stage *sharedStage, e *event.Event, reason string) {
+	l := p.newLetter(stage, e, reason)
+	l.Exhausted = true
+	p.letters = append(p.letters, l)
+}
+
+// leaveUnfinished sets aside events that have yet to go through stage, or through any filter if that is nil.
+func (p *pass) leaveUnfinished(stage *sharedStage, events []*event.Event) {
+	for _, e := range events {
+		p.park(stage, e, record.ErrAbandoned.Error())
+		p.letters[len(p.letters)-1].isUnfinished = true
+	}
+}
+
+func (p *pass) newLetter(stage *sharedStage, e *event.Event, reason string) letter {
+	l := letter{record: e.Record, Letter: dlq.Letter{
+		Event:  e.AppendStored(nil),
+		Routes: p.routes.stored(e),
+		Reason: strings.Clone(strings.ToValidUTF8(reason, "\uFFFD")),
+		Time:   p.pipeline.env.Now(),
 	}}
 	if stage != nil {
-		l.Plugin, l.Name, l.Kind = stage.ID, stage.Name, string(stage.Kind)
+		l.address(stage.Stage)
+		l.Guard = stage.guard
+		l.stats = stage.Stats
 	}
-	w.letters = append(w.letters, l)
-	w.noteLetter(e, l.Reason)
+	p.tracer.noteLetter(e, l.Reason)
+	return l
 }
 
-// leaveUnfinished sets aside events that have yet to go through stage, or any filter if that is nil.
-func (w *worker) leaveUnfinished(stage *Stage, events []*event.Event) {
-	for _, e := range events {
-		w.deadLetter(stage, e, record.ErrAbandoned.Error(), true)
-		w.letters[len(w.letters)-1].unfinished = true
-		e.Dropped = true
-	}
+// address makes the letter one for stage.
+func (l *letter) address(stage *Stage) {
+	l.Plugin = stage.ID
+	l.Key = stage.Key
+	l.Name = stage.Name
+	l.Kind = string(stage.Kind)
 }
 
-// settle stores the pass's letters, and marks the parts of the batch that are
-// not safe. It returns the letters that a reload has left for the next crew.
-func (w *worker) settle(ctx context.Context, batch *queue.Batch) (left []letter) {
-	letters, p := w.letters, w.crew.pipeline
-	w.letters = nil
-	// The sweeper has stopped by the final flush, so nothing would make room.
-	if len(letters) > 0 && ctx.Err() == nil && w.flush != plugin.FinalFlush {
-		letters = p.storePatiently(ctx, letters)
-	}
-	if len(letters) == 0 || errors.Is(context.Cause(ctx), errReloading) {
+func (p *pass) takeLetters() []letter {
+	letters := p.letters
+	p.letters = nil
+	return letters
+}
+
+// storeWaiting stores letters, and treats a full queue or a failing disk as backpressure. It returns those that are left when ctx ends.
+func (p *Pipeline) storeWaiting(ctx context.Context, letters []letter) []letter {
+	if len(letters) == 0 || ctx.Err() != nil {
 		return letters
 	}
-	p.settleLate(batch, letters)
-	return nil
-}
-
-// storePatiently treats a failing disk as it does a full queue: as backpressure.
-func (p *Pipeline) storePatiently(ctx context.Context, letters []letter) (left []letter) {
-	if stage := letters[len(letters)/2].stage; stage != nil {
-		stage.Stats.DeadLetterWait.Start()
-		defer stage.Stats.DeadLetterWait.Stop()
+	if stats := letters[len(letters)/2].stats; stats != nil {
+		stats.DeadLetterWait.Start()
+		defer stats.DeadLetterWait.Stop()
 	}
 	write := func(plain []dlq.Letter) error { return p.env.DeadLetters.Write(ctx, plain) }
 	for {
-		var err error
-		if letters, err = p.store(letters, write); err == nil || ctx.Err() != nil {
-			return letters
+		left, err := p.store(letters, write)
+		if err == nil {
+			p.problems.Clear(deadLettersUnwritable)
 		}
-		p.env.Log.Error().Err(err).Msg("Cannot write to the dead-letter queue; trying again (is the --data-dir writable?)")
+		if err == nil || ctx.Err() != nil {
+			return left
+		}
+		letters = left
+		p.problems.Raise(deadLettersUnwritable, err.Error())
 		retry.Sleep(ctx, storeRetryDelay, nil)
 	}
 }
 
-// settleLate is for when time has run out: it stores only what cannot be had again, and does not wait for room.
-func (p *Pipeline) settleLate(batch *queue.Batch, letters []letter) {
-	var irreplaceable []letter
-	abandoned := map[int32]bool{}
+// storeAtStop is for when there is no time to wait. It stores only what cannot be
+// had again, as far as there is room, and marks the rest of the batch as unsafe.
+func (p *Pipeline) storeAtStop(s *settlement, letters []letter) {
+	var fromState, unacknowledged []letter
+	leftInSource := map[int32]bool{}
 	for _, l := range letters {
-		if part := partOf(batch, l); part != nil && part.Source.Replayable {
-			part.Err = record.ErrAbandoned
-			abandoned[l.order] = true
-		} else {
-			irreplaceable = append(irreplaceable, l)
+		switch {
+		case l.record == plugin.NoRecord:
+			fromState = append(fromState, l)
+		case s.isReplayable(l.record):
+			s.markUnsafe(l.record, record.ErrAbandoned)
+			leftInSource[l.record] = true
+		default:
+			unacknowledged = append(unacknowledged, l)
 		}
 	}
-	p.Stats.Abandoned.Add(int64(len(abandoned)))
-	lost, err := p.store(irreplaceable, p.env.DeadLetters.WriteNow)
-	if err != nil {
-		p.Stats.Lost.Add(int64(len(lost)))
-		p.env.Log.Error().Err(err).Int("events", len(lost)).Msg("Cannot write to the dead-letter queue")
-	}
+	p.Stats.Abandoned.Add(int64(len(leftInSource)))
+
+	// What a filter flushed stands for events that were acknowledged long ago, so it alone may pass the limit.
+	lost, err := p.store(fromState, p.env.DeadLetters.WriteNow)
+	p.noteLost(len(lost), err)
+	lost, err = p.store(unacknowledged, p.writeFitting)
+	p.noteLost(len(lost), err)
 	for _, l := range lost {
-		if part := partOf(batch, l); part != nil {
-			part.Err = err
-		}
+		s.markUnsafe(l.record, err)
 	}
 }
 
-func partOf(batch *queue.Batch, l letter) *queue.Part {
-	if l.order == plugin.NoRecord {
+func (p *Pipeline) writeFitting(letters []dlq.Letter) error {
+	written, err := p.env.DeadLetters.WriteFitting(letters)
+	if err == nil {
 		return nil
 	}
-	return &batch.Parts[sort.Search(len(batch.Parts), func(i int) bool { return batch.Parts[i].End > int(l.order) })]
+	return &dlq.WriteError{Written: written, Err: err}
+}
+
+func (p *Pipeline) noteLost(events int, cause error) {
+	if events > 0 {
+		p.Stats.Lost.Add(int64(events))
+		p.problems.Lose(lostAtStop, int64(events), cause.Error())
+	}
 }
 
 // store writes and counts letters, and returns those that it could not.
@@ -121,17 +149,21 @@ func (p *Pipeline) store(letters []letter, write func([]dlq.Letter) error) ([]le
 	if len(letters) == 0 {
 		return nil, nil
 	}
+	if err := p.env.SaveKeys(); err != nil {
+		return letters, err
+	}
 	plain := make([]dlq.Letter, len(letters))
 	for i := range letters {
 		plain[i] = letters[i].Letter
 	}
-	written, err := len(letters), write(plain)
-	if partial := (*dlq.WriteError)(nil); errors.As(err, &partial) {
+	written := len(letters)
+	err := write(plain)
+	if partial, ok := errors.AsType[*dlq.WriteError](err); ok {
 		written = partial.Written
 	}
 	for _, l := range letters[:written] {
-		if l.stage != nil {
-			l.stage.Stats.DeadLettered.Add(1)
+		if l.stats != nil {
+			l.stats.DeadLettered.Add(1)
 		}
 	}
 	p.Stats.DeadLettered.Add(int64(written))

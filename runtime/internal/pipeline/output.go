@@ -2,108 +2,126 @@ package pipeline
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
-// undelivered is an event that an output may yet deliver.
-type undelivered struct {
-	event   *event.Event
-	reason  string
-	stalled bool
+// output is one worker's side of an output.
+type output struct {
+	*stageRunner
+	// failed counts the events of the current batch that broke the output or that it parked.
+	failed int
 }
 
-// deliver returns when each event that is for the output is delivered, dropped, or in the worker's letters.
-func (l *lane) deliver(ctx context.Context, events []*event.Event) {
-	events = l.selectBound(events)
-	l.enter(l.worker.ticket)
-	defer l.leave(l.worker.ticket)
-	purpose, flushes := l.flushPurpose()
-	if len(events) == 0 && !flushes {
+// undelivered is an event that a plugin may yet take.
+type undelivered struct {
+	event  *event.Event
+	reason string
+	// isStalled says that quick retries will not help.
+	isStalled bool
+}
+
+func eventsOf(list []undelivered) []*event.Event {
+	events := make([]*event.Event, len(list))
+	for i, u := range list {
+		events[i] = u.event
+	}
+	return events
+}
+
+// selectEvents returns the events that are bound for the output.
+func (o *output) selectEvents(events []*event.Event) []*event.Event {
+	selected := events
+	if o.when != nil || len(o.within) > 0 {
+		selected = o.selected[:0]
+		for _, e := range events {
+			if (len(o.within) == 0 || o.pass.routes.isBound(e, o)) && (o.when == nil || o.when(e)) {
+				selected = append(selected, e)
+			}
+		}
+		o.selected = selected
+	}
+	o.noteSelection(len(selected), len(events))
+	return selected
+}
+
+// run gives the output its turn. When deliver returns, each event must be delivered, dropped, or in the pass's letters.
+func (o *output) run(ctx context.Context, events []*event.Event, deliver func(context.Context, []*event.Event)) {
+	o.shared.takeTurn(o.pass.ticket, &o.Stats.Queueing)
+	defer o.shared.endTurn(o.pass.ticket)
+	isFlushDue := o.isFlushDue()
+	if len(events) == 0 && !isFlushDue {
 		return
 	}
 
-	l.Stats.Busy.Start()
-	defer l.Stats.Busy.Stop()
-	w := l.worker
-	w.attempts = plugin.NewAttempts(&l.Retry, l.Stats, w.crew.pipeline.Stopping(), &l.retrying)
-	w.call.Attempts = &w.attempts
+	o.Stats.Busy.Start()
+	defer o.Stats.Busy.Stop()
+	o.startAttempts()
 	if len(events) > 0 {
-		defer l.Stats.Latency.Since(time.Now())
-		l.countIn(len(events))
-		w.follow(l.ID, events)
-		w.sendTraces(l.ID)
-		l.backOff(ctx)
-		if w.isCourier {
-			l.redeliver(ctx, events)
-		} else {
-			l.persevere(ctx, events)
-		}
+		defer o.Stats.Latency.Since(time.Now())
+		o.admit(events)
+		o.pass.tracer.send(o.ID)
+		deliver(ctx, events)
 	}
-	if flushes {
-		w.call.Begin(purpose, nil, plugin.Retryable)
-		if l.call(ctx) != nil {
-			l.noteLostState()
+	if isFlushDue {
+		o.pass.call.Begin(o.pass.purpose, nil, plugin.Retryable)
+		if err := o.call(ctx); err != nil {
+			o.noteLostState(err)
 		}
 	}
 }
 
-func (l *lane) selectBound(events []*event.Event) []*event.Event {
-	if l.when == nil && l.route == "" && len(l.resumed) == 0 {
-		return events
-	}
-	selected := l.selected[:0]
-	for _, e := range events {
-		if strings.Contains(e.Routes, l.route) && (l.when == nil || l.when(e)) {
-			selected = append(selected, e)
+// deliverWithRetry follows the output's policy, which may be to block until it delivers.
+func (o *output) deliverWithRetry(ctx context.Context, events []*event.Event) {
+	o.failures.backOff(ctx)
+	o.failed = 0
+	left := o.offerWithRetries(ctx, events)
+	for len(left) > 0 && ctx.Err() == nil {
+		if o.applyOnExhausted(left) {
+			return
+		}
+		o.pass.attempts.BackOff(ctx)
+		left = o.offerWithRetries(ctx, eventsOf(left))
+		if len(left) == 0 {
+			o.sampledLog.Info().Msg("Output delivers again")
 		}
 	}
-	l.selected, l.resumed = append(selected, l.resumed...), nil
-	return l.selected
+	o.pass.leaveUnfinished(o.sharedStage, eventsOf(left))
+	if o.isGivenAll {
+		o.failures.note(o.failed, len(events))
+	}
 }
 
-// persevere offers events until none is left to retry.
-func (l *lane) persevere(ctx context.Context, events []*event.Event) {
-	attempts := &l.worker.attempts
+// offerWithRetries makes any retries that the guest left unused, and returns the
+// events that are undelivered when the retries are used up or ctx has ended.
+func (o *output) offerWithRetries(ctx context.Context, events []*event.Event) []undelivered {
+	attempts := &o.pass.attempts
 	attempts.AwaitPause(ctx)
-	for wasBlocked := false; ctx.Err() == nil; {
-		left := unreportedFirst(l.offer(ctx, events))
-		// A guest need not run the retry loop itself: any retries that it left unused are made here.
-		mayRetry := attempts.HasRetries()
-		action, blocks := attempts.Policy().OnExhausted, false
-		if l.worker.isCourier {
-			action = retry.DeadLetter
+	var stalled []undelivered
+	for ctx.Err() == nil {
+		left := unreportedFirst(o.offer(ctx, events))
+		if !attempts.HasRetries() {
+			return append(stalled, left...)
 		}
 		events = nil
 		for _, u := range left {
-			switch {
-			case ctx.Err() != nil || mayRetry && !u.stalled:
+			if u.isStalled {
+				stalled = append(stalled, u)
+			} else {
 				events = append(events, u.event)
-			case action == retry.Block:
-				events, blocks = append(events, u.event), true
-			case action == retry.DeadLetter:
-				l.worker.deadLetter(l.Stage, u.event, u.reason, true)
-			default:
-				l.Stats.Dropped.Add(1)
 			}
 		}
-		if blocks || len(events) < len(left) {
-			l.sampled.Error().Int("events", len(left)).Str("reason", left[0].reason).Str("on_exhausted", string(action)).
-				Msg("Output cannot deliver")
-		} else if wasBlocked && len(left) == 0 {
-			l.sampled.Info().Msg("Output delivers again")
-		}
 		if len(events) == 0 {
-			return
+			return stalled
 		}
-		wasBlocked = wasBlocked || blocks
 		attempts.BackOff(ctx)
 	}
-	l.worker.leaveUnfinished(l.Stage, events)
+	for _, e := range events {
+		stalled = append(stalled, undelivered{event: e})
+	}
+	return stalled
 }
 
 // unreportedFirst keeps events that an output never got to from starving behind
@@ -127,67 +145,59 @@ func unreportedFirst(left []undelivered) []undelivered {
 	return append(unreported, failed...)
 }
 
-// offer calls the output once, or once for each event if it breaks.
-func (l *lane) offer(ctx context.Context, events []*event.Event) []undelivered {
-	c := &l.worker.call
+// offer calls the output once or, if it breaks, once more for each event that it had not reported on.
+func (o *output) offer(ctx context.Context, events []*event.Event) []undelivered {
+	c := &o.pass.call
 	c.Begin(plugin.Process, events, plugin.Retryable)
-	err := l.call(ctx)
-	left := l.collect(nil)
+	err := o.call(ctx)
+	suspects := o.accept(nil)
 	if err == nil {
-		l.noteBatch(false)
-		return left
+		return suspects
 	}
-	l.noteLostState()
-	suspects, guilty := left, 0
-	left = nil
+	o.noteLostState(err)
+	var left []undelivered
 	for _, u := range suspects {
 		if ctx.Err() != nil {
 			left = append(left, u)
 			continue
 		}
 		c.Begin(plugin.Process, []*event.Event{u.event}, plugin.Retryable)
-		if err := l.call(ctx); err != nil && c.Verdicts[0] == plugin.Retryable && ctx.Err() == nil {
-			guilty++
-			l.Stats.Failed.Add(1)
-			l.failDelivery(u.event, err.Error())
+		err := o.call(ctx)
+		if err != nil && c.Verdicts[0] == plugin.Retryable && ctx.Err() == nil {
+			o.failed++
+			o.applyOnError(u.event, err.Error())
 		} else {
-			left = l.collect(left)
+			left = o.accept(left)
 		}
 	}
-	l.noteBatch(guilty == len(events))
 	return left
 }
 
-func (l *lane) failDelivery(e *event.Event, reason string) {
-	if l.OnError == ErrorDrop {
-		l.Stats.Dropped.Add(1)
-	} else {
-		l.worker.deadLetter(l.Stage, e, reason, false)
-	}
-}
-
-// collect acts on the verdicts of the last call, and adds what is still undelivered to left.
-func (l *lane) collect(left []undelivered) []undelivered {
-	c := &l.worker.call
+// accept acts on the verdicts of the last call, and adds what is still undelivered to left.
+func (o *output) accept(left []undelivered) []undelivered {
+	c := &o.pass.call
 	var delivered int64
 	for i, verdict := range c.Verdicts {
 		switch verdict {
 		case plugin.Delivered:
 			delivered++
 		case plugin.Rejected:
-			l.Stats.Rejections.Add(1)
-			l.Stats.Failed.Add(1)
-			l.sampled.Warn().Str("reason", c.Reason(i)).Msg("Output rejected an event; it goes to the dead-letter queue")
-			l.worker.deadLetter(l.Stage, c.Events[i], c.Reason(i), false)
+			o.Stats.Rejections.Add(1)
+			o.Stats.Failed.Add(1)
+			o.sampledLog.Warn().Str("reason", c.Reason(i)).Msg("Output rejected an event; it goes to the dead-letter queue")
+			o.pass.deadLetter(o.sharedStage, c.Events[i], c.Reason(i))
 		case plugin.Parked:
-			l.sampled.Warn().Str("reason", c.Reason(i)).Msg("Output parked an event; the sweeper will offer it again")
-			l.worker.deadLetter(l.Stage, c.Events[i], c.Reason(i), true)
+			o.failed++
+			o.Stats.Failed.Add(1)
+			o.problems.Raise(eventsParked, c.Reason(i))
+			o.pass.park(o.sharedStage, c.Events[i], c.Reason(i))
 		default:
-			left = append(left, undelivered{c.Events[i], c.Reason(i), verdict == plugin.Stalled})
+			left = append(left, undelivered{event: c.Events[i], reason: c.Reason(i), isStalled: verdict == plugin.Stalled})
 		}
 	}
-	if l.Stats.Out.Add(delivered); delivered > 0 {
-		l.Stats.NoteDelivery()
+	if delivered > 0 {
+		o.Stats.Out.Add(delivered)
+		o.Stats.NoteDelivery()
 	}
 	return left
 }

@@ -25,91 +25,107 @@ type Environment struct {
 	// Problems may be nil.
 	Problems *problem.List
 	// QueueDir is the folder of a persisted queue.
-	QueueDir    string
+	QueueDir string
+	// SyncOutputs makes durable what outputs have written to files. It may be nil.
 	SyncOutputs func() error
+	// SaveKeys makes durable which block has which Stage.Key. It is called before a key is stored, and may be nil.
+	SaveKeys func() error
 }
 
-// Pipeline is a running pipeline. Its queue and unchanged inputs last through reloads; its crew is replaced.
+// Pipeline is a running pipeline. Its queue and unchanged inputs last through reloads; its worker pool is replaced.
 type Pipeline struct {
 	Stats  Stats
 	Opened time.Time
 
-	env    Environment
-	queue  *queue.Memory
-	disk   *queue.Persisted // nil unless the queue is persisted
-	intake intake
-	crew   atomic.Pointer[crew]
-	taps   atomic.Pointer[[]*Tap]
+	env      Environment
+	problems problem.Reporter
+	// Inputs push to intake, and workers take from queue. They are the same unless persisted stands between them.
+	intake    intake
+	persisted *queue.Persisted
+	queue     *queue.Memory
+	pool      atomic.Pointer[workerPool]
+	taps      atomic.Pointer[[]*Tap]
 
-	// stop ends when the inputs are to stop.
+	// stop ends when the inputs are to stop, and abandon when draining is given up.
 	stop          context.Context
 	stopInputs    context.CancelFunc
+	abandon       context.Context
 	closingInputs sync.WaitGroup
+	refused       refusedChunks
 
 	mu         sync.Mutex
 	liveInputs int
 	inputStats []*InputStats
 	failures   []error
-	next       *crew
+	// pending is a reload that waits for the running pool to retire.
+	pending    *Change
 	handovers  []handover
-	finished   bool
+	isFinished bool
 }
 
 // Open opens the queue, makes the plugin instances and opens the inputs. Start or Discard must follow.
 func Open(d *Definition, env Environment) (*Pipeline, error) {
-	p := &Pipeline{env: env, Opened: time.Now()}
+	for _, optional := range []*func() error{&env.SyncOutputs, &env.SaveKeys} {
+		if *optional == nil {
+			*optional = func() error { return nil }
+		}
+	}
+	p := &Pipeline{env: env, problems: env.Problems.For(d.Name, "", env.Log), Opened: time.Now()}
 	p.stop, p.stopInputs = context.WithCancel(context.Background())
-	crew, err := newCrew(p, d)
+	pool, err := newWorkerPool(p, d, nil)
 	if err != nil {
 		return nil, err
 	}
-	crew.since = p.Opened
-	p.crew.Store(crew)
-	if err := p.openQueue(d, crew.staffing.Workers); err != nil {
-		crew.close()
+	pool.since = p.Opened
+	p.pool.Store(pool)
+	if err := p.openQueue(d, pool.plan.Workers); err != nil {
+		pool.close()
 		return nil, err
 	}
 	if err := openInputs(d.Inputs); err != nil {
-		crew.close()
-		return nil, errors.Join(err, p.shutDisk())
+		pool.close()
+		return nil, errors.Join(err, p.closePersisted())
 	}
 	return p, nil
 }
 
 // Discard undoes Open.
 func (p *Pipeline) Discard() error {
-	p.crew.Load().close()
+	p.pool.Load().close()
 	discardInputs(p.Definition().Inputs)
-	return p.shutDisk()
+	return p.closePersisted()
 }
 
-// Definition returns what the pipeline runs now. It must not be changed.
-func (p *Pipeline) Definition() *Definition { return p.crew.Load().definition }
-
-// Staffing returns the pipeline's effective workers.
-func (p *Pipeline) Staffing() Staffing { return p.crew.Load().staffing }
-
-// Generation names the present definition's time in charge.
-func (p *Pipeline) Generation() string { return p.crew.Load().id }
-
-// WorkerTime returns how long all workers so far have been there, busy or not.
-func (p *Pipeline) WorkerTime() time.Duration {
-	c := p.crew.Load()
-	return c.earlierTime + time.Since(c.since)*time.Duration(c.staffing.Workers)
-}
-
-// IsFinished reports whether the workers have stopped for good.
-func (p *Pipeline) IsFinished() bool {
+// Start runs the pipeline until its inputs end, one fails or Stop is called, and
+// then drains. When abandon ends it gives up draining: what cannot be had again
+// is dead-lettered. The channel gets the outcome.
+func (p *Pipeline) Start(abandon context.Context) <-chan error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.finished
+	p.abandon = abandon
+	p.startInputs(p.Definition().Inputs)
+	if p.liveInputs == 0 {
+		p.intake.EndInput()
+	}
+	outcome := make(chan error, 1)
+	go func() { outcome <- p.run() }()
+	return outcome
 }
 
-// QueueStats returns what the queue holds.
-func (p *Pipeline) QueueStats() queue.Stats { return p.intake.Stats() }
-
-// DeadLetters returns the pipeline's dead-letter queue.
-func (p *Pipeline) DeadLetters() *dlq.Queue { return p.env.DeadLetters }
+func (p *Pipeline) run() error {
+	defer context.AfterFunc(p.abandon, p.intake.Abandon)()
+	closePersisted := p.runPersisted()
+	for pool := p.pool.Load(); pool != nil; pool = p.nextPool() {
+		pool.run()
+		pool.close()
+	}
+	closePersisted()
+	p.closingInputs.Wait()
+	if lost := p.Stats.Lost.Load(); lost > 0 {
+		p.fail(fmt.Errorf("%d events were lost, because they could not be stored", lost))
+	}
+	return errors.Join(p.failures...)
+}
 
 // Stop stops the inputs, so that the pipeline drains.
 func (p *Pipeline) Stop() { p.stopInputs() }
@@ -125,6 +141,8 @@ func (p *Pipeline) Retire() {
 // Stopping returns a channel that is closed once Stop has been called, or an input has failed.
 func (p *Pipeline) Stopping() <-chan struct{} { return p.stop.Done() }
 
+func (p *Pipeline) isAbandoned() bool { return p.abandon.Err() != nil }
+
 func (p *Pipeline) fail(err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -132,30 +150,30 @@ func (p *Pipeline) fail(err error) {
 	p.stopInputs()
 }
 
-// Start runs the pipeline until its inputs end, one fails or Stop is called, and
-// then drains. When abandon ends it gives up draining: what cannot be had again
-// is dead-lettered. The channel gets the outcome.
-func (p *Pipeline) Start(abandon context.Context) <-chan error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.startInputs(p.Definition().Inputs); p.liveInputs == 0 {
-		p.intake.EndInput()
-	}
-	outcome := make(chan error, 1)
-	go func() { outcome <- p.run(abandon) }()
-	return outcome
+// Definition returns what the pipeline runs now. It must not be changed.
+func (p *Pipeline) Definition() *Definition { return p.pool.Load().definition }
+
+// WorkerPlan returns the pipeline's effective workers.
+func (p *Pipeline) WorkerPlan() WorkerPlan { return p.pool.Load().plan }
+
+// Generation returns a text that changes whenever a reload replaces the definition.
+func (p *Pipeline) Generation() string { return p.pool.Load().id }
+
+// WorkerTime returns how long all workers so far have been there, busy or not.
+func (p *Pipeline) WorkerTime() time.Duration {
+	pool := p.pool.Load()
+	return pool.earlierTime + time.Since(pool.since)*time.Duration(pool.plan.Workers)
 }
 
-func (p *Pipeline) run(abandon context.Context) error {
-	shutDisk := p.runDisk(abandon)
-	for crew := p.crew.Load(); crew != nil; crew = p.nextCrew() {
-		crew.run(abandon)
-		crew.close()
-	}
-	shutDisk()
-	p.closingInputs.Wait()
-	if lost := p.Stats.Lost.Load(); lost > 0 {
-		p.fail(fmt.Errorf("%d events were lost, because they could not be stored", lost))
-	}
-	return errors.Join(p.failures...)
+// IsFinished reports whether the workers have stopped for good.
+func (p *Pipeline) IsFinished() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.isFinished
 }
+
+// QueueStats returns what the queue holds.
+func (p *Pipeline) QueueStats() queue.Stats { return p.intake.Stats() }
+
+// DeadLetters returns the pipeline's dead-letter queue.
+func (p *Pipeline) DeadLetters() *dlq.Queue { return p.env.DeadLetters }

@@ -1,17 +1,13 @@
 package pipeline
 
 import (
-	"cmp"
-	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/abi"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/queue"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
 // reloadGrace is how long batches under way may take before they count as
@@ -23,186 +19,161 @@ var errReloading = errors.New("the pipeline is reloading")
 // Change is a new definition that is ready to take over. Commit or Discard must follow.
 type Change struct {
 	pipeline *Pipeline
-	crew     *crew
+	pool     *workerPool
 	added    []*Input
-	// holdsOpen says that the change counts as a live input, to keep the queue open for those it adds.
-	holdsOpen bool
+	// successors says, by key, which stage takes the stuck events of each old one.
+	successors map[string]*Stage
 }
 
 // Prepare does all of a reload that can fail, and leaves the pipeline running as
 // it was. Inputs that are to go on must be the very ones of the present definition.
-func (p *Pipeline) Prepare(d *Definition) (_ *Change, err error) {
-	old := p.Definition()
-	if d.Persisted != old.Persisted {
+// One Change of a pipeline may exist at a time.
+func (p *Pipeline) Prepare(d *Definition) (*Change, error) {
+	running := p.pool.Load()
+	if d.Persisted != running.definition.Persisted {
 		return nil, errors.New("changing the queue's type needs a restart")
 	}
-	c := &Change{pipeline: p, added: without(d.Inputs, old.Inputs)}
-	if len(c.added) > 0 {
-		if c.holdsOpen = p.holdOpen(); !c.holdsOpen {
-			return nil, errors.New("its inputs have ended, so it can take no new one until it has drained")
-		}
+	// The change counts as an input, so that the pipeline does not finish under it.
+	c := &Change{pipeline: p, added: without(d.Inputs, running.definition.Inputs)}
+	if len(c.added) > 0 && !p.addLiveInput() {
+		return nil, errors.New("its inputs have ended, so it can take no new one until it has drained")
 	}
-	if c.crew, err = newCrew(p, d); err == nil {
-		if err = openInputs(c.added); err != nil {
-			c.crew.close()
-		}
-	}
-	if err != nil {
-		c.letGo()
+	if err := c.open(d, running); err != nil {
+		c.releaseQueue()
 		return nil, err
 	}
 	return c, nil
+}
+
+func (c *Change) open(d *Definition, running *workerPool) (err error) {
+	c.pool, err = newWorkerPool(c.pipeline, d, running)
+	if err != nil {
+		return err
+	}
+	if err := openInputs(c.added); err != nil {
+		c.pool.close()
+		return err
+	}
+	return nil
 }
 
 func without[T comparable](list, unwanted []T) []T {
 	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return slices.Contains(unwanted, item) })
 }
 
-func (p *Pipeline) holdOpen() bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.liveInputs == 0 {
-		return false
-	}
-	p.liveInputs++
-	return true
-}
-
-func (c *Change) letGo() {
-	if c.holdsOpen {
+// releaseQueue lets the queue close once the inputs have ended.
+func (c *Change) releaseQueue() {
+	if len(c.added) > 0 {
 		c.pipeline.inputEnded()
 	}
 }
 
 // Discard undoes Prepare.
 func (c *Change) Discard() {
-	c.crew.close()
+	c.pool.close()
 	discardInputs(c.added)
-	c.letGo()
+	c.releaseQueue()
 }
 
-// Commit swaps the crews between batches, hands stuck ones over, and then swaps the inputs.
+// Commit swaps the worker pools between batches, hands stuck batches over, and then swaps the inputs.
 func (c *Change) Commit() {
 	p := c.pipeline
-	defer c.letGo()
-	p.mu.Lock()
-	old, finished := p.crew.Load(), p.finished
-	if !finished {
-		c.crew.heirs = heirs(old.definition, c.crew.definition)
-		p.next = c.crew
-	}
-	p.mu.Unlock()
-	if finished {
-		c.crew.close()
+	defer c.releaseQueue()
+	old := p.pool.Load()
+	if !c.retire(old) {
+		c.pool.close()
 		return
 	}
-
-	old.retiring.Store(true)
 	p.queue.Wake()
-	defer time.AfterFunc(reloadGrace, func() { old.interrupt(errReloading) }).Stop()
-	<-c.crew.inCharge
+	grace := time.AfterFunc(reloadGrace, func() { old.interrupt(errReloading) })
+	defer grace.Stop()
+	<-c.pool.tookOver
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.startInputs(c.added)
-	for _, in := range without(old.definition.Inputs, c.crew.definition.Inputs) {
+	for _, in := range without(old.definition.Inputs, c.pool.definition.Inputs) {
 		in.retire(record.ErrRetired)
 	}
 }
 
-// nextCrew puts a waiting crew in charge, or else marks the pipeline as finished.
-func (p *Pipeline) nextCrew() *crew {
+// retire tells the old pool what is to follow it. It reports false if the pipeline has finished.
+func (c *Change) retire(old *workerPool) bool {
+	p := c.pipeline
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	next := p.next
-	if p.next, p.finished = nil, next == nil; next != nil {
-		p.resizeQueue(next.definition, next.staffing.Workers)
-		slices.SortStableFunc(p.handovers, func(a, b handover) int { return cmp.Compare(a.ticket, b.ticket) })
-		next.since, next.earlierTime = time.Now(), p.WorkerTime()
-		for _, stage := range next.definition.Stages() {
-			stage.Stats.NoteDelivery() // what failed before may have been mended
-		}
-		p.crew.Store(next)
-		close(next.inCharge)
+	if p.isFinished {
+		return false
 	}
+	var removed []*Stage
+	c.successors, removed = findSuccessors(old.definition, c.pool.definition)
+	for _, stage := range removed {
+		old.stages[stage].isRemoved.Store(true)
+	}
+	for _, s := range old.stages {
+		s.isKept.Store(s.shared != nil && c.pool.instanceOf(s.Plugin) == s.shared)
+	}
+	p.pending = c
+	old.isRetiring.Store(true)
+	return true
+}
+
+// nextPool has a waiting pool take over, or else marks the pipeline as finished and returns nil.
+func (p *Pipeline) nextPool() *workerPool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	c := p.pending
+	if c == nil {
+		p.isFinished = true
+		return nil
+	}
+	p.pending = nil
+	next := c.pool
+	p.resizeQueue(next.definition, next.plan.Workers)
+	p.prepareHandovers(c.successors)
+	next.earlierTime = p.WorkerTime()
+	next.since = time.Now()
+	for _, stage := range next.definition.Stages() {
+		// What failed before may have been mended.
+		stage.Stats.NoteDelivery()
+		stage.Stats.Unhealthy.Store(false)
+	}
+	for _, old := range p.pool.Load().stages {
+		if successor := c.successors[old.Key]; successor == nil || successor.ID != old.ID {
+			old.problems.ClearAll()
+		}
+	}
+	p.pool.Store(next)
+	close(next.tookOver)
 	return next
 }
 
-// heirs says which stage takes the stuck events of each old one: that of the same
-// id or, where exactly one output went and one came, the newcomer.
-func heirs(before, after *Definition) map[string]*Stage {
-	heirs, old, fresh := map[string]*Stage{}, before.Stages(), after.Stages()
-	var gone []*Stage
-	for _, stage := range old {
-		if i := slices.IndexFunc(fresh, func(s *Stage) bool { return s.ID == stage.ID && s.Kind == stage.Kind }); i >= 0 {
-			heirs[stage.ID] = fresh[i]
-			fresh = slices.Delete(fresh, i, i+1)
-		} else if stage.Kind == abi.Output {
-			gone = append(gone, stage)
+// findSuccessors says which stage takes the stuck events of each old one: that of the same key or,
+// where exactly one of its kind went and one came, the new one. Where none came, those that went are removed.
+func findSuccessors(before, after *Definition) (successors map[string]*Stage, removed []*Stage) {
+	successors = map[string]*Stage{}
+	for _, kind := range []abi.PluginKind{abi.Filter, abi.Output} {
+		var went []*Stage
+		came := map[string]*Stage{}
+		for _, stage := range after.Stages() {
+			if stage.Kind == kind {
+				came[stage.Key] = stage
+			}
+		}
+		for _, stage := range before.Stages() {
+			if same := came[stage.Key]; same != nil && stage.Kind == kind {
+				successors[stage.Key] = same
+				delete(came, stage.Key)
+			} else if stage.Kind == kind {
+				went = append(went, stage)
+			}
+		}
+		switch newcomers := slices.Collect(maps.Values(came)); {
+		case len(newcomers) == 0:
+			removed = append(removed, went...)
+		case len(newcomers) == 1 && len(went) == 1:
+			successors[went[0].Key] = newcomers[0]
 		}
 	}
-	come := slices.DeleteFunc(fresh, func(s *Stage) bool { return s.Kind != abi.Output })
-	if len(gone) == 1 && len(come) == 1 {
-		heirs[gone[0].ID] = come[0]
-	}
-	return heirs
-}
-
-// handover is a batch that a reload interrupted. It is still unacknowledged.
-type handover struct {
-	batch   *queue.Batch
-	ticket  uint64
-	letters []letter
-	// read and out are counted when the batch is done.
-	read, out int
-}
-
-func (p *Pipeline) handOver(h handover) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.handovers = append(p.handovers, h)
-}
-
-func (p *Pipeline) takeHandover() (h handover, ok bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if ok = len(p.handovers) > 0; ok {
-		h = p.handovers[0]
-		p.handovers = slices.Delete(p.handovers, 0, 1)
-	}
-	return h, ok
-}
-
-// inheritAll finishes what the last crew could not, before anything newer.
-func (w *worker) inheritAll(ctx context.Context) {
-	for !errors.Is(context.Cause(ctx), errReloading) {
-		h, ok := w.crew.pipeline.takeHandover()
-		if !ok {
-			return
-		}
-		w.ticket, w.flush = outOfTurn, plugin.Process
-		w.pass(ctx, h, w.inherit(h.letters))
-	}
-}
-
-// inherit puts unfinished events back where they stood, and returns those that had not started.
-func (w *worker) inherit(letters []letter) (fresh []*event.Event) {
-	for _, l := range letters {
-		if !l.unfinished {
-			w.letters = append(w.letters, l)
-			continue
-		}
-		heir := w.crew.heirs[l.Plugin]
-		if heir != nil {
-			l.Plugin, l.Name = heir.ID, heir.Name
-		}
-		var err error
-		if fresh, err = w.resume(&l.Letter, l.order, fresh); err != nil {
-			l.Reason, l.unfinished = "a reload interrupted the event, and "+err.Error(), false
-			w.letters = append(w.letters, l)
-		} else if heir != nil && heir.Stats == l.stage.Stats {
-			w.laneOf(heir.ID).counted++
-		}
-	}
-	return fresh
+	return successors, removed
 }

@@ -34,7 +34,8 @@ func (p *Pipeline) Intake() (admitted int64, pushing time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, s := range p.inputStats {
-		admitted, pushing = admitted+s.Out.Load(), pushing+s.Pushing.Total()
+		admitted += s.Out.Load()
+		pushing += s.Pushing.Total()
 	}
 	return admitted, pushing
 }

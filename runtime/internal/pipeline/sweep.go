@@ -8,31 +8,42 @@ import (
 )
 
 // sweep offers, each period, the letters whose retries ran out.
-func (c *crew) sweep(ctx context.Context) {
+func (pool *workerPool) sweep(ctx context.Context) {
+	period := pool.definition.SweepPeriod
 	var skip map[string]int
-	for retry.Sleep(ctx, c.definition.SweepPeriod, nil) {
-		if c.pipeline.env.DeadLetters.Stats().Letters == 0 {
+	for period > 0 && retry.Sleep(ctx, period, nil) {
+		if pool.pipeline.env.DeadLetters.Stats().Letters == 0 {
+			pool.clearParked()
 			continue
 		}
-		skipped := len(skip) > 0
-		if skip = c.sweepOnce(ctx, skip); skipped && len(skip) == 0 {
-			skip = c.sweepOnce(ctx, nil)
+		hasSkipped := len(skip) > 0
+		skip = pool.sweepOnce(ctx, skip)
+		if hasSkipped && len(skip) == 0 {
+			skip = pool.sweepOnce(ctx, nil)
 		}
 	}
 }
 
-// sweepOnce leaves an output alone once it is found to be down. It returns how many
-// of that output's letters to skip next time, so that a page which can never be
-// delivered does not stand in the way of the rest.
-func (c *crew) sweepOnce(ctx context.Context, skip map[string]int) (stoppedAt map[string]int) {
-	seen, stoppedAt, log := map[string]int{}, map[string]int{}, &c.pipeline.env.Log
-	result, err := c.replay(ctx, func(l *dlq.Letter) bool {
-		if !l.Exhausted || stoppedAt[l.Plugin] > 0 {
+// sweepOnce leaves an output alone once it is found to be down. It returns, by the output's key,
+// how many of its letters to skip next time, so that a page which can never be delivered
+// does not stand in the way of the rest.
+func (pool *workerPool) sweepOnce(ctx context.Context, skip map[string]int) map[string]int {
+	seen := map[string]int{}
+	stoppedAt := map[string]int{}
+	pick := func(l *dlq.Letter) bool {
+		key := keyOf(l)
+		if !l.Exhausted || stoppedAt[key] > 0 {
 			return false
 		}
-		seen[l.Plugin]++
-		return seen[l.Plugin] > skip[l.Plugin]
-	}, func(output string) { stoppedAt[output] = max(seen[output], 1) })
+		seen[key]++
+		return seen[key] > skip[key]
+	}
+	result, err := pool.replay(ctx, pick, func(key string) { stoppedAt[key] = max(seen[key], 1) })
+
+	if err == nil && len(skip) == 0 && result.Failed == 0 {
+		pool.clearParked()
+	}
+	log := &pool.pipeline.env.Log
 	if err != nil && ctx.Err() == nil {
 		log.Error().Err(err).Msg("Cannot sweep the dead-letter queue")
 	}
@@ -44,4 +55,11 @@ func (c *crew) sweepOnce(ctx context.Context, skip map[string]int) (stoppedAt ma
 		line.Msg("Swept the dead-letter queue")
 	}
 	return stoppedAt
+}
+
+// clearParked is for when no parked event is left.
+func (pool *workerPool) clearParked() {
+	for _, s := range pool.stages {
+		s.problems.Clear(eventsParked)
+	}
 }

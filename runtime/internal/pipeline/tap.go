@@ -3,12 +3,7 @@ package pipeline
 import (
 	"slices"
 	"sync/atomic"
-
-	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 )
-
-// mostTappedBytes bounds the time that a worker spends on copying an event for a tap.
-const mostTappedBytes = 64 << 10
 
 // Tap asks the workers for copies of events. They never wait for it: a trace that finds no room is left out.
 type Tap struct {
@@ -59,85 +54,4 @@ func (p *Pipeline) attachedTaps() []*Tap {
 		return *taps
 	}
 	return nil
-}
-
-// follower traces one event for a tap.
-type follower struct {
-	Trace
-	tap *Tap
-	// event is nil once nothing goes on.
-	event  *event.Event
-	reason string
-}
-
-// follow picks events, spread over the batch, for the taps on a plugin.
-func (w *worker) follow(plugin string, events []*event.Event) {
-	for _, t := range w.crew.pipeline.attachedTaps() {
-		if t.Plugin != plugin || len(events) == 0 || t.wanted.Load() == 0 {
-			continue
-		}
-		wanted := int(t.wanted.Swap(0))
-		count := min(wanted, len(events))
-		t.wanted.Add(int64(wanted - count))
-		for i := range count {
-			// From a moving start, or events that come in a cycle would never all show.
-			e := events[i*len(events)/count+int(w.ticket%uint64(len(events)/count))]
-			w.followers = append(w.followers, follower{Trace: Trace{Event: copyForTap(e)}, tap: t, event: e})
-		}
-	}
-}
-
-func copyForTap(e *event.Event) []byte {
-	shown := *e // reading metadata changes an event
-	e.Arena().Freeze()
-	fields, _ := shown.Fields().Measure(mostTappedBytes)
-	if metadata, _ := shown.Metadata().Measure(mostTappedBytes); fields+metadata > mostTappedBytes {
-		return nil
-	}
-	return shown.AppendStored(nil)
-}
-
-// noteHops records what a filter did to the followed events among those that it was given.
-func (w *worker) noteHops(plugin string, given []*event.Event, emitted []emission) {
-	for i := range w.followers {
-		f := &w.followers[i]
-		if f.event == nil || !slices.Contains(given, f.event) {
-			continue
-		}
-		hop, next := Hop{Plugin: plugin, Dropped: f.event.Dropped, Reason: f.reason}, f.event
-		for _, e := range emitted {
-			if e.parent == f.event && !e.event.Dropped {
-				if hop.Emitted++; next.Dropped {
-					next = e.event
-				}
-			}
-		}
-		if f.event = nil; !next.Dropped {
-			f.event, hop.After = next, copyForTap(next)
-		}
-		f.Hops = append(f.Hops, hop)
-	}
-	w.sendTraces(plugin)
-}
-
-func (w *worker) noteLetter(e *event.Event, reason string) {
-	for i := range w.followers {
-		if w.followers[i].event == e {
-			w.followers[i].reason = reason
-		}
-	}
-}
-
-// sendTraces ends the traces of the taps on a plugin.
-func (w *worker) sendTraces(plugin string) {
-	w.followers = slices.DeleteFunc(w.followers, func(f follower) bool {
-		if f.tap.Plugin != plugin {
-			return false
-		}
-		select {
-		case f.tap.Traces <- f.Trace:
-		default:
-		}
-		return true
-	})
 }

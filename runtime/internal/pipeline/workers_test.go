@@ -46,7 +46,7 @@ func TestThreadsafeTable(t *testing.T) {
 				r.Workers = cell.set
 				r.run()
 
-				expect(t, "workers", r.pipeline.Staffing().Workers, cell.workers)
+				expect(t, "workers", r.pipeline.WorkerPlan().Workers, cell.workers)
 				expect(t, "instances", fake(subject.Stage).instances.Load(), cell.instances)
 				expect(t, "queue capacity", r.pipeline.QueueStats().MaxEvents, 125*cell.workers)
 				log := r.log.String()
@@ -71,11 +71,11 @@ func TestOrderedNeedsOneEffectiveWorker(t *testing.T) {
 		out := newCollector("out")
 		fake(out.Stage).traits.Threadsafe = c.threadsafe
 		d := Definition{Workers: c.workers, Steps: []Step{{Stage: out.Stage}}}
-		if _, err := d.Staff(c.cpus); err != nil {
+		if _, err := d.PlanWorkers(c.cpus); err != nil {
 			t.Errorf("%+v: refused without ordered = true: %v", c, err)
 		}
 		d.MustKeepOrder = true
-		_, err := d.Staff(c.cpus)
+		_, err := d.PlanWorkers(c.cpus)
 		if refused := err != nil && strings.Contains(err.Error(), "requires the use of a single pipeline worker"); refused != c.refused {
 			t.Errorf("%+v: got %v", c, err)
 		}

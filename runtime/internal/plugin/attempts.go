@@ -75,7 +75,8 @@ func (a *Attempts) Wait(ctx context.Context) bool {
 func (a *Attempts) BackOff(ctx context.Context) bool {
 	a.stats.BackingOff.Start()
 	defer a.stats.BackingOff.Stop()
-	delay, started := a.Policy().Jittered(a.retries, rand.Float64()), time.Now()
+	delay := a.Policy().Jittered(a.retries, rand.Float64())
+	started := time.Now()
 	if reason := a.stats.Trouble.Load(); reason != nil && a.log != nil {
 		a.log.Warn().Str("reason", *reason).Stringer("wait", max(delay, a.pause()).Round(time.Millisecond)).Msg("Output will retry")
 	}

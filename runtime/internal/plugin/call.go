@@ -15,7 +15,7 @@ const (
 	Process Purpose = iota
 	// Flush comes each second, with no events.
 	Flush
-	// FinalFlush comes before a reload or exit, with no events.
+	// FinalFlush comes before the instance is closed by a reload or at exit, with no events.
 	FinalFlush
 )
 
@@ -48,7 +48,7 @@ type Call struct {
 	Given  int
 	// Verdicts has one for each event. They start as Matched or Retryable.
 	Verdicts []Verdict
-	// Attempts counts an output's retries.
+	// Attempts counts the batch's retries.
 	Attempts *Attempts
 	// Decorate applies a filter's add_field and the like to an event. It may be nil.
 	Decorate func(*event.Event)
@@ -62,7 +62,7 @@ type Call struct {
 	parents []int32  // for each emitted event, the given one that it follows, or Given
 }
 
-// NoRecord is the Order of an event that comes from no record of its batch.
+// NoRecord is the Record and Order of an event that comes from no record of its batch.
 const NoRecord = math.MaxInt32
 
 // NoParent as the parent of an emitted event puts it at the end of the batch.
@@ -70,27 +70,36 @@ const NoParent = -1
 
 // Begin makes c a new call.
 func (c *Call) Begin(purpose Purpose, events []*event.Event, verdict Verdict) {
-	c.Purpose, c.Given, c.Holding = purpose, len(events), -1
+	c.Purpose = purpose
+	c.Given = len(events)
+	c.Holding = -1
 	c.Interrupted = false
 	c.Events = append(c.Events[:0], events...)
 	c.Verdicts = slices.Grow(c.Verdicts[:0], len(events))[:len(events)]
 	for i := range c.Verdicts {
 		c.Verdicts[i] = verdict
 	}
-	c.reasons, c.parents = c.reasons[:0], c.parents[:0]
+	c.reasons = c.reasons[:0]
+	c.parents = c.parents[:0]
 }
 
 // Emit adds an event that follows the one at parent, and is bound for the same outputs.
 func (c *Call) Emit(e *event.Event, parent int) {
 	given := c.Given
+	e.Record = NoRecord
 	e.Order = NoRecord
 	if parent != NoParent {
-		e.Order, e.Routes = c.Events[parent].Order, c.Events[parent].Routes
-		if given = parent; parent >= c.Given {
+		e.Record = c.Events[parent].Record
+		e.Order = c.Events[parent].Order
+		e.Routes = c.Events[parent].Routes
+		given = parent
+		if parent >= c.Given {
 			given = int(c.parents[parent-c.Given])
 		}
 	}
-	c.Events, c.Verdicts, c.parents = append(c.Events, e), append(c.Verdicts, Matched), append(c.parents, int32(given))
+	c.Events = append(c.Events, e)
+	c.Verdicts = append(c.Verdicts, Matched)
+	c.parents = append(c.parents, int32(given))
 }
 
 // Parents returns, for each emitted event, the index of the given event that it follows, or Given for none.
@@ -101,7 +110,8 @@ func (c *Call) Judge(i int, verdict Verdict, reason string) {
 	for len(c.reasons) <= i {
 		c.reasons = append(c.reasons, "")
 	}
-	c.Verdicts[i], c.reasons[i] = verdict, reason
+	c.Verdicts[i] = verdict
+	c.reasons[i] = reason
 	// At once, since a guest may go on retrying within this call.
 	if (verdict == Retryable || verdict == Stalled) && c.Attempts != nil {
 		c.Attempts.stats.NoteTrouble(reason)

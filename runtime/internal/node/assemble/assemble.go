@@ -18,6 +18,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/input"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/limits"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/node/identity"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/bus"
@@ -46,6 +47,10 @@ type Assembler struct {
 	// Descriptors is shared by the whole process.
 	Descriptors limits.Descriptors
 
+	// UsesState says that the pipelines are to run, so that their blocks get the keys that the data folder has for them.
+	UsesState bool
+
+	keyTables  map[string]*identity.Table
 	inputStats map[[3]string]*pipeline.InputStats
 	stageStats map[[3]string]*plugin.Stats
 	sources    atomic.Pointer[[]string]
@@ -55,14 +60,20 @@ type Assembler struct {
 type Pipeline struct {
 	Config     *config.Pipeline
 	Definition *pipeline.Definition
-	Staffing   pipeline.Staffing
+	WorkerPlan pipeline.WorkerPlan
 	Log        zerolog.Logger
+
+	// Fingerprint is equal for pipelines that are configured alike, with all the files that they are made from.
+	Fingerprint string
+	Keys        *identity.Assignment
 
 	// SendsTo lists the addresses of the pipeline's pipeline outputs.
 	SendsTo []string
 
-	plugins   *host.Group
-	receivers []*Pipeline
+	// keys has the key of each id, and pluginFingerprints the fingerprint of each plugin, by key.
+	keys, pluginFingerprints map[string]string
+	plugins                  *host.Group
+	receivers                []*Pipeline
 }
 
 // Assembly is all the pipelines of a set of files.
@@ -86,6 +97,8 @@ func (a *Assembly) Close() {
 type modules struct {
 	host   *host.Host
 	loaded map[[2]string]*host.Module
+	// sources are all the files that the reading used.
+	sources []string
 }
 
 func (m *modules) load(path, digest string) (*host.Module, error) {
@@ -126,7 +139,9 @@ func (a *Assembler) Read() (*config.Config, error) {
 	return a.read(config.Load, a.newModules())
 }
 
-func (a *Assembler) newModules() *modules { return &modules{a.Host, map[[2]string]*host.Module{}} }
+func (a *Assembler) newModules() *modules {
+	return &modules{host: a.Host, loaded: map[[2]string]*host.Module{}}
+}
 
 // InputSchemas describes every input.
 func InputSchemas() []abi.Plugin { return append(input.Schemas(), bus.InputSchema()) }
@@ -136,16 +151,8 @@ func Bundled(bundle *host.Module) *abi.Manifest {
 	return &abi.Manifest{ABI: abi.Version, Plugins: append(slices.Clone(bundle.Manifest.Plugins), bus.OutputSchema())}
 }
 
-// Sources returns the files and folders that the last reading of the files used, or tried to. Any goroutine may call it.
-func (a *Assembler) Sources() []string {
-	if sources := a.sources.Load(); sources != nil {
-		return *sources
-	}
-	return a.Paths
-}
-
 func (a *Assembler) read(load func([]string, map[string]string, config.Schemas) (*config.Config, error), loaded *modules) (*config.Config, error) {
-	sources := slices.Clone(a.Paths)
+	var sources []string
 	c, err := load(a.Paths, a.Vars, config.Schemas{
 		Inputs: InputSchemas(), InputCodecs: codec.InputSchemas(), OutputCodecs: codec.OutputSchemas(),
 		Manifest: func(path, digest string) (*abi.Manifest, error) {
@@ -165,12 +172,10 @@ func (a *Assembler) read(load func([]string, map[string]string, config.Schemas) 
 	if err == nil {
 		sources = append(sources, c.Files...)
 	} else {
-		sources = append(sources, a.Sources()...)
 		loaded.release()
 	}
-	slices.Sort(sources)
-	sources = slices.Compact(sources)
-	a.sources.Store(&sources)
+	loaded.sources = sources
+	a.noteSources(sources, false)
 	return c, err
 }
 
@@ -189,8 +194,11 @@ func (a *Assembler) Assemble() (*Assembly, error) {
 		b := builder{Assembler: a, config: c, modules: loaded}
 		assembly.Pipelines = append(assembly.Pipelines, b.build(described))
 		failures = append(failures, b.failures...)
+		loaded.sources = append(loaded.sources, b.sources...)
 	}
-	if err := errors.Join(append(failures, checkStdin(c), assembly.link())...); err != nil {
+	err = errors.Join(append(failures, checkStdin(c), assembly.link())...)
+	a.noteSources(loaded.sources, err == nil)
+	if err != nil {
 		assembly.Close()
 		return nil, err
 	}

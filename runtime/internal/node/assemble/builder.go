@@ -12,13 +12,15 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
-// builder assembles one pipeline, and collects its faults.
+// builder assembles one pipeline, and collects its errors.
 type builder struct {
 	*Assembler
 	config   *config.Config
 	modules  *modules
 	pipeline *Pipeline
 	failures []error
+	// sources are the files that its plugins and codecs read.
+	sources []string
 	// standIn, if set, gives what takes the place of an output.
 	standIn func(id string) plugin.Plugin
 }
@@ -30,6 +32,13 @@ func (b *builder) fail(at config.Range, format string, args ...any) {
 func (b *builder) build(c *config.Pipeline) *Pipeline {
 	p := &Pipeline{Config: c, Log: b.Log.With().Str("pipeline", c.Name).Logger(), plugins: b.Host.NewGroup()}
 	b.pipeline = p
+	p.pluginFingerprints = map[string]string{}
+	var err error
+	if p.Keys, err = b.assignKeys(c); err != nil {
+		b.failures = append(b.failures, err)
+		return p
+	}
+	p.keys = p.Keys.Keys()
 	p.Definition = &pipeline.Definition{
 		Name:           c.Name,
 		Workers:        cmp.Or(b.Overrides.Workers, c.Workers),
@@ -45,12 +54,13 @@ func (b *builder) build(c *config.Pipeline) *Pipeline {
 		p.Definition.Inputs = append(p.Definition.Inputs, b.input(in))
 	}
 	p.Definition.Steps = b.steps(c.Steps)
-	if len(b.failures) == 0 {
-		var err error
-		if p.Staffing, err = p.Definition.Staff(b.CPUs); err != nil {
-			b.fail(c.Range, "%v", err)
-		}
+	if len(b.failures) > 0 {
+		return p
 	}
+	if p.WorkerPlan, err = p.Definition.PlanWorkers(b.CPUs); err != nil {
+		b.fail(c.Range, "%v", err)
+	}
+	p.Fingerprint = pipelineFingerprint(p)
 	return p
 }
 
@@ -77,12 +87,12 @@ func conditionOf(c *expression.Condition) pipeline.Condition {
 
 func (b *builder) stage(c *config.Plugin) *pipeline.Stage {
 	stage := &pipeline.Stage{
-		ID: c.ID, Name: c.Name, Kind: c.Schema.Kind, When: conditionOf(c.When),
-		Decorations: c.Decorations, OnError: pipeline.OnError(c.OnError), Stats: counters(&b.stageStats, b.pipeline.Config.Name, &c.Block),
+		ID: c.ID, Key: b.pipeline.keys[c.ID], Name: c.Name, Kind: c.Schema.Kind, When: conditionOf(c.When),
+		Decorations: c.Decorations, OnError: pipeline.OnError(c.OnError), Stats: counters(&b.stageStats, b.pipeline, &c.Block),
 	}
 	stage.Retry.Policy.Store(&c.Retry)
 	plugin, err := b.plugin(c, stage.Stats)
-	if option := (*host.OptionError)(nil); errors.As(err, &option) {
+	if option, ok := errors.AsType[*host.OptionError](err); ok {
 		b.fail(c.Written[option.Option], "%s %q: %v", c.Schema.Kind, c.ID, err)
 	} else if err != nil {
 		b.fail(c.Range, "%s %q: %v", c.Schema.Kind, c.ID, err)
@@ -95,7 +105,9 @@ func (b *builder) plugin(c *config.Plugin, stats *plugin.Stats) (_ plugin.Plugin
 	if b.standIn != nil && c.Schema.Kind == abi.Output {
 		return b.standIn(c.ID), nil
 	}
+	key := b.pipeline.keys[c.ID]
 	if isBusOutput(c) {
+		b.pipeline.pluginFingerprints[key] = fingerprint(addressesOf(c))
 		return b.Bus.Output(addressesOf(c)), nil
 	}
 	spec := host.Spec{
@@ -110,5 +122,11 @@ func (b *builder) plugin(c *config.Plugin, stats *plugin.Stats) (_ plugin.Plugin
 	if c.Schema.Kind == abi.Output {
 		spec.Codec = c.Codec
 	}
-	return b.pipeline.plugins.Configure(spec)
+	configured, err := b.pipeline.plugins.Configure(spec)
+	if err != nil {
+		return nil, err
+	}
+	b.pipeline.pluginFingerprints[key] = configured.Fingerprint()
+	b.sources = append(b.sources, configured.Sources()...)
+	return configured, nil
 }

@@ -24,7 +24,8 @@ func addressesOf(c *config.Plugin) (addresses []string) {
 
 // link finds the pipelines that each sends to, and refuses what cannot work.
 func (a *Assembly) link() error {
-	c, receivers := a.Config, map[string]*Pipeline{}
+	c := a.Config
+	receivers := map[string]*Pipeline{}
 	var failures []error
 	for _, p := range a.Pipelines {
 		for _, in := range p.Config.Inputs {
@@ -49,7 +50,8 @@ func (a *Assembly) link() error {
 					failures = append(failures, c.Errorf(output.Written["send_to"], "No pipeline input has the address %q", address))
 					continue
 				}
-				p.SendsTo, p.receivers = append(p.SendsTo, address), append(p.receivers, receivers[address])
+				p.SendsTo = append(p.SendsTo, address)
+				p.receivers = append(p.receivers, receivers[address])
 			}
 		}
 	}
@@ -84,6 +86,14 @@ func (a *Assembly) sort() (sorted, cycle []*Pipeline) {
 	return sorted, cycle
 }
 
+// Addresses returns all that the pipelines send to.
+func (a *Assembly) Addresses() (addresses []string) {
+	for _, p := range a.Pipelines {
+		addresses = append(addresses, p.SendsTo...)
+	}
+	return addresses
+}
+
 // DownstreamFirst returns the indexes of the pipelines, each after those that it sends to.
 func (a *Assembly) DownstreamFirst() []int {
 	sorted, _ := a.sort()
@@ -109,7 +119,8 @@ func (a *Assembly) Isolate(name string, source record.Input) bool {
 	for _, p := range kept {
 		d := p.Definition
 		d.Inputs = slices.DeleteFunc(d.Inputs, func(in *pipeline.Input) bool { return in.Name != bus.Name })
-		d.SweepPeriod, d.Persisted = 0, false
+		d.SweepPeriod = 0
+		d.Persisted = false
 	}
 	first.Definition.Inputs = []*pipeline.Input{pipeline.NewInput("replay", "replay", source, new(pipeline.InputStats))}
 	return true

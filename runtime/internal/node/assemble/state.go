@@ -16,20 +16,30 @@ type State string
 // Root is the folder that holds everything wasmpipe stores.
 func (s State) Root() string { return filepath.Join(string(s), "pipelines") }
 
+// Pipeline is the folder of all that one pipeline stores.
+func (s State) Pipeline(name string) string { return filepath.Join(s.Root(), name) }
+
+// Keys is the file that says which of a pipeline's blocks has which key.
+func (s State) Keys(pipeline string) string {
+	return filepath.Join(s.Pipeline(pipeline), "blocks.json")
+}
+
 // DeadLetters is the folder of a pipeline's dead-letter queue.
 func (s State) DeadLetters(pipeline string) string {
-	return filepath.Join(s.Root(), pipeline, "dead_letters")
+	return filepath.Join(s.Pipeline(pipeline), "dead_letters")
 }
 
 // Queue is the folder of a pipeline's persisted queue.
-func (s State) Queue(pipeline string) string { return filepath.Join(s.Root(), pipeline, "queue") }
+func (s State) Queue(pipeline string) string { return filepath.Join(s.Pipeline(pipeline), "queue") }
 
 // Requests is the folder through which commands reach the process that has a pipeline's dead-letter queue open.
-func (s State) Requests(pipeline string) string { return filepath.Join(s.Root(), pipeline, "requests") }
+func (s State) Requests(pipeline string) string {
+	return filepath.Join(s.Pipeline(pipeline), "requests")
+}
 
 // Input is the folder for what an input remembers.
-func (s State) Input(pipeline, id string) string {
-	return filepath.Join(s.Root(), pipeline, "inputs", id)
+func (s State) Input(pipeline, key string) string {
+	return filepath.Join(s.Pipeline(pipeline), "inputs", key)
 }
 
 // FindState returns the folder that was given, else the one that systemd gives,

@@ -57,16 +57,16 @@ type Stage struct {
 
 // Take reads against the flow, so that no count is ahead of one upstream.
 func Take(p *pipeline.Pipeline) *Snapshot {
-	d, staffing := p.Definition(), p.Staffing()
+	d, plan := p.Definition(), p.WorkerPlan()
 	s := &Snapshot{
-		Name: d.Name, CPU: CPUTime(), Workers: staffing.Workers, BatchSize: d.BatchSize, BatchDelay: d.BatchDelay,
-		IsHeldToOne: d.Workers == 0 && len(staffing.Unsafe) > 0, MustKeepOrder: d.MustKeepOrder, IsFinished: p.IsFinished(),
+		Name: d.Name, CPU: CPUTime(), Workers: plan.Workers, BatchSize: d.BatchSize, BatchDelay: d.BatchDelay,
+		IsHeldToOne: d.Workers == 0 && len(plan.Unsafe) > 0, MustKeepOrder: d.MustKeepOrder, IsFinished: p.IsFinished(),
 		Letters: p.DeadLetters().Stats(), Queue: p.QueueStats(), At: time.Now(),
 		Out: p.Stats.Out.Load(), Filtered: p.Stats.Filtered.Load(), DeadLettered: p.Stats.DeadLettered.Load(), Mismatches: p.Stats.Mismatches.Load(),
 		Busy: p.Stats.Busy.Total(), WorkerTime: p.WorkerTime(),
 	}
 	for _, stage := range slices.Backward(d.Stages()) {
-		s.Stages = append(s.Stages, takeStage(stage, !slices.Contains(staffing.Unsafe, stage.ID)))
+		s.Stages = append(s.Stages, takeStage(stage, !slices.Contains(plan.Unsafe, stage.ID)))
 	}
 	slices.Reverse(s.Stages)
 	for _, in := range d.Inputs {

@@ -158,13 +158,21 @@ func (r Reporter) Clear(kind Kind) {
 
 // ClearAll ends all that was raised at the reporter's place, for when a reload takes it out.
 func (r Reporter) ClearAll() {
-	if r.list == nil {
-		return
+	if r.list != nil {
+		r.list.clearWhere(func(at key) bool { return at.pipeline == r.pipeline && at.plugin == r.plugin })
 	}
-	r.list.mu.Lock()
-	defer r.list.mu.Unlock()
-	for at, e := range r.list.entries {
-		if at.pipeline == r.pipeline && at.plugin == r.plugin {
+}
+
+// ClearPipeline ends all that was raised anywhere in a pipeline, for when a reload has removed it.
+func (l *List) ClearPipeline(name string) {
+	l.clearWhere(func(at key) bool { return at.pipeline == name })
+}
+
+func (l *List) clearWhere(isOver func(key) bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for at, e := range l.entries {
+		if isOver(at) {
 			e.isRaised = false
 		}
 	}

@@ -55,7 +55,8 @@ func (b *Bus) change(alter func()) {
 func (b *Bus) await(stop <-chan struct{}, holds func() bool) bool {
 	for {
 		b.mu.Lock()
-		ok, changed := holds(), b.changed
+		ok := holds()
+		changed := b.changed
 		b.mu.Unlock()
 		if ok {
 			return true
@@ -72,7 +73,8 @@ func (b *Bus) await(stop <-chan struct{}, holds func() bool) bool {
 // as anyone may send to it, which makes a shutdown go from upstream to downstream.
 func (b *Bus) SetSender(sender any, addresses []string) {
 	b.change(func() {
-		if b.senders[sender] = addresses; len(addresses) == 0 {
+		b.senders[sender] = addresses
+		if len(addresses) == 0 {
 			delete(b.senders, sender)
 		}
 	})
@@ -102,6 +104,10 @@ func (b *Bus) Input(address string, decorations *decorate.Decorations) record.In
 	return &receiver{bus: b, address: address, source: record.Source{Decorations: decorations, Replayable: true}}
 }
 
+func (r *receiver) Claims() []record.Claim {
+	return []record.Claim{{Kind: record.BusAddress, Name: r.address}}
+}
+
 func (*receiver) Open() error  { return nil }
 func (*receiver) Close() error { return nil }
 
@@ -111,7 +117,7 @@ func (r *receiver) Run(ctx context.Context, sink record.Sink) error {
 	b.change(func() { b.receivers[r.address] = r })
 	isUnused := func() bool { return !b.hasSender(r.address) }
 	if !b.await(ctx.Done(), isUnused) && !errors.Is(context.Cause(ctx), record.ErrRetired) {
-		b.await(nil, isUnused)
+		b.await(sink.Abandoned(), isUnused)
 	}
 	b.change(func() {
 		if b.receivers[r.address] == r {

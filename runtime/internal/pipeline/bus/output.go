@@ -9,8 +9,8 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
-// patience is how often a blocked send looks whether it is still wanted.
-const patience = 100 * time.Millisecond
+// pushWait is how often a blocked send looks whether it is still wanted.
+const pushWait = 100 * time.Millisecond
 
 // Output sends each event to every one of its addresses.
 type Output struct {
@@ -68,7 +68,9 @@ func (s *sender) Call(ctx context.Context, c *plugin.Call) error {
 
 // send gives results one outcome, once the receiver has made the events safe.
 func (b *Bus) send(ctx context.Context, address string, c record.Chunk, results chan<- error) {
-	c.Urgent, c.MaxWait, c.Done = true, patience, func(err error) { results <- err }
+	c.Urgent = true
+	c.MaxWait = pushWait
+	c.Done = func(err error) { results <- err }
 	for ctx.Err() == nil {
 		var to *receiver
 		if !b.await(ctx.Done(), func() bool {
@@ -82,9 +84,13 @@ func (b *Bus) send(ctx context.Context, address string, c record.Chunk, results 
 		c.Source = &to.source
 		err := to.sink.Push(&c)
 		to.pushes.Done()
-		if err == nil {
-			return
+		if errors.Is(err, record.ErrFull) {
+			continue
 		}
+		if err != nil {
+			results <- err
+		}
+		return
 	}
 	results <- context.Cause(ctx)
 }

@@ -1,0 +1,110 @@
+package pipeline
+
+import (
+	"context"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
+)
+
+// step is one worker's filter or switch.
+type step interface {
+	// run returns the events that go on, in a slice that is good until the next run.
+	run(ctx context.Context, events []*event.Event) []*event.Event
+}
+
+type steps []step
+
+// run visits every step even with no events, since each may have a turn to pass on or something to flush.
+func (all steps) run(ctx context.Context, events []*event.Event) []*event.Event {
+	for _, s := range all {
+		events = s.run(ctx, events)
+	}
+	return events
+}
+
+// switchStep sends each event down the first branch that takes it, and joins them again in their order.
+type switchStep struct {
+	pass     *pass
+	branches []*branch
+
+	// Buffers that are reused from batch to batch.
+	outerOrders   []int32
+	joined, spare []*event.Event
+}
+
+type branch struct {
+	// when is nil for the branch that takes everything else.
+	when  func(*event.Event) bool
+	steps steps
+	// outputs stand directly in the branch, and get the events that come out of it.
+	outputs []*output
+	events  []*event.Event
+}
+
+func (s *switchStep) run(ctx context.Context, events []*event.Event) []*event.Event {
+	s.divide(events)
+	for _, b := range s.branches {
+		elsewhere := len(events) - len(b.events)
+		s.pass.inOtherBranches += elsewhere
+		out := b.steps.run(ctx, b.events)
+		s.pass.inOtherBranches -= elsewhere
+		s.pass.routes.add(out, b.outputs)
+		if len(out) > 0 {
+			merged := mergeBy(s.spare[:0], s.joined, out, orderOf)
+			s.spare = s.joined
+			s.joined = merged
+		}
+	}
+	for _, e := range s.joined {
+		if e.Order != plugin.NoRecord {
+			e.Order = s.outerOrders[e.Order]
+		}
+	}
+	return s.joined
+}
+
+// divide numbers the events for the join, and gives each to its branch. Those that no branch takes are joined already.
+func (s *switchStep) divide(events []*event.Event) {
+	s.outerOrders = s.outerOrders[:0]
+	s.joined = s.joined[:0]
+	for _, b := range s.branches {
+		b.events = b.events[:0]
+	}
+	for i, e := range events {
+		s.outerOrders = append(s.outerOrders, e.Order)
+		e.Order = int32(i)
+		if chosen := s.choose(e); chosen >= 0 {
+			b := s.branches[chosen]
+			b.events = append(b.events, e)
+		} else {
+			s.joined = append(s.joined, e)
+		}
+	}
+}
+
+// choose returns the index of the branch that takes an event, or -1.
+func (s *switchStep) choose(e *event.Event) int {
+	for i, b := range s.branches {
+		if b.when == nil || b.when(e) {
+			return i
+		}
+	}
+	return -1
+}
+
+func orderOf(e *event.Event) int32 { return e.Order }
+
+// mergeBy appends two sorted lists to merged as one.
+func mergeBy(merged, a, b []*event.Event, place func(*event.Event) int32) []*event.Event {
+	for len(a) > 0 && len(b) > 0 {
+		if place(a[0]) <= place(b[0]) {
+			merged = append(merged, a[0])
+			a = a[1:]
+		} else {
+			merged = append(merged, b[0])
+			b = b[1:]
+		}
+	}
+	return append(append(merged, a...), b...)
+}

@@ -1,0 +1,40 @@
+package pipeline
+
+import (
+	"fmt"
+	"strings"
+)
+
+// WorkerPlan is how many workers a pipeline gets, and why.
+type WorkerPlan struct {
+	Workers int
+	// Notice, if not empty, is worth a line in the log.
+	Notice string
+	// Unsafe lists the ids of the plugins that are not threadsafe.
+	Unsafe []string
+}
+
+// PlanWorkers decides the number of workers.
+func (d *Definition) PlanWorkers(cpus int) (WorkerPlan, error) {
+	plan := WorkerPlan{Workers: d.Workers}
+	for _, stage := range d.Stages() {
+		if !stage.Plugin.Traits().Threadsafe {
+			plan.Unsafe = append(plan.Unsafe, stage.ID)
+		}
+	}
+	switch unsafe := strings.Join(plan.Unsafe, ", "); {
+	case d.Workers == 0 && unsafe == "":
+		plan.Workers = cpus
+	case d.Workers == 0:
+		plan.Workers = 1
+		plan.Notice = "Defaulting pipeline worker threads to 1 because these plugins are not threadsafe: " + unsafe
+	case d.Workers > 1 && unsafe != "":
+		plan.Notice = fmt.Sprintf("Manual override: %d workers will take turns on the one instance of each plugin that is not threadsafe: %s",
+			d.Workers, unsafe)
+	}
+	if d.MustKeepOrder && plan.Workers > 1 {
+		return plan, fmt.Errorf("ordered = true requires the use of a single pipeline worker, but pipeline %q has %d; set workers = 1",
+			d.Name, plan.Workers)
+	}
+	return plan, nil
+}
