@@ -44,7 +44,7 @@ func answerOf(result pipeline.Replayed, err error) LetterAnswer {
 	return LetterAnswer{Replayed: result}
 }
 
-func purge(ctx context.Context, letters *dlq.Queue, r LetterRequest) (result pipeline.Replayed, err error) {
+func purge(ctx context.Context, letters pipeline.DeadLetterQueue, r LetterRequest) (result pipeline.Replayed, err error) {
 	err = letters.Visit(ctx, purgePage, func(page []dlq.Letter) ([]bool, error) {
 		remove := make([]bool, len(page))
 		for i := range page {

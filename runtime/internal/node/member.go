@@ -20,7 +20,8 @@ import (
 // member is one pipeline of the node.
 type member struct {
 	*pipeline.Pipeline
-	name string
+	name    string
+	letters *dlq.Queue
 	// assembled is what it runs now. Only a reload changes it.
 	assembled *assemble.Pipeline
 	started   time.Time
@@ -47,8 +48,8 @@ func (n *Node) letterOptions(assembled *assemble.Pipeline) dlq.Options {
 // open returns a member that must be started or discarded.
 func (n *Node) open(assembled *assemble.Pipeline) (*member, error) {
 	m := &member{name: assembled.Config.Name, assembled: assembled, finished: make(chan struct{})}
-	var err error
-	m.Pipeline, err = n.openPipeline(assembled)
+	err := n.openPipeline(m)
+
 	switch {
 	case errors.Is(err, dlq.ErrLocked):
 		return nil, fmt.Errorf("pipeline %q: %w; give each process its own --data-dir", m.name, err)
@@ -58,24 +59,24 @@ func (n *Node) open(assembled *assemble.Pipeline) (*member, error) {
 	return m, nil
 }
 
-func (n *Node) openPipeline(assembled *assemble.Pipeline) (*pipeline.Pipeline, error) {
-	name := assembled.Config.Name
+func (n *Node) openPipeline(m *member) (err error) {
+	assembled := m.assembled
 	state := n.assembler.State
-	letters, err := dlq.Open(state.DeadLetters(name), n.letterOptions(assembled), assembled.Log)
+	m.letters, err = dlq.Open(state.DeadLetters(m.name), n.letterOptions(assembled), assembled.Log)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	p, err := pipeline.Open(assembled.Definition, pipeline.Environment{
-		Log: assembled.Log, CPUs: n.assembler.CPUs, Now: time.Now, DeadLetters: letters, Problems: n.Problems(),
-		QueueDir: state.Queue(name), SyncOutputs: n.assembler.Host.SyncOutputs, SaveKeys: assembled.Keys.Save,
+	m.Pipeline, err = pipeline.Open(assembled.Definition, pipeline.Environment{
+		Log: assembled.Log, CPUs: n.assembler.CPUs, Now: time.Now, DeadLetters: m.letters, Problems: n.Problems(),
+		QueueDir: state.Queue(m.name), SyncOutputs: n.assembler.Host.SyncOutputs, SaveKeys: assembled.Keys.Save,
 	})
 	if err != nil {
-		return nil, errors.Join(err, letters.Close())
+		return errors.Join(err, m.letters.Close())
 	}
-	return p, nil
+	return nil
 }
 
-func (m *member) discard() error { return errors.Join(m.Discard(), m.DeadLetters().Close()) }
+func (m *member) discard() error { return errors.Join(m.Discard(), m.letters.Close()) }
 
 // commitKeys puts the keys of a pipeline's blocks in force. A pipeline that stores nothing leaves nothing on disk.
 func (n *Node) commitKeys(assembled *assemble.Pipeline) {
@@ -123,7 +124,7 @@ func (n *Node) supervise(abandon context.Context, m *member, outcome <-chan erro
 	err := <-outcome
 	finish()
 	beside.Wait()
-	n.finish(m, errors.Join(err, m.DeadLetters().Close()))
+	n.finish(m, errors.Join(err, m.letters.Close()))
 	n.logSummary(m)
 }
 

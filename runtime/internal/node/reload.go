@@ -178,7 +178,7 @@ func (n *Node) apply(u update) {
 		n.start(m)
 	case u.change != nil:
 		n.commitKeys(u.assembled)
-		m.DeadLetters().SetOptions(n.letterOptions(u.assembled))
+		m.letters.SetOptions(n.letterOptions(u.assembled))
 		u.change.Commit()
 		n.settings.adopt(m.Definition())
 		n.mu.Lock()

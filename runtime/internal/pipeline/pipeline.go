@@ -21,7 +21,7 @@ type Environment struct {
 	Log         zerolog.Logger
 	CPUs        int
 	Now         func() time.Time
-	DeadLetters *dlq.Queue
+	DeadLetters DeadLetterQueue
 	// Problems may be nil.
 	Problems *problem.List
 	// QueueDir is the folder of a persisted queue.
@@ -30,6 +30,15 @@ type Environment struct {
 	SyncOutputs func() error
 	// SaveKeys makes durable which block has which Stage.Key. It is called before a key is stored, and may be nil.
 	SaveKeys func() error
+}
+
+// DeadLetterQueue is what a pipeline uses of a dlq.Queue.
+type DeadLetterQueue interface {
+	Write(ctx context.Context, letters []dlq.Letter) error
+	WriteNow(letters []dlq.Letter) error
+	WriteFitting(letters []dlq.Letter) (written int, err error)
+	Visit(ctx context.Context, pageSize int, visit func(page []dlq.Letter) (remove []bool, err error)) error
+	Stats() dlq.Stats
 }
 
 // Pipeline is a running pipeline. Its queue and unchanged inputs last through reloads; its worker pool is replaced.
@@ -176,4 +185,4 @@ func (p *Pipeline) IsFinished() bool {
 func (p *Pipeline) QueueStats() queue.Stats { return p.intake.Stats() }
 
 // DeadLetters returns the pipeline's dead-letter queue.
-func (p *Pipeline) DeadLetters() *dlq.Queue { return p.env.DeadLetters }
+func (p *Pipeline) DeadLetters() DeadLetterQueue { return p.env.DeadLetters }

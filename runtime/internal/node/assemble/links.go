@@ -113,8 +113,11 @@ func (a *Assembly) Isolate(name string, source record.Input) bool {
 	}
 	first := a.Pipelines[i]
 	kept, _ := (&Assembly{Pipelines: []*Pipeline{first}}).sort()
-	a.Pipelines = slices.DeleteFunc(a.Pipelines, func(p *Pipeline) bool { return slices.Contains(kept, p) })
-	a.Close()
+	for _, p := range a.Pipelines {
+		if !slices.Contains(kept, p) {
+			p.plugins.Close()
+		}
+	}
 	a.Pipelines = kept
 	for _, p := range kept {
 		d := p.Definition
