@@ -14,6 +14,7 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
@@ -171,6 +172,7 @@ type rig struct {
 	log           lockedBuffer
 	dir           string
 	letterOptions dlq.Options
+	problems      problem.List
 	pipeline      *Pipeline
 	stop, abandon context.CancelFunc
 	finished      <-chan error
@@ -196,7 +198,7 @@ func (r *rig) start() {
 		r.t.Fatal(err)
 	}
 	r.t.Cleanup(func() { letters.Close() })
-	if r.pipeline, err = Open(r.Definition, Environment{Log: log, CPUs: 4, Now: time.Now, DeadLetters: letters, SyncOutputs: func() error { return nil }}); err != nil {
+	if r.pipeline, err = Open(r.Definition, Environment{Log: log, CPUs: 4, Now: time.Now, DeadLetters: letters, Problems: &r.problems}); err != nil {
 		r.t.Fatal(err)
 	}
 	abandon, giveUp := context.WithCancel(context.Background())

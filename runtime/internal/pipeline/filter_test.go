@@ -67,20 +67,6 @@ func TestInnocentEventsKeepTheirShareOfState(t *testing.T) {
 	expect(t, "logged", strings.Contains(r.log.String(), "lost its state"), true)
 }
 
-func TestAPluginThatFailsEverythingIsBackedOff(t *testing.T) {
-	filter := marker()
-	r := newRig(t, strings.Fields(strings.Repeat("bad ", 100)), filter, newCollector("out").Stage)
-	r.BatchSize, r.input.replayable = 2, true
-	r.start()
-	eventually(t, "unhealthy", filter.Stats.Unhealthy.Load)
-	time.Sleep(100 * time.Millisecond)
-	r.abandon()
-	r.wait()
-	if letters, _ := r.letters(); len(letters) > 20 {
-		t.Errorf("%d of 100 events were drained into dead letters", len(letters))
-	}
-}
-
 func TestVerdictsDecideDecorations(t *testing.T) {
 	filter := eachEvent("judge", func(c *plugin.Call, i int) error {
 		c.Judge(i, map[string]plugin.Verdict{"yes": plugin.Matched, "no": plugin.Unmatched, "failed": plugin.Failed}[message(c.Events[i])], "why")

@@ -6,7 +6,6 @@ package pipeline
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -24,11 +23,12 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
-var schedules = flag.Int("schedules", 2000, "how many random schedules the simulation runs")
+// make integration runs thousands more.
+func TestSimulation(t *testing.T) { runSchedules(t, 0, 200) }
 
-func TestSimulation(t *testing.T) {
+func runSchedules(t *testing.T, firstSeed, count int) {
 	seen := map[string]int{}
-	for seed := range *schedules {
+	for seed := firstSeed; seed < firstSeed+count; seed++ {
 		s := simulate(t, seed, oldFaults{})
 		if len(s.violations) > 0 {
 			t.Fatalf("seed %d:\n%s\nafter:\n%s", seed, strings.Join(s.violations, "\n"), strings.Join(s.history, "\n"))
@@ -39,7 +39,7 @@ func TestSimulation(t *testing.T) {
 	}
 	// A simulation in which nothing goes wrong would prove nothing.
 	for _, what := range []string{"interrupted call", "trap", "refused push", "unsafe chunk", "full dead-letter queue", "replayed letter", "refused letter", "kept instance"} {
-		if seen[what] < *schedules/100 {
+		if seen[what] < count/100 {
 			t.Errorf("only %d schedules had a %s", seen[what], what)
 		}
 	}

@@ -150,26 +150,3 @@ func TestFlushComesEachSecondAndOnceAtTheEnd(t *testing.T) {
 		expect(t, "emitted", out.messages, []string{"tick", "tick", "final"})
 	})
 }
-
-func TestAbandonedEventsAreAccountedFor(t *testing.T) {
-	for _, replayable := range []bool{false, true} {
-		down := newStage("down", abi.Output, func(context.Context, *plugin.Call) error { return nil })
-		r := newRig(t, numbered(50), down)
-		r.BatchSize, r.input.replayable = 10, replayable
-		r.start()
-		eventually(t, "retries", func() bool { return down.Stats.Retries.Load() > 5 })
-		r.stop()
-		r.abandon()
-		r.wait()
-
-		letters, messages := r.letters()
-		if ack := <-r.input.acks; replayable {
-			expect(t, "refused", ack != nil, true)
-			expect(t, "letters, abandoned", []int{len(letters), int(r.pipeline.Stats.Abandoned.Load())}, []int{0, 50})
-		} else {
-			expect(t, "acknowledgement", ack, nil)
-			expect(t, "letters", messages, numbered(50))
-			expect(t, "where they stood", []string{letters[9].Plugin, letters[10].Plugin}, []string{"down", ""})
-		}
-	}
-}

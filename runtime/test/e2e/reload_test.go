@@ -80,14 +80,14 @@ func TestReloadHandsAStuckBatchToTheNewOutput(t *testing.T) {
 	}
 }
 
-func TestReloadFlushesStatefulFilters(t *testing.T) {
+func TestReloadFlushesAStatefulFilterThatChanged(t *testing.T) {
 	t.Parallel()
 	hcl := apptest.Stdio("filter \"aggregate\" {\ntask_id = \"%{id}\"\ncount = \"seen\"\n}")
 	p := app.Pipeline(t, hcl)
 	process := p.Start()
 	process.Send(`{"id":1}` + "\n")
 	process.WaitForEvents(1)
-	reload(p, process, hcl, "Reloaded")
+	reload(p, process, strings.Replace(hcl, "seen", "count", 1), "Reloaded")
 	if events := process.WaitForEvents(2); fmt.Sprint(events[1]["seen"]) != "1" {
 		t.Errorf("got %v", events)
 	}

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/statefile"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/datadir"
 )
 
 const formatVersion = 1
@@ -94,7 +94,7 @@ func (a *Assignment) Save() error {
 	}
 	text, err := json.Marshal(stored{Version: formatVersion, Blocks: t.blocks})
 	if err == nil {
-		err = statefile.Replace(t.path, text)
+		err = datadir.ReplaceFile(t.path, text)
 	}
 	if err != nil {
 		return fmt.Errorf("saving the keys of the pipeline's blocks: %w", err)
