@@ -98,7 +98,6 @@ func savesState(in *pipeline.Input) bool {
 func (n *Node) start(m *member) {
 	n.hold()
 	d := m.Definition()
-	n.settings.adopt(d)
 	n.commitKeys(m.assembled)
 	abandon, giveUp := context.WithCancelCause(n.deadline.giveUp)
 	m.giveUp = giveUp

@@ -52,6 +52,7 @@ func Open(assembler *assemble.Assembler, assembly *assemble.Assembly, deadline *
 			return nil, err
 		}
 		n.members = append(n.members, m)
+		n.settings.adopt(m.Definition())
 	}
 	return n, nil
 }

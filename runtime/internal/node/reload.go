@@ -175,6 +175,7 @@ func (n *Node) apply(u update) {
 	switch {
 	case u.isNew:
 		n.assembler.Bus.SetSender(m, u.assembled.SendsTo)
+		n.settings.adopt(m.Definition())
 		n.start(m)
 	case u.change != nil:
 		n.commitKeys(u.assembled)

@@ -39,6 +39,7 @@ type DeadLetterQueue interface {
 	WriteFitting(letters []dlq.Letter) (written int, err error)
 	Visit(ctx context.Context, pageSize int, visit func(page []dlq.Letter) (remove []bool, err error)) error
 	Stats() dlq.Stats
+	Dir() string
 }
 
 // Pipeline is a running pipeline. Its queue and unchanged inputs last through reloads; its worker pool is replaced.

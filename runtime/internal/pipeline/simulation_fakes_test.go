@@ -364,3 +364,5 @@ func (q *fakeLetters) Stats() dlq.Stats {
 	defer q.s.mu.Unlock()
 	return dlq.Stats{Letters: int64(len(q.letters))}
 }
+
+func (*fakeLetters) Dir() string { return "" }
