@@ -19,8 +19,8 @@ type rule struct {
 	name    string
 	kind    abi.Type
 	choices []string
-	// needsUnit refuses a duration that is a bare number: Logstash reads those of
-	// plugins as seconds, but its own batch delay as milliseconds.
+	// needsUnit refuses a duration that is a bare number. It would be ambiguous: Logstash
+	// reads a plugin's option as seconds, but its own batch delay as milliseconds.
 	needsUnit bool
 }
 

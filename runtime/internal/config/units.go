@@ -27,7 +27,8 @@ func ParseDuration(text string) (time.Duration, error) {
 			return 0, fmt.Errorf(`%q is not a duration: write a number and a unit (ns, us, ms, s, m, h or d), as in "50ms"`, text)
 		}
 		total.Add(total, scale(match[1], int64(durationUnit(match[2]))))
-		if rest = rest[len(match[0]):]; rest == "" {
+		rest = rest[len(match[0]):]
+		if rest == "" {
 			break
 		}
 	}

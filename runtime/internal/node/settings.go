@@ -26,7 +26,7 @@ type liveOutput struct {
 	changes map[string]json.RawMessage
 }
 
-// adopt takes note of a pipeline's outputs, and forgets the changes to any that they replace.
+// adopt records a pipeline's outputs, and forgets the changes to any that they replace.
 func (s *settings) adopt(d *pipeline.Definition) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
