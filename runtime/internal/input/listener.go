@@ -136,7 +136,7 @@ type handler func(c net.Conn, account *budget.Account) outcome
 // serve handles connections until the stop, and waits for the handlers.
 func (l *listener) serve(s *shutdown, handle handler) {
 	// The rest of the budget is for allowances, overdrafts and the spare room in growing buffers.
-	unfinished := budget.New(l.UnfinishedBytes/4, l.Problems)
+	unfinished := budget.New(l.UnfinishedBytes/8, l.Problems)
 	a := l.newAcceptor(s, l.idle)
 	var handlers sync.WaitGroup
 	defer handlers.Wait()

@@ -129,7 +129,11 @@ func (s *stream) awaitRoom() ([]byte, error) {
 	s.releaseFinished()
 	size := nextRead(s.held)
 	if !s.account.TryHold(s.held + size) {
-		s.buffer = nil // a sender that is held back keeps only its event
+		// A sender that is held back keeps only its event. A larger one is not worth copying at every wait.
+		s.buffer = nil
+		if s.held <= 4*budget.Allowance {
+			s.decoder.Trim()
+		}
 		start := time.Now()
 		if err := s.account.Hold(s.abandoned, s.held+size); err != nil {
 			return nil, err
