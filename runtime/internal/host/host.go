@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -40,6 +41,9 @@ type Host struct {
 	files  *files.Writer
 	stdout *files.Stream
 
+	// forwarding has a key for each pipeline that sends to other pipelines.
+	forwarding sync.Map
+
 	// substitute, if set, takes the place of every module.
 	substitute *Module
 
@@ -56,7 +60,7 @@ type Host struct {
 func New(s Settings) *Host {
 	h := &Host{
 		engine: sandbox.NewEngine(s.CacheDir, s.Log), log: s.Log, now: s.Now,
-		files: files.NewWriter(), stdout: files.NewStream(s.Stdout),
+		files: files.NewWriter(s.Descriptors.Writing), stdout: files.NewStream(s.Stdout),
 	}
 	h.permanent = h.resources.NewHolder()
 	h.killed, h.kill = context.WithCancelCause(context.Background())
@@ -68,9 +72,6 @@ func New(s Settings) *Host {
 
 // Protect makes files, and all that is inside folders, unwritable for plugins.
 func (h *Host) Protect(paths ...string) { h.files.Protect(paths...) }
-
-// SyncOutputs makes durable what plugins have written to files.
-func (h *Host) SyncOutputs() error { return errors.Join(h.files.Sync(), h.stdout.Sync()) }
 
 // Kill ends every call, now and from now on.
 func (h *Host) Kill() { h.kill(errors.New("the process is exiting")) }

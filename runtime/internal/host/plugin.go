@@ -12,6 +12,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host/files"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/grant"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/sandbox"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/service"
@@ -24,6 +25,8 @@ import (
 type Spec struct {
 	Module *Module
 	Schema *abi.Plugin
+	// Pipeline is the name under which Host.OutputSyncer finds the plugin's files.
+	Pipeline string
 	// Options is an object that fits the schema.
 	Options event.Value
 	// IsWritten tells an option that the operator wrote from a default, which grants nothing.
@@ -114,6 +117,7 @@ func (p *Plugin) prepareServices() (err error) {
 		Files:      h.files,
 		Resources:  &h.resources,
 	}
+	p.services.Author = files.Author{Pipeline: spec.Pipeline, Problems: spec.Problems}
 	if spec.Schema.Stdout {
 		p.services.Stdout = h.stdout
 	}

@@ -10,6 +10,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
 const (
@@ -47,7 +49,9 @@ func (c *Consumer) commit(ctx context.Context, client *kgo.Client) {
 		return
 	}
 	if err := c.sink.SyncOutputs(); err != nil {
-		// A later sync could succeed without having written what this one lost.
+		if !errors.Is(err, record.ErrOutputLost) {
+			return // the output reports it, and writes its events again
+		}
 		c.syncErr = fmt.Errorf("syncing the outputs before a commit: %w", err)
 		c.fail(c.syncErr)
 		return

@@ -68,7 +68,7 @@ func (n *Node) openPipeline(m *member) (err error) {
 	}
 	m.Pipeline, err = pipeline.Open(assembled.Definition, pipeline.Environment{
 		Log: assembled.Log, CPUs: n.assembler.CPUs, Now: time.Now, DeadLetters: m.letters, Problems: n.Problems(),
-		QueueDir: state.Queue(m.name), SyncOutputs: n.assembler.Host.SyncOutputs, SaveKeys: assembled.Keys.Save,
+		QueueDir: state.Queue(m.name), SyncOutputs: n.assembler.Host.OutputSyncer(m.name), SaveKeys: assembled.Keys.Save,
 	})
 	if err != nil {
 		return errors.Join(err, m.letters.Close())

@@ -3,30 +3,27 @@ package files
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/grant"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/datadir"
 )
 
 // appender is one open file.
 type appender struct {
-	file *os.File
-	info fs.FileInfo
-	used time.Time // guarded by the Writer's lock
+	*syncer
+	place grant.Place
+	used  time.Time // guarded by the Writer's lock
 
 	writing sync.Mutex
-	dirty   atomic.Bool
-	syncing sync.Mutex
-	// folder has yet to be synced, in case the file is new in it.
-	folder string
+	// syncFolder makes the file's name durable, on its first call.
+	syncFolder func()
 }
 
-func openAppender(place grant.Place) (*appender, error) {
+func openAppender(author Author, place grant.Place, fsync func(*os.File) error) (*appender, error) {
 	if err := makeFolders(place); err != nil {
 		return nil, err
 	}
@@ -34,15 +31,33 @@ func openAppender(place grant.Place) (*appender, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &appender{file: file, folder: filepath.Dir(place.Path())}
-	if a.info, err = file.Stat(); err == nil && a.endsMidLine(place) {
-		_, err = file.WriteString("\n")
-	}
+	info, err := file.Stat()
 	if err != nil {
 		file.Close()
 		return nil, err
 	}
+	a := &appender{syncer: &syncer{file: file, info: info, fsync: fsync}, place: place}
+	a.reopen = a.openAgain
+	a.syncFolder = sync.OnceFunc(func() {
+		if info.Size() == 0 { // otherwise the file is not new
+			_ = datadir.SyncDir(filepath.Dir(place.Path())) // not every file system can
+		}
+	})
+	if a.endsMidLine() {
+		if err := a.write(context.Background(), author, []byte("\n")); err != nil {
+			file.Close()
+			return nil, err
+		}
+	}
 	return a, nil
+}
+
+// openAgain prefers the descriptor, which a rotation does not affect, but also works after close.
+func (a *appender) openAgain() (*os.File, error) {
+	if file, err := reopenDescriptor(a.file); err == nil {
+		return file, nil
+	}
+	return open(a.place, os.O_RDWR)
 }
 
 func makeFolders(place grant.Place) error {
@@ -61,11 +76,11 @@ func makeFolders(place grant.Place) error {
 }
 
 // endsMidLine reports whether a crash left half a line, which would spoil the next one.
-func (a *appender) endsMidLine(place grant.Place) bool {
+func (a *appender) endsMidLine() bool {
 	if !a.info.Mode().IsRegular() || a.info.Size() == 0 {
 		return false
 	}
-	reader, err := open(place, os.O_RDONLY)
+	reader, err := open(a.place, os.O_RDONLY)
 	if err != nil {
 		return false
 	}
@@ -75,7 +90,7 @@ func (a *appender) endsMidLine(place grant.Place) bool {
 	return err == nil && last[0] != '\n'
 }
 
-func (a *appender) write(ctx context.Context, data []byte) error {
+func (a *appender) write(ctx context.Context, author Author, data []byte) error {
 	a.writing.Lock()
 	defer a.writing.Unlock()
 	if !a.info.Mode().IsRegular() {
@@ -86,10 +101,10 @@ func (a *appender) write(ctx context.Context, data []byte) error {
 		return err
 	}
 	written, err := a.file.Write(data)
-	if written > 0 { // else it may be closed, and syncing it would fail
-		a.dirty.Store(true)
+	if err == nil {
+		return a.noteWrite(author, data)
 	}
-	if err != nil && written > 0 {
+	if written > 0 {
 		if info, statErr := a.file.Stat(); statErr == nil {
 			err = errors.Join(err, a.file.Truncate(info.Size()-int64(written)))
 		}
@@ -98,26 +113,19 @@ func (a *appender) write(ctx context.Context, data []byte) error {
 }
 
 func (a *appender) sync() error {
-	a.syncing.Lock()
-	defer a.syncing.Unlock()
-	if !a.dirty.Swap(false) {
-		return nil
-	}
-	if a.folder != "" {
-		// Not every system can sync a folder.
-		if folder, err := os.Open(a.folder); err == nil {
-			_ = folder.Sync()
-			folder.Close()
-		}
-		a.folder = ""
-	}
-	return a.file.Sync()
+	a.syncFolder()
+	return a.syncer.sync()
 }
 
+// close returns the error of the last sync, which may be called again.
 func (a *appender) close() error {
-	if a.info.Mode().IsRegular() {
-		a.writing.Lock()
-		defer a.writing.Unlock()
+	if !a.info.Mode().IsRegular() {
+		_ = a.file.Close() // which also ends a write that is blocked
+		return nil
 	}
-	return errors.Join(a.sync(), a.file.Close())
+	a.writing.Lock()
+	defer a.writing.Unlock()
+	err := a.sync()
+	_ = a.file.Close() // it has nothing to report that the sync has not
+	return err
 }

@@ -27,7 +27,7 @@ func must(t *testing.T, err error) {
 // setUp makes a folder with files, and with links written as "name -> target".
 // A target that starts with / is made absolute.
 func setUp(t *testing.T, entries ...string) (*Writer, string) {
-	w, dir := NewWriter(), t.TempDir()
+	w, dir := NewWriter(nil), t.TempDir()
 	t.Cleanup(func() { must(t, w.Close()) })
 	for _, entry := range entries {
 		name, target, isLink := strings.Cut(entry, " -> ")
@@ -59,7 +59,7 @@ func TestLinksCannotLeaveAGrant(t *testing.T) {
 		"out/winding -> folder/../other/new", "out/loop -> loop", "out/relative -> in", "out/absolute -> /out/in")
 	in := func(name string) grant.Place { return grant.Place{Base: filepath.Join(dir, "out"), Inner: name} }
 	for _, name := range []string{"file", "folder/a", "folder/new/b", "dangling", "winding", "loop"} {
-		if err := w.Append(t.Context(), in(name), []byte("x\n")); !IsAboutPath(err) {
+		if err := w.Append(t.Context(), Author{}, in(name), []byte("x\n")); !IsAboutPath(err) {
 			t.Errorf("appending to %s: %v", name, err)
 		}
 		if data, err := Read(in(name), 100); err == nil {
@@ -79,8 +79,8 @@ func TestLinksCannotLeaveAGrant(t *testing.T) {
 	}
 	wantText(t, filepath.Join(dir, "other/a"), "old\n")
 
-	must(t, w.Append(t.Context(), in("relative"), []byte("1\n")))
-	must(t, w.Append(t.Context(), in("absolute"), []byte("2\n")))
+	must(t, w.Append(t.Context(), Author{}, in("relative"), []byte("1\n")))
+	must(t, w.Append(t.Context(), Author{}, in("absolute"), []byte("2\n")))
 	wantText(t, filepath.Join(dir, "out/in"), "old\n1\n2\n")
 }
 
@@ -91,13 +91,13 @@ func TestOwnFilesAreNotWritable(t *testing.T) {
 	w.Protect(filepath.Join(dir, "settings"), "state", filepath.Join(dir, "future"))
 	for _, name := range strings.Fields("settings hard state/a state/new/b alias/new to_state to_config to_future future/a a.hcl b/A.WASM") {
 		for _, place := range []grant.Place{{Base: dir, Inner: name}, {Base: filepath.Join(dir, name)}} {
-			if err := w.Append(t.Context(), place, []byte("x\n")); !errors.Is(err, ErrProtected) {
+			if err := w.Append(t.Context(), Author{}, place, []byte("x\n")); !errors.Is(err, ErrProtected) {
 				t.Errorf("appending to %v: %v", place, err)
 			}
 		}
 	}
 	wantText(t, filepath.Join(dir, "settings"), "old\n")
-	must(t, w.Append(t.Context(), grant.Place{Base: dir, Inner: "state2/a"}, []byte("x\n")))
+	must(t, w.Append(t.Context(), Author{}, grant.Place{Base: dir, Inner: "state2/a"}, []byte("x\n")))
 }
 
 func TestConcurrentAppendsNeverInterleave(t *testing.T) {
@@ -108,10 +108,10 @@ func TestConcurrentAppendsNeverInterleave(t *testing.T) {
 		group.Go(func() {
 			line := []byte(strings.Repeat(fmt.Sprint(worker), 20_000) + "\n")
 			for round := range rounds {
-				err := errors.Join(w.Append(t.Context(), grant.Place{Base: dir, Inner: "shared"}, line),
-					w.Append(t.Context(), grant.Place{Base: dir, Inner: fmt.Sprint(worker, "-", round)}, nil))
+				err := errors.Join(w.Append(t.Context(), Author{}, grant.Place{Base: dir, Inner: "shared"}, line),
+					w.Append(t.Context(), Author{}, grant.Place{Base: dir, Inner: fmt.Sprint(worker, "-", round)}, nil))
 				if round%30 == 0 {
-					err = errors.Join(err, w.Sync())
+					err = errors.Join(err, w.Sync(AnyPipeline))
 				}
 				if err != nil {
 					t.Error(err)
@@ -134,10 +134,10 @@ func TestConcurrentAppendsNeverInterleave(t *testing.T) {
 }
 
 func TestWriteToAClosedFileDoesNotFailLaterSyncs(t *testing.T) {
-	a, err := openAppender(grant.Place{Base: t.TempDir(), Inner: "a"})
+	a, err := openAppender(Author{}, grant.Place{Base: t.TempDir(), Inner: "a"}, (*os.File).Sync)
 	must(t, err)
 	must(t, a.close())
-	if err := a.write(t.Context(), []byte("x\n")); !errors.Is(err, os.ErrClosed) {
+	if err := a.write(t.Context(), Author{}, []byte("x\n")); !errors.Is(err, os.ErrClosed) {
 		t.Fatal(err)
 	}
 	must(t, a.sync())
@@ -156,7 +156,7 @@ func TestRotationIsNoticedAtOnce(t *testing.T) {
 		func() error { return os.RemoveAll(filepath.Dir(path)) },
 	} {
 		must(t, rotate())
-		must(t, w.Append(t.Context(), grant.Place{Base: path}, []byte("new\n")))
+		must(t, w.Append(t.Context(), Author{}, grant.Place{Base: path}, []byte("new\n")))
 		wantText(t, path, "new\n")
 	}
 }
@@ -165,7 +165,7 @@ func TestHalfALineDoesNotSpoilTheNext(t *testing.T) {
 	w, dir := setUp(t)
 	path := filepath.Join(dir, "a")
 	must(t, os.WriteFile(path, []byte("whole\nhal"), 0o644))
-	must(t, w.Append(t.Context(), grant.Place{Base: path}, []byte("next\n")))
+	must(t, w.Append(t.Context(), Author{}, grant.Place{Base: path}, []byte("next\n")))
 	wantText(t, path, "whole\nhal\nnext\n")
 }
 
@@ -197,13 +197,13 @@ func TestABlockedStreamYieldsToItsContext(t *testing.T) {
 		_, _ = reader.Read(first)
 		cancel()
 	}()
-	if err := s.Write(ctx, data); !errors.Is(err, context.Canceled) {
+	if err := s.Write(ctx, Author{}, data); !errors.Is(err, context.Canceled) {
 		t.Fatal(err)
 	}
 	clear(data)
 	ctx, cancel = context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	go func() { writer.CloseWithError(s.Write(ctx, []byte("two\n"))) }()
+	go func() { writer.CloseWithError(s.Write(ctx, Author{}, []byte("two\n"))) }()
 	if rest, err := io.ReadAll(reader); err != nil || string(rest) != "ne\ntwo\n" {
 		t.Errorf("read %q, %v", rest, err)
 	}

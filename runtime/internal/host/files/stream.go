@@ -12,7 +12,7 @@ import (
 type Stream struct {
 	writer io.Writer
 	// file is set if the stream is a regular file, whose writes cannot block for good.
-	file    *os.File
+	file    *syncer
 	writing sync.Mutex
 	// turn holds the buffer of the one write to a pipe that may be under way.
 	turn chan *bytes.Buffer
@@ -24,19 +24,22 @@ func NewStream(w io.Writer) *Stream {
 	s.turn <- new(bytes.Buffer)
 	if file, ok := w.(*os.File); ok {
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			s.file = file
+			reopen := func() (*os.File, error) { return reopenDescriptor(file) }
+			s.file = &syncer{file: file, info: info, reopen: reopen, fsync: (*os.File).Sync}
 		}
 	}
 	return s
 }
 
 // Write writes data in one piece. If ctx ends first it fails, though the write may yet happen.
-func (s *Stream) Write(ctx context.Context, data []byte) error {
+func (s *Stream) Write(ctx context.Context, author Author, data []byte) error {
 	if s.file != nil {
 		s.writing.Lock()
 		defer s.writing.Unlock()
-		_, err := s.file.Write(data)
-		return err
+		if _, err := s.writer.Write(data); err != nil {
+			return err
+		}
+		return s.file.noteWrite(author, data)
 	}
 	var buffer *bytes.Buffer
 	select {
@@ -61,10 +64,10 @@ func (s *Stream) Write(ctx context.Context, data []byte) error {
 	}
 }
 
-// Sync makes what was written durable, if the stream is a file.
-func (s *Stream) Sync() error {
-	if s.file == nil {
+// Sync is Writer.Sync for the stream. It does nothing unless the stream is a file.
+func (s *Stream) Sync(matches func(pipeline string) bool) error {
+	if s.file == nil || !s.file.isWrittenBy(matches) {
 		return nil
 	}
-	return s.file.Sync()
+	return s.file.sync()
 }

@@ -60,7 +60,7 @@ func appendFile(s *Session, r request) error {
 	if s.isIdle() {
 		return errNotNow
 	}
-	err = s.wait(func() error { return s.plugin.Files.Append(s.ctx, place, body) })
+	err = s.wait(func() error { return s.plugin.Files.Append(s.ctx, s.plugin.Author, place, body) })
 	// Only a path inside a granted folder comes from an event. A fixed path that fails is the operator's to mend.
 	if place.Inner != "" && files.IsAboutPath(err) {
 		return refused(err)
@@ -76,5 +76,5 @@ func writeStdout(s *Session, r request) error {
 	if s.isIdle() {
 		return errNotNow
 	}
-	return s.wait(func() error { return s.plugin.Stdout.Write(s.ctx, body) })
+	return s.wait(func() error { return s.plugin.Stdout.Write(s.ctx, s.plugin.Author, body) })
 }

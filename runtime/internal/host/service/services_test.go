@@ -145,7 +145,7 @@ func TestRetry(t *testing.T) {
 
 func TestFiles(t *testing.T) {
 	r, dir := newRig(t, abi.Output), t.TempDir()
-	r.plugin.Files, r.plugin.Grants.Dir = files.NewWriter(), dir
+	r.plugin.Files, r.plugin.Grants.Dir = files.NewWriter(nil), dir
 	defer r.plugin.Files.Close()
 	for kind, value := range map[abi.Grant]string{abi.GrantFileWrite: "out/%{a}", abi.GrantFileRead: "out"} {
 		if err := r.plugin.Grants.Add(kind, value); err != nil {

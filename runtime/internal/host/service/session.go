@@ -49,6 +49,8 @@ type Plugin struct {
 	// Budget is the bytes of host memory that one call may cause to be used.
 	Budget int
 	Files  *files.Writer
+	// Author is who writes to Files and Stdout.
+	Author files.Author
 	// Stdout is nil unless the manifest asks for it.
 	Stdout *files.Stream
 	// Network is nil without a network grant.

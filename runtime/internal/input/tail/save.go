@@ -1,9 +1,12 @@
 package tail
 
 import (
+	"errors"
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
 const savePeriod = time.Second
@@ -12,7 +15,7 @@ const savePeriod = time.Second
 type saver struct {
 	// settledCost is that of the steps that are settled and not yet saved.
 	settledCost int
-	// syncErr is final: a later sync could succeed without what this one lost.
+	// syncErr is final: the outputs have lost events, which the next start reads again.
 	syncErr error
 }
 
@@ -65,8 +68,14 @@ func (t *Tailer) save() error {
 	t.mu.Unlock()
 
 	if err := t.sink.SyncOutputs(); err != nil {
-		t.saver.syncErr = fmt.Errorf("syncing the outputs, before saving offsets: %w", err)
-		return t.saver.syncErr
+		err = fmt.Errorf("syncing the outputs, before saving offsets: %w", err)
+		if errors.Is(err, record.ErrOutputLost) {
+			t.saver.syncErr = err
+		}
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.dirty = true
+		return err
 	}
 	err := t.store.save(entries)
 	t.mu.Lock()

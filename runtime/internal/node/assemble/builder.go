@@ -108,6 +108,7 @@ func (b *builder) plugin(c *config.Plugin, stats *plugin.Stats) (_ plugin.Plugin
 	key := b.pipeline.keys[c.ID]
 	if isBusOutput(c) {
 		b.pipeline.pluginFingerprints[key] = fingerprint(addressesOf(c))
+		b.Host.NoteForwarding(b.pipeline.Config.Name)
 		return b.Bus.Output(addressesOf(c)), nil
 	}
 	spec := host.Spec{
@@ -115,6 +116,7 @@ func (b *builder) plugin(c *config.Plugin, stats *plugin.Stats) (_ plugin.Plugin
 		IsWritten: func(option string) bool { _, ok := c.Written[option]; return ok },
 		Log:       b.pipeline.Log.With().Str("plugin", c.ID).Logger(),
 	}
+	spec.Pipeline = b.pipeline.Config.Name
 	spec.Problems = b.Problems.For(b.pipeline.Config.Name, c.ID, spec.Log)
 	if spec.Module, err = b.modules.load(c.Module, c.SHA256); err != nil {
 		return nil, err

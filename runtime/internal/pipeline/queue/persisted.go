@@ -22,7 +22,7 @@ type PersistedSettings struct {
 	MaxBytes int64
 	// MaxEvents is 0 for no limit.
 	MaxEvents int
-	// SyncOutputs is called before delivered events are forgotten.
+	// SyncOutputs is called before delivered events are forgotten. record.Sink describes its errors.
 	SyncOutputs func() error
 	Log         zerolog.Logger
 	// Problems is where losses and lasting problems are reported.
@@ -65,7 +65,8 @@ type Persisted struct {
 	unreleasedEvents int          // read from the log and not durably released
 	delivered        []seglog.Ref // entries that the next checkpoint releases
 	deliveredEvents  int
-	releaseWaiters   int // goroutines that cannot go on until a checkpoint
+	releaseWaiters   int   // goroutines that cannot go on until a checkpoint
+	outputLost       error // from SyncOutputs
 
 	inputEnded   bool
 	commitsEnded bool
@@ -107,13 +108,15 @@ func (q *Persisted) SetLimits(maxBytes int64, maxEvents int) {
 // Run moves entries to the disk and on to the memory queue, until EndInput has
 // been called and all are read or the queue is abandoned. It then ends the memory
 // queue's input. The end of abandon is the same as a call of Abandon. If the
-// queue cannot be read, Run abandons it and calls onFailure.
+// queue cannot be read, or the outputs have lost events, Run abandons it and calls onFailure.
 func (q *Persisted) Run(abandon context.Context, onFailure func(error)) {
 	stop := context.AfterFunc(abandon, q.Abandon)
 	defer stop()
 	var committing sync.WaitGroup
 	committing.Go(q.commit)
-	if err := q.feed(); err != nil {
+	err := q.feed()
+	q.update(func() { err = errors.Join(err, q.outputLost) })
+	if err != nil {
 		q.Abandon()
 		onFailure(err)
 	}

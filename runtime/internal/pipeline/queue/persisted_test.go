@@ -98,6 +98,7 @@ type running struct {
 	*Persisted
 	abandon context.CancelFunc
 	end     func() (left int64)
+	failure error // what Run reported; read it after end
 }
 
 func start(t *testing.T, s PersistedSettings, deliver func(text string) bool) *running {
@@ -114,7 +115,8 @@ func start(t *testing.T, s PersistedSettings, deliver func(text string) bool) *r
 	abandoned, abandon := context.WithCancel(context.Background())
 	releasing, stopReleasing := context.WithCancel(context.Background())
 	var workers, releaser sync.WaitGroup
-	workers.Go(func() { q.Run(abandoned, func(error) {}) })
+	r := &running{Persisted: q, abandon: abandon}
+	workers.Go(func() { q.Run(abandoned, func(err error) { r.failure = err }) })
 	releaser.Go(func() { q.KeepReleasing(releasing) })
 	for range 2 {
 		workers.Go(func() {
@@ -130,14 +132,15 @@ func start(t *testing.T, s PersistedSettings, deliver func(text string) bool) *r
 			}
 		})
 	}
-	return &running{q, abandon, func() int64 {
+	r.end = func() int64 {
 		q.EndInput()
 		workers.Wait()
 		stopReleasing()
 		releaser.Wait()
 		left, _, _ := q.Close()
 		return left
-	}}
+	}
+	return r
 }
 
 func (l *running) push(done func(error), texts ...string) {

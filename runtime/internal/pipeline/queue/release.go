@@ -2,9 +2,11 @@ package queue
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/seglog"
 )
 
@@ -49,7 +51,14 @@ func (q *Persisted) KeepReleasing(ctx context.Context) {
 			return
 		case <-q.checkpointDue:
 		}
-		if err := q.checkpoint(); err != nil {
+		err := q.checkpoint()
+		if errors.Is(err, record.ErrOutputLost) {
+			// Nothing more can be released, so the next start delivers the lost events again.
+			q.update(func() { q.outputLost = err })
+			q.Abandon()
+			return
+		}
+		if err != nil {
 			q.settings.Problems.Raise(cannotRelease, err.Error())
 			pauseBeforeRetry(ctx.Done())
 			q.requestCheckpoint()

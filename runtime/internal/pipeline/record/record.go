@@ -84,6 +84,8 @@ var (
 	ErrRetired = errors.New("a reload has taken the input out")
 	// ErrAbandoned says that the pipeline stopped before the events were safe.
 	ErrAbandoned = errors.New("the pipeline stopped before the events were delivered")
+	// ErrOutputLost says that what an output wrote was lost before it was synced, so that its events must be sent again.
+	ErrOutputLost = errors.New("a failed sync lost what an output had written")
 )
 
 // Sink takes an input's events. Its methods may be called from any goroutine.
@@ -93,7 +95,9 @@ type Sink interface {
 	// read must go somewhere: the pipeline unblocks it when a shutdown runs out of time.
 	Push(c *Chunk) error
 	// SyncOutputs makes durable what outputs have written to files. An input
-	// calls it before it saves a position that covers acknowledged events.
+	// calls it before it saves a position that covers acknowledged events. After
+	// an error it may try again. An error that wraps ErrOutputLost lasts: the input
+	// must fail, so that the next start resumes from the position that was saved.
 	SyncOutputs() error
 	// Abandoned is closed when a stop gives up. From then on Push returns ErrAbandoned,
 	// and an input reads nothing more, reports what it leaves unread, and returns.
