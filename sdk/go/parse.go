@@ -34,9 +34,14 @@ func ParseDocument(format string, text []byte) (Value, error) {
 // TimeParser reads times in any of a list of formats.
 type TimeParser struct{ handle uint32 }
 
-// NewTimeParser compiles Joda formats, ISO8601, UNIX, UNIX_MS or TAI64N. The
-// zone, for times that name none, is the host's if unset. Call it while configuring.
+// NewTimeParser compiles Joda formats, ISO8601, UNIX, UNIX_MS, UNIX_US, UNIX_NS or TAI64N. Times
+// are cut to milliseconds. The zone, for times that name none, is the host's if unset. Call it while configuring.
 func NewTimeParser(formats []string, locale string, zone Template) (TimeParser, error) {
+	return NewPreciseTimeParser(formats, locale, zone, 3)
+}
+
+// NewPreciseTimeParser is NewTimeParser for times that keep up to nine decimals of a second.
+func NewPreciseTimeParser(formats []string, locale string, zone Template, decimals int) (TimeParser, error) {
 	r := newRequest()
 	appendStrings(r, formats)
 	r.String(locale)
@@ -45,6 +50,7 @@ func NewTimeParser(formats []string, locale string, zone Template) (TimeParser, 
 	} else {
 		zone.appendTo(r)
 	}
+	r.Int(int64(decimals))
 	reply, err := call(abi.ServiceTimeCompile)
 	if err != nil {
 		return TimeParser{}, err

@@ -34,6 +34,8 @@ type Grok struct {
 	CaptureUnnamed bool
 	// ECS makes the bundled patterns give Elastic Common Schema's field names.
 	ECS bool
+	// FileNames are what errors call the Files, in the same order.
+	FileNames []string
 }
 
 // Compile compiles the pattern. Call it while configuring.
@@ -43,6 +45,8 @@ func (g Grok) Compile() (*Pattern, error) {
 	options := r.Begin(abi.Object)
 	r.String("files")
 	appendStrings(r, g.Files)
+	r.String("file_names")
+	appendStrings(r, g.FileNames)
 	r.String("definitions")
 	definitions := r.Begin(abi.Object)
 	for _, definition := range g.Definitions {

@@ -11,10 +11,11 @@ import (
 )
 
 type options struct {
-	Match        []string     `option:"match,required" help:"The field, then the formats to try in order: Joda patterns, ISO8601, UNIX, UNIX_MS or TAI64N."`
+	Match        []string     `option:"match,required" help:"The field, then the formats to try in order: Joda patterns, ISO8601, UNIX, UNIX_MS, UNIX_US, UNIX_NS or TAI64N."`
 	Timezone     sdk.Template `option:"timezone" help:"The zone of times that name none, such as Europe/Paris. The default is the machine's."`
 	Locale       string       `option:"locale" help:"The language of month and weekday names, such as fr-FR. The default is English."`
 	Target       sdk.Field    `option:"target" default:"@timestamp" help:"The field that gets the time, in UTC."`
+	Precision    string       `option:"precision" default:"ms" choices:"ms,us,ns" help:"What times are cut to: milliseconds, as in Logstash, microseconds or nanoseconds."`
 	TagOnFailure []string     `option:"tag_on_failure" default:"[\"_dateparsefailure\"]" help:"Tags for an event whose time fits no format."`
 	ECS          string       `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
 }
@@ -37,7 +38,8 @@ func configure(s *sdk.Setup, o *options) (sdk.Filter, error) {
 	if err != nil {
 		return nil, err
 	}
-	parser, err := sdk.NewTimeParser(o.Match[1:], o.Locale, o.Timezone)
+	decimals := map[string]int{"ms": 3, "us": 6, "ns": 9}[o.Precision]
+	parser, err := sdk.NewPreciseTimeParser(o.Match[1:], o.Locale, o.Timezone, decimals)
 	if err != nil {
 		return nil, err
 	}

@@ -28,6 +28,17 @@ func TestTimes(t *testing.T) {
 			{"t":"1 März 2022","a":1}`,
 			`{"t":"1 März 2022","@timestamp":"2000-01-01T00:00:00.000Z","a":{"b":"2022-02-28T23:00:00.000Z"}}
 			{"t":"1 März 2022","a":1,"tags":["_dateparsefailure"]}`},
+		{"finer epochs are cut", `match = ["t", "UNIX_MS", "UNIX_US", "UNIX_NS"]`,
+			`{"t":1741079411250999}
+			{"t":"1741079411250999888"}`,
+			`{"t":1741079411250999,"@timestamp":"2025-03-04T09:10:11.250Z"}
+			{"t":"1741079411250999888","@timestamp":"2025-03-04T09:10:11.250Z"}`},
+		{"precision", `match = ["t", "UNIX_NS", "ISO8601"]; precision = "ns"`,
+			`{"t":1741079411250999888}
+			{"t":"2025-03-04T09:10:11.123456789Z"}`,
+			`{"t":1741079411250999888,"@timestamp":"2025-03-04T09:10:11.250999888Z"}
+			{"t":"2025-03-04T09:10:11.123456789Z","@timestamp":"2025-03-04T09:10:11.123456789Z"}`},
+		{"strftime beside a usable format", `match = ["t", "%d/%b/%Y", "UNIX"]`, `{"t":1}`, `{"t":1,"@timestamp":"1970-01-01T00:00:01.000Z"}`},
 		{"zone from a field", `match = ["t", "yyyy-MM-dd"]; timezone = "%{z}"; tag_on_failure = ["x", "y"]`,
 			`{"t":"2020-05-05","z":"Asia/Tokyo"}
 			{"t":"2020-05-05","tags":["y"]}`,
@@ -38,7 +49,8 @@ func TestTimes(t *testing.T) {
 
 func TestBadOptionsAreRefused(t *testing.T) {
 	filtertest.Refuses(t, "date", map[string]string{
-		`match = ["when"]`: "at least one format",
+		`match = ["when", "%Y-%m-%d"]`:                        "yyyy-MM-dd",
+		`match = ["when"]`:                                    "at least one format",
 		`match = ["when", "ISO8601"]; timezone = "Mars/Base"`: "Mars/Base",
 	})
 }

@@ -40,7 +40,7 @@ func Register() {
 }
 
 func configure(s *sdk.Setup, o *options) (sdk.Filter, error) {
-	files, err := o.readPatternFiles()
+	library, err := o.library()
 	if err != nil {
 		return nil, errors.New("patterns_dir: " + err.Error())
 	}
@@ -55,7 +55,7 @@ func configure(s *sdk.Setup, o *options) (sdk.Filter, error) {
 		}
 		source := source{field: field, everyEvent: sdk.AllOf(field)}
 		for i, pattern := range match.Value {
-			extractor, err := o.compile(pattern, files)
+			extractor, err := o.compile(pattern, library)
 			if err != nil {
 				return nil, errors.New("match: pattern " + strconv.Itoa(i+1) + " of " + match.Key + ": " + err.Error())
 			}
@@ -67,26 +67,29 @@ func configure(s *sdk.Setup, o *options) (sdk.Filter, error) {
 	return f.run, nil
 }
 
-func (o *options) readPatternFiles() ([]string, error) {
-	var texts []string
+// library returns all that a pattern is compiled with.
+func (o *options) library() (sdk.Grok, error) {
+	library := sdk.Grok{Definitions: o.Definitions, CaptureUnnamed: !o.NamedOnly, ECS: o.ECS != "disabled"}
 	for _, folder := range o.PatternsDir {
 		paths, err := sdk.ListFiles(folder, o.PatternsGlob)
 		if err != nil {
-			return nil, err
+			return library, err
 		}
 		for _, path := range paths {
 			text, err := sdk.ReadFile(path)
 			if err != nil {
-				return nil, err
+				return library, err
 			}
-			texts = append(texts, string(text))
+			library.Files = append(library.Files, string(text))
+			library.FileNames = append(library.FileNames, path)
 		}
 	}
-	return texts, nil
+	return library, nil
 }
 
-func (o *options) compile(text string, files []string) (sdk.Extractor, error) {
-	pattern, err := sdk.Grok{Pattern: text, Files: files, Definitions: o.Definitions, CaptureUnnamed: !o.NamedOnly, ECS: o.ECS != "disabled"}.Compile()
+func (o *options) compile(text string, library sdk.Grok) (sdk.Extractor, error) {
+	library.Pattern = text
+	pattern, err := library.Compile()
 	if err != nil {
 		return sdk.Extractor{}, err
 	}

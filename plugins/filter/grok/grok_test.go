@@ -65,22 +65,23 @@ func TestMatching(t *testing.T) {
 		{"named_captures_only", `match = { m = "%{INT}" }; named_captures_only = false`, `{"m":"5"}`, `{"m":"5","INT":"5"}`},
 		{"tag_on_failure", `match = { m = "x" }; tag_on_failure = ["a", "b"]`, `{"tags":["b"]}`, `{"tags":["b","a"]}`},
 		{"no failure tag", `match = { m = "x" }; tag_on_failure = []; add_tag = ["ok"]`, `{}`, `{}`},
-		{"runaway pattern", `match = { m = "(?<r>(a+)+)$" }; add_tag = ["ok"]; timeout_millis = 100; timeout_scope = "event"`,
+		{"runaway pattern", `match = { m = "(?<r>(a+)+)\\1?$" }; add_tag = ["ok"]; timeout_millis = 100; timeout_scope = "event"`,
 			`{"m":"` + runaway + `"}
 			{"m":"aa"}`,
 			`{"m":"` + runaway + `","tags":["_groktimeout"]}
 			{"m":"aa","r":"aa","tags":["ok"]}`},
-		{"a timeout ends the search", `match = { m = ["(a+)+$", "(?<r>!)"] }; break_on_match = false; tag_on_timeout = "slow"`,
+		{"a timeout ends the search", `match = { m = ["(a+)+\\1?$", "(?<r>!)"] }; break_on_match = false; tag_on_timeout = "slow"`,
 			`{"m":"` + runaway + `"}`, `{"m":"` + runaway + `","tags":["slow"]}`},
 		{"pattern files", `match = { m = "%{SHELF:s} %{BIN:b} %{AISLE:a}" }; patterns_dir = ["patterns", "single"]; patterns_files_glob = "*.grok"; pattern_definitions = { AISLE = "[x-z]" }`,
 			`{"m":"K4 77 y"}`, `{"m":"K4 77 y","s":"K4","b":"77","a":"y"}`},
 		{"heredoc", "match = { m = <<EOT\n%{WORD:dom}\\\\%{WORD:user}\nEOT\n}", `{"m":"corp\\kim"}`, `{"m":"corp\\kim","dom":"corp","user":"kim"}`},
 	}
 	t.Chdir(t.TempDir())
-	filtertest.WriteFile(t, "patterns/a.grok", "\ufeffSHELF [A-Z]\\d\r\n\r\n# overridden\r\nAISLE never\r\n")
+	filtertest.WriteFile(t, "patterns/a.grok", "\ufeffSHELF [A-Z]\\d\r\n\r\n# overridden\r\nAISLE never\r\nUNUSED\r\n")
 	filtertest.WriteFile(t, "patterns/z.bak", "SHELF never\n")
 	filtertest.WriteFile(t, "single", "BIN %{INT}")
 	filtertest.Run(t, "grok", cases)
+	filtertest.Refuses(t, "grok", map[string]string{`match = { m = "%{UNUSED}" }; patterns_dir = ["patterns"]`: "a.grok:5"})
 }
 
 func TestVendorSetsAndECS(t *testing.T) {

@@ -91,7 +91,7 @@ func TestText(t *testing.T) {
 		gsub("named groups", `(?<n>a)|(?<n>b)`, `<\\k<n>\\1>`, `"ab"`, `"<a><b>"`),
 		gsub("context", `b`, "\\\\'\\\\&\\\\`", `"abc"`, `"acbac"`),
 		gsub("backslashes", `/`, `\\\\\\q\\`, `"a/b"`, `"a\\\\q\\b"`),
-		gsub("runaway", `(a+)+$`, ``, runaway, runaway+`,"tags":["_mutate_error"]`),
+		gsub("runaway", `(a+)+\\1?$`, ``, runaway, runaway+`,"tags":["_mutate_error"]`),
 		{"gsub from the event", `gsub = ["v", "%{p}", "<%{r}>"]; remove_field = ["p", "r"]`,
 			`{"v":"abc","p":"[ac]","r":1}
 			{"v":"abc","p":"(","r":2}

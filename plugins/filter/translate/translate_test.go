@@ -14,7 +14,7 @@ func init() { Register() }
 func TestARunawayKey(t *testing.T) {
 	runaway := `{"a":"` + strings.Repeat("a", 100) + `!"`
 	filtertest.Run(t, "translate", []filtertest.Case{
-		{"a runaway key", `source = "a"; regex = true; dictionary = { "(a+)+$" = "x", "!" = "y" }; fallback = "z"; add_tag = ["ok"]`,
+		{"a runaway key", `source = "a"; regex = true; dictionary = { "(a+)+\\1?$" = "x", "!" = "y" }; fallback = "z"; add_tag = ["ok"]`,
 			runaway + "}\n" + `{"a":"!"}`, runaway + `,"tags":["_translatetimeout"]}` + "\n" + `{"a":"!","translation":"y","tags":["ok"]}`},
 	})
 }

@@ -134,5 +134,5 @@ func BenchmarkHardGrok(b *testing.B) {
 	reportFilterCost(b, "other-format", "line", combined, madeUp(costLines, jsonLine), "grok")
 	reportFilterCost(b, "cut-short", "line", combined, madeUp(costLines, func(r request) string { return accessLine(r)[:110] }), "grok")
 	reportFilterCost(b, "last-of-20", "line", list, madeUp(costLines, accessLine), "grok")
-	reportFilterCost(b, "pathological", "line", `filter "grok" { match = { message = "(a+)+$" } }`, strings.Repeat(strings.Repeat("a", 100)+"!\n", 250), "grok")
+	reportFilterCost(b, "pathological", "line", `filter "grok" { match = { message = "(a+)+\\1?$" } }`, strings.Repeat(strings.Repeat("a", 100)+"!\n", 250), "grok")
 }

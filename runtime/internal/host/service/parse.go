@@ -1,6 +1,7 @@
 package service
 
 import (
+	"errors"
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/abi"
@@ -41,25 +42,36 @@ type timeParser struct {
 	formats []*timefmt.Parser
 	zone    *time.Location
 	// zoneOf, if set, gives each event's zone instead.
-	zoneOf *template
+	zoneOf   *template
+	decimals int
 }
 
 type timeFormatKey struct{ format, locale string }
 
 func compileTime(s *Session, r request) (err error) {
 	const bytesPerFormat = 16 << 10
-	p := &timeParser{zone: time.Local}
+	p := &timeParser{zone: time.Local, decimals: 3}
 	formats := r.array()
 	locale := r.text()
+	var unusable []error
 	for formats.more() {
 		key := timeFormatKey{formats.text(), locale}
 		format, err := shared.Get(s.resources, key, func() (*timefmt.Parser, error) { return timefmt.NewParser(key.format, locale) })
-		if err != nil {
+		s.retained += bytesPerFormat
+		s.checkLimits()
+		if strftime := (*timefmt.StrftimeError)(nil); errors.As(err, &strftime) {
+			unusable = append(unusable, err)
+			continue
+		} else if err != nil {
 			return refused(err)
 		}
 		p.formats = append(p.formats, format)
-		s.retained += bytesPerFormat
-		s.checkLimits()
+	}
+	if len(p.formats) == 0 && len(unusable) > 0 {
+		return refused(unusable[0])
+	}
+	for _, err := range unusable {
+		s.plugin.warnOnce("Ignoring a format: " + err.Error())
 	}
 	if zone := r.next(); zone.Kind == abi.Handle {
 		p.zoneOf = lookupAs[*template](s, zone, "a template")
@@ -67,6 +79,9 @@ func compileTime(s *Session, r request) (err error) {
 		if p.zone, err = timefmt.LoadZone(name); err != nil {
 			return refused(err)
 		}
+	}
+	if r.more() {
+		p.decimals = min(max(int(r.int()), 0), 9)
 	}
 	s.reply.Handle(s.keep(p, 0))
 	return nil
@@ -85,7 +100,7 @@ func parseTime(s *Session, r request) error {
 		}
 		for _, format := range p.formats {
 			s.spend(editWork + len(text))
-			if t, ok := format.Parse(text, jobs.value.Kind() == abi.Number, zone, now); ok {
+			if t, ok := format.ParseDecimals(text, jobs.value.Kind() == abi.Number, zone, now, p.decimals); ok {
 				return statusOf(jobs.event.SetTime(s.target(&target, jobs.event), t))
 			}
 		}

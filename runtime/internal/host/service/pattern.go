@@ -3,6 +3,8 @@ package service
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -67,8 +69,13 @@ func newLibrary(options abi.Value) (*grok.Library, error) {
 	if options.Get("ecs").Kind == abi.True {
 		library.UseECS()
 	}
-	for file := range options.Get("files").Items() {
-		if err := library.LoadFile(textOf(file)); err != nil {
+	names := slices.Collect(options.Get("file_names").Items())
+	for i, file := range slices.Collect(options.Get("files").Items()) {
+		name := fmt.Sprint("pattern file ", i+1)
+		if i < len(names) {
+			name = textOf(names[i])
+		}
+		if err := library.LoadFile(name, textOf(file)); err != nil {
 			return nil, err
 		}
 	}

@@ -8,6 +8,7 @@ package service
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -59,8 +60,17 @@ type Plugin struct {
 	Kafka *kafka.Producer
 	// Codec is nil for JSON lines.
 	Codec codec.Encoder
+
+	warned sync.Map // the messages of warnOnce
 	// Resources is where compiled patterns and time formats are shared with other instances and plugins.
 	Resources *shared.Table
+}
+
+// warnOnce logs a warning about the configuration, which every instance comes upon again.
+func (p *Plugin) warnOnce(message string) {
+	if _, isKnown := p.warned.LoadOrStore(message, true); !isKnown {
+		p.Log.Warn().Msg(message)
+	}
 }
 
 // Clock is the deadline of the guest that a session serves.

@@ -2,7 +2,6 @@ package grok
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/text/regex"
@@ -44,7 +43,7 @@ func (l *Library) Compile(pattern string, o Options) (*Pattern, error) {
 	if err := e.expand(pattern); err != nil {
 		return nil, err
 	}
-	re, err := regex.Compile(e.out.String(), regex.Options{DotAll: true, NamedOnly: true})
+	re, err := e.compile()
 	if err != nil {
 		return nil, e.locate(err)
 	}
@@ -71,12 +70,34 @@ func splitType(name string) (string, Type) {
 	return name, String
 }
 
+func (e *expansion) compile() (*regex.Regexp, error) {
+	return regex.Compile(e.out.String(), regex.Options{DotAll: true, NamedOnly: true})
+}
+
 // locate restates an error in the expanded text in terms of what was written.
 func (e *expansion) locate(err error) error {
 	var syntax *regex.Error
 	if !errors.As(err, &syntax) || len(e.pieces) == 0 {
 		return err
 	}
+	// A stray bracket shows up far from where it was written, so look for a definition that has the error by itself.
+	tried := map[string]bool{}
+	for _, name := range e.used {
+		if tried[name] {
+			continue
+		}
+		tried[name] = true
+		alone := expansion{library: e.library, options: e.options, open: []string{name}}
+		_ = alone.expand(e.library.definitions[name]) // it has been expanded before
+		var own *regex.Error
+		if _, err := alone.compile(); errors.As(err, &own) && own.Reason == syntax.Reason {
+			return alone.restate(own)
+		}
+	}
+	return e.restate(syntax)
+}
+
+func (e *expansion) restate(syntax *regex.Error) error {
 	var at piece
 	for _, p := range e.pieces {
 		if p.outOffset <= syntax.Offset {
@@ -85,13 +106,5 @@ func (e *expansion) locate(err error) error {
 	}
 	offset := at.offset + min(syntax.Offset-at.outOffset, at.length)
 	near := strings.ToValidUTF8(at.source[offset:min(len(at.source), offset+24)], "")
-	return within(at.name, &regex.Error{Reason: syntax.Reason, Offset: offset, Near: near})
-}
-
-// within names the definition that an error is in, unless it is in the pattern itself.
-func within(name string, err error) error {
-	if name == "" {
-		return err
-	}
-	return fmt.Errorf("in the definition of %s: %w", name, err)
+	return e.library.within(at.name, &regex.Error{Reason: syntax.Reason, Offset: offset, Near: near})
 }

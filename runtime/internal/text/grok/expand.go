@@ -1,6 +1,7 @@
 package grok
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,6 +20,7 @@ type expansion struct {
 	out     strings.Builder
 	open    []string // the definitions being expanded, outermost first
 	pieces  []piece
+	used    []string // the user's definitions that were expanded, innermost first
 }
 
 // piece records where a stretch of the output was written.
@@ -50,7 +52,7 @@ func (e *expansion) expand(source string) error {
 			return nil
 		}
 		if err := e.check(ref, source[ref.start:ref.end]); err != nil {
-			return within(owner, err)
+			return e.library.within(owner, err)
 		}
 		if err := e.insert(ref); err != nil {
 			return err
@@ -60,6 +62,9 @@ func (e *expansion) expand(source string) error {
 }
 
 func (e *expansion) insert(ref reference) error {
+	if e.library.lacksPattern(ref.name) {
+		return e.library.within(ref.name, errors.New("the line has no pattern; it must be a name, a space and a pattern"))
+	}
 	switch {
 	case ref.capture != "":
 		e.out.WriteString("(?<" + strings.TrimSuffix(ref.capture, ":string") + ">")
@@ -73,6 +78,9 @@ func (e *expansion) insert(ref reference) error {
 	err := e.expand(definition)
 	e.open = e.open[:len(e.open)-1]
 	e.out.WriteByte(')')
+	if _, isUsers := e.library.definitions[ref.name]; isUsers {
+		e.used = append(e.used, ref.name)
+	}
 	return err
 }
 

@@ -53,7 +53,7 @@ func TestCaptures(t *testing.T) {
 
 func TestLoadFile(t *testing.T) {
 	l := NewLibrary()
-	if err := l.LoadFile("\uFEFF# parcels\r\n\r\n  DEPOT\t [A-Z]{2}\r\n \t\r\nINT x#\\ \r\nPARCEL %{DEPOT:depot}/%{INT}"); err != nil {
+	if err := l.LoadFile("parcels", "\uFEFF# parcels\r\n\r\n  DEPOT\t [A-Z]{2}\r\n \t\r\nINT x#\\ \r\nPARCEL %{DEPOT:depot}/%{INT}"); err != nil {
 		t.Fatal(err)
 	}
 	if got := fields(mustCompile(t, l, `%{PARCEL:p}`), "HH/x# 1"); got != "p=HH/x# |depot=HH" {
@@ -62,9 +62,26 @@ func TestLoadFile(t *testing.T) {
 	if got := fields(mustCompile(t, NewLibrary(), `%{INT:n}`), "7"); got != "n=7" {
 		t.Errorf("another library changed: %q", got)
 	}
-	for text, want := range map[string]string{"A a\n\nB\n": "line 3", "\xff\xfeA\x00 \x00a\x00": "UTF-16"} {
-		if err := l.LoadFile(text); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q: got %v", text, err)
+	if err := l.LoadFile("wide", "\xff\xfeA\x00 \x00a\x00"); err == nil || !strings.Contains(err.Error(), "wide is not UTF-8") {
+		t.Errorf("UTF-16: %v", err)
+	}
+}
+
+func TestABadLineFailsOnlyItsUse(t *testing.T) {
+	l := NewLibrary()
+	lines := []string{"BARE", "OPEN (a", "SHUT a)", "CLASS [a", "LOST %{NOWHERE}", "LOOP %{LOOP}", "LATIN caf\xe9", "TYPE %{INT:n:big}"}
+	if err := l.LoadFile("dir/extra", strings.Join(lines, "\n")+"\n\x00\x00\nGOOD a+\n"); err != nil {
+		t.Fatal(err)
+	}
+	if got := fields(mustCompile(t, l, "%{GOOD:a}"), "baa"); got != "a=aa" {
+		t.Errorf("got %q", got)
+	}
+	for i, line := range lines {
+		name := strings.Fields(line)[0]
+		l.Define("OUTER", "(x%{"+name+"})")
+		want := fmt.Sprintf("in the definition of %s (dir/extra:%d): ", name, i+1)
+		if _, err := l.Compile("%{GOOD} %{OUTER}", Options{}); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
 		}
 	}
 }
@@ -101,7 +118,7 @@ func FuzzCompile(f *testing.F) {
 	f.Add("A %{INT:n:int}|%{B}\nB (?<b>x)", `%{A:[a][b]} %{WORD}`)
 	f.Fuzz(func(t *testing.T, file, pattern string) {
 		l := NewLibrary()
-		_ = l.LoadFile(file) // the lines before a bad one stay defined
+		_ = l.LoadFile("fuzz", file) // one that is not text defines nothing
 		p, err := l.Compile(pattern, Options{})
 		if err != nil {
 			return

@@ -25,10 +25,10 @@ var (
 var ownDefinitions = sync.OnceValue(func() map[string]string { return parsed(basePatterns, httpdPatterns, syslogPatterns) })
 
 func parsed(files ...string) map[string]string {
-	l := Library{definitions: map[string]string{}}
+	l := Library{definitions: map[string]string{}, origins: map[string]origin{}}
 	for _, text := range files {
-		if err := l.LoadFile(text); err != nil {
-			panic("bundled grok patterns: " + err.Error())
+		if err := l.LoadFile("bundled patterns", text); err != nil {
+			panic(err)
 		}
 	}
 	return l.definitions
@@ -40,11 +40,21 @@ type Library struct {
 	// definitions are the user's, which come before those of bundled, in order.
 	definitions map[string]string
 	bundled     []func() map[string]string
+	// origins has the file and line of each definition that came from a file.
+	origins map[string]origin
 }
 
 // NewLibrary returns the bundled patterns. It compiles nothing.
 func NewLibrary() *Library {
-	return &Library{map[string]string{}, []func() map[string]string{ownDefinitions, vendorDefinitions}}
+	return &Library{
+		definitions: map[string]string{}, origins: map[string]origin{},
+		bundled: []func() map[string]string{ownDefinitions, vendorDefinitions},
+	}
+}
+
+type origin struct {
+	file string
+	line int
 }
 
 // UseECS makes the bundled patterns give ECS field names.
@@ -86,19 +96,23 @@ func (l *Library) loadFileAt(path string) error {
 	if err != nil {
 		return err
 	}
-	if err := l.LoadFile(string(text)); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return nil
+	return l.LoadFile(path, string(text))
 }
 
 // Define adds a pattern or replaces one, also where other patterns refer to it.
-func (l *Library) Define(name, pattern string) { l.definitions[name] = pattern }
+func (l *Library) Define(name, pattern string) {
+	l.definitions[name] = pattern
+	delete(l.origins, name)
+}
 
 // LoadFile defines the patterns in the text of a pattern file: on each line a
 // name, blanks and the pattern. As in Logstash, blanks at the end of a line
-// belong to the pattern.
-func (l *Library) LoadFile(text string) error {
+// belong to the pattern. A bad line is an error only for the patterns that use
+// it, and that error names the file and the line.
+func (l *Library) LoadFile(file, text string) error {
+	if strings.IndexByte(text[:min(len(text), 4)], 0) >= 0 {
+		return fmt.Errorf("%s is not UTF-8 text (it may be UTF-16)", file)
+	}
 	number := 0
 	for line := range strings.Lines(strings.TrimPrefix(text, "\uFEFF")) {
 		number++
@@ -110,13 +124,25 @@ func (l *Library) LoadFile(text string) error {
 		if i := strings.IndexAny(line, " \t"); i >= 0 {
 			name, pattern = line[:i], strings.TrimLeft(line[i:], " \t")
 		}
-		switch {
-		case strings.ContainsRune(name, 0):
-			return fmt.Errorf("line %d: the file is not UTF-8 text (it may be UTF-16)", number)
-		case pattern == "":
-			return fmt.Errorf("line %d: %.60q has no pattern; a line is a name, a space and a pattern", number, name)
-		}
-		l.Define(name, pattern)
+		l.definitions[name] = pattern
+		l.origins[name] = origin{file, number}
 	}
 	return nil
+}
+
+// lacksPattern reports whether a name stands alone on its line of a pattern file.
+func (l *Library) lacksPattern(name string) bool {
+	_, isFromFile := l.origins[name]
+	return isFromFile && l.definitions[name] == ""
+}
+
+// within names the definition that an error is in, unless it is in the pattern itself.
+func (l *Library) within(name string, err error) error {
+	if name == "" {
+		return err
+	}
+	if at, ok := l.origins[name]; ok {
+		return fmt.Errorf("in the definition of %s (%s:%d): %w", name, at.file, at.line, err)
+	}
+	return fmt.Errorf("in the definition of %s: %w", name, err)
 }

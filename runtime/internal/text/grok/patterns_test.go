@@ -62,6 +62,52 @@ func TestCorrectedVendorPatterns(t *testing.T) {
 	}
 }
 
+func TestAccessLogsAsServersWriteThem(t *testing.T) {
+	cloudFront := func(edge, host, forwarded string) string {
+		return strings.Join([]string{"2025-03-04", "09:10:11", edge, "512", "192.0.2.1", "GET", "d1.cloudfront.net", "/a", "200", "-", "curl/8", "-", "-",
+			"Hit", "id==", host, "https", "90", "0.002", forwarded, "TLSv1.3", "TLS_AES_128_GCM_SHA256", "Hit", "HTTP/2.0", "-", "-", "50000", "0.001", "Hit", "text/html", "9", "-", "-"}, "\t")
+	}
+	apache := func(user string) string {
+		return `192.0.2.1 - ` + user + ` [04/Mar/2025:09:10:11 +0000] "GET / HTTP/1.1" 401 5 "-" "a"`
+	}
+	for _, c := range [][3]string{
+		{"CLOUDFRONT_ACCESS_LOG", cloudFront("FRA56-P3", "a.example", "-"), "[x_edge_location]=FRA56-P3|"},
+		{"CLOUDFRONT_ACCESS_LOG", cloudFront("LAX1", "a_b.example:443", "192.0.2.7,%20192.0.2.8"), "[forwarded_ip]=192.0.2.7|"},
+		{"CLOUDFRONT_ACCESS_LOG", cloudFront("SEA19-C1", "-", "unknown"), "[x_edge_location]=SEA19-C1|"},
+		{"ELB_ACCESS_LOG", `2025-03-04T09:10:11.5Z lb 192.0.2.1:2817 10.0.0.1:80 0.001 0.002 0.003 - - 82 305 "- - - " "-" - -`, "[size]=305"},
+		{"S3_ACCESS_LOG", `0a1b logs [04/Mar/2025:09:10:11 +0000] - AmazonS3 3E57 S3.EXPIRE.OBJECT a.gz "-" - - - 7 - - "-" "-" -`, "[key]=a.gz|"},
+		{"COMBINEDAPACHELOG", apache(`""`), `=""|`},
+		{"COMBINEDAPACHELOG", apache(`CORP\\kim`), `=CORP\\kim|`},
+		{"COMBINEDAPACHELOG", apache(`j\xc3\xb6rg+1`), `=j\xc3\xb6rg+1|`},
+	} {
+		for _, ecs := range []bool{false, true} {
+			l := NewLibrary()
+			if ecs {
+				l.UseECS()
+			}
+			if got := fields(mustCompile(t, l, "^%{"+c[0]+"}$"), c[1]); !strings.Contains(got, c[2]) {
+				t.Errorf("%s (ECS: %v) on %q:\n got %s\nwant %s", c[0], ecs, c[1], got, c[2])
+			}
+		}
+	}
+}
+
+func TestManyGreedyFieldsMatch(t *testing.T) {
+	var parts, values, want []string
+	for i := range 18 {
+		parts = append(parts, fmt.Sprintf("%%{GREEDYDATA:f%d}", i))
+		values = append(values, fmt.Sprint("v", i))
+		want = append(want, fmt.Sprintf("f%d=v%d", i, i))
+	}
+	p := mustCompile(t, NewLibrary(), strings.Join(parts, ","))
+	if got := fields(p, strings.Join(values, ",")); got != strings.Join(want, "|") {
+		t.Errorf("got %s", got)
+	}
+	if got := fields(p, strings.Join(values[1:], ",")); got != noMatch {
+		t.Errorf("with a field too few: got %s", got)
+	}
+}
+
 func TestDiagnose(t *testing.T) {
 	d := Diagnoser{Library: NewLibrary()}
 	for _, c := range [][3]string{

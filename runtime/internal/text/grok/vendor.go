@@ -23,20 +23,34 @@ var vendorDefinitions = sync.OnceValue(func() map[string]string {
 // ecsDefinitions replace those of our own patterns that capture fields.
 var ecsDefinitions = sync.OnceValue(func() map[string]string {
 	l := Library{definitions: imported(patterns.Httpd, patterns.Syslog)}
+	delete(l.definitions, "HTTPDUSER") // ours captures nothing either, and accepts more
 	maps.Copy(l.definitions, parsed(ecsPatterns))
 	return l.definitions
 })
 
-// corrections mend go-grok's typos: by pattern, the wrong text and the right. One that no longer applies does nothing.
-var corrections = map[string][2]string{
+// corrections mend go-grok's typos, and widen fields to what the products really write: by pattern,
+// pairs of the wrong text and the right. One that no longer applies does nothing.
+var corrections = map[string][]string{
 	"IPTABLES":         {`A-Fa-f0-9{2}`, `\h\h`},
 	"CISCOFW733100":    {`\\s*`, `\[\s*`},
 	"EXIM_REMOTE_HOST": {`\(%{NOTSPACE:source.host.name}\)`, `(?![(\[])%{NOTSPACE:source.host.name}`},
+	"CLOUDFRONT_ACCESS_LOG": {
+		`%{WORD:aws.cloudfront.x_edge_location}`, `%{NOTSPACE:aws.cloudfront.x_edge_location}`, // FRA56-P3
+		`%{HOSTNAME:aws.cloudfront.http.request.host}`, `(?:-|%{NOTSPACE:aws.cloudfront.http.request.host})`, // as the client sent it
+		`%{IP:network.forwarded_ip})`, `%{IP:network.forwarded_ip}[^\t]*|[^\t]+)`, // a list, whose first is the client; or any text
+	},
+	// A TCP listener has no status and no request, and neither has a request that could not be parsed.
+	"ELB_V1_HTTP_LOG": {
+		` %{INT:http.response.status_code:int} `, ` (?:-|%{INT:http.response.status_code:int}) `,
+		`"%{ELB_REQUEST_LINE}"`, `"(?:%{ELB_REQUEST_LINE}|- [^"]*)"`,
+	},
+	// Lifecycle and replication operations have no request line.
+	"S3_ACCESS_LOG": {`(?:-|"%{S3_REQUEST_LINE`, `(?:-|"-"|"%{S3_REQUEST_LINE`},
 }
 
 func corrected(name, pattern string) string {
-	if c, ok := corrections[name]; ok {
-		pattern = strings.ReplaceAll(pattern, c[0], c[1])
+	if pairs, ok := corrections[name]; ok {
+		pattern = strings.NewReplacer(pairs...).Replace(pattern)
 	}
 	// Several sets have these: a group that also takes a colon, and scratch captures that would be written out.
 	return strings.NewReplacer("(:?", "(?:", ":metadata.", ":@metadata.").Replace(pattern)

@@ -8,10 +8,11 @@ import (
 // compiler turns a tree into instructions, last first, so that each is made
 // knowing its successor.
 type compiler struct {
-	re      *Regexp
-	classes map[string]*class
-	byNode  map[*node]*class
-	work    int
+	re       *Regexp
+	classes  map[string]*class
+	byNode   map[*node]*class
+	work     int
+	loopSlot int32 // for the instructions being added
 }
 
 func compile(t *tree) (*Regexp, bool) {
@@ -28,6 +29,7 @@ func (c *compiler) tooLarge() bool {
 
 func (c *compiler) add(in inst) *inst {
 	in.id = int32(len(c.re.program))
+	in.loopSlot = c.loopSlot
 	c.re.program = append(c.re.program, &in)
 	return &in
 }
@@ -190,7 +192,11 @@ func (c *compiler) round(body *node, head, exit *inst) *inst {
 	}
 	slot := c.newSlots(1)
 	check := c.add(inst{op: opProgress, slot: slot, next: head, alt: exit})
-	return c.add(inst{op: opSaveUndo, slot: slot, next: c.emit(body, check, true)})
+	outer := c.loopSlot
+	c.loopSlot = slot
+	entry := c.emit(body, check, true)
+	c.loopSlot = outer
+	return c.add(inst{op: opSaveUndo, slot: slot, next: entry})
 }
 
 func (c *compiler) look(n *node, next *inst, undo bool) *inst {

@@ -120,7 +120,7 @@ func (g *generator) subject() string {
 }
 
 func TestAgreesWithRegexp2(t *testing.T) {
-	var m Matcher
+	var m, memoizing Matcher
 	matches := 0
 	const patterns, subjects = 5000, 12
 	for seed := range uint64(patterns) {
@@ -159,6 +159,10 @@ func TestAgreesWithRegexp2(t *testing.T) {
 			}
 			if !slices.Equal(m.Spans(), want) {
 				t.Errorf("%s on %q from %d: got %v, want %v", p.ruby, s, offsets[from], m.Spans(), want)
+				break
+			}
+			if got := findMemoized(&memoizing, re, s, int(offsets[from])); !slices.Equal(got, want) {
+				t.Errorf("%s on %q from %d, remembering failures: got %v, want %v", p.ruby, s, offsets[from], got, want)
 				break
 			}
 		}

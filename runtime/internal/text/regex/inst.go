@@ -28,6 +28,8 @@ const (
 	opCutFail         // undo everything since opLookNot, and fail
 	opBack            // step back min characters
 	opBackref
+	opMemo    // fail if what is next has failed here before; slot is its row of the table
+	opMemoRun // an unbounded opRun that does the same
 
 	// The rest are assertions: they test the position and change nothing.
 	opBoundary
@@ -61,6 +63,8 @@ type inst struct {
 	skip   *class // what opLazyRun can pass without trying next
 	groups []int  // of opBackref
 	fold   bool   // of opBackref
+	// loopSlot has the start of the current pass of the innermost loop around this that can take no text.
+	loopSlot int32
 
 	// The instruction can lead to a match only where the next byte is in
 	// first and the byte before is in after.
@@ -80,6 +84,9 @@ type choice struct {
 }
 
 const noRetry = -1
+
+// noLoop is no loop's slot, since the first slots belong to the whole match.
+const noLoop = 0
 
 func (in *inst) isAssertion() bool { return in.op >= opBoundary }
 

@@ -30,6 +30,9 @@ type Matcher struct {
 	spans  int // how many of the slots belong to groups
 	left   int // steps; below zero when they have run out
 	used   int
+
+	failed   []uint64 // a row of bits for each memo, with one for each position
+	rowWords int
 }
 
 // Find looks for the leftmost match that starts at or after byte from, which
@@ -42,7 +45,13 @@ func (m *Matcher) Find(re *Regexp, subject string, from, budget int) Result {
 	if len(subject) >= math.MaxInt32 {
 		result = OutOfSteps
 	} else if from >= 0 && len(subject)-from >= re.plan.minBytes {
+		held := budget - budget/plainShare
+		m.left -= held
 		result = m.search(re, subject, from)
+		m.left += held
+		if result == OutOfSteps && m.left > 0 {
+			result = m.searchMemoized(re, subject, from)
+		}
 	}
 	m.used = budget - max(m.left, 0)
 	if result == Match {

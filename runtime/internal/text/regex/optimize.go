@@ -72,8 +72,8 @@ func (in *inst) peeked(bytes byteSet) byteSet {
 	return bytes.and(in.class.may)
 }
 
-// optimize rewrites an analyzed program into a faster one with the same results.
-func optimize(program []*inst, spareSlot int32) {
+// tuneRuns spares the runs of an analyzed program the choices that cannot lead to a match.
+func tuneRuns(program []*inst) {
 	for _, in := range program {
 		switch in.op {
 		case opRun, opASCIIRun:
@@ -82,6 +82,10 @@ func optimize(program []*inst, spareSlot int32) {
 			in.skip = in.skippable()
 		}
 	}
+}
+
+// optimize rewrites an analyzed program into a faster one with the same results.
+func optimize(program []*inst, spareSlot int32) {
 	for _, in := range program {
 		fuseSaves(in, spareSlot)
 	}

@@ -4,7 +4,8 @@
 // A pattern is parsed into a tree (parse.go), compiled into a graph of
 // instructions (compile.go), tuned by what may follow each instruction
 // (optimize.go, table.go) and run (exec.go) at each start that the search
-// (matcher.go) cannot rule out.
+// (matcher.go) cannot rule out. A search that takes long starts again, and
+// remembers where it has failed (memo.go).
 //
 // A byte that is not valid UTF-8 is one character, U+FFFD.
 package regex
@@ -12,6 +13,7 @@ package regex
 import (
 	"fmt"
 	"strings"
+	"sync"
 )
 
 // MaxPatternBytes is the size of the longest pattern that Compile accepts.
@@ -41,6 +43,10 @@ type Regexp struct {
 	slots   int     // two per group, then the scratch slots
 	table   []int32 // the moves of opTable
 	plan    searchPlan
+
+	// memoized is the same pattern with its failures remembered, compiled on first use.
+	memoized func() *Regexp
+	memoRows int
 }
 
 // Error says why a pattern was refused.
@@ -64,6 +70,7 @@ func Compile(pattern string, o Options) (*Regexp, error) {
 	if len(pattern) > MaxPatternBytes {
 		return nil, errorAt(pattern, 0, "pattern is longer than %d bytes", MaxPatternBytes)
 	}
+	pattern = strings.Clone(pattern) // it is kept, and may be a view of an event
 	t, err := parse(pattern, o)
 	if err != nil {
 		return nil, err
@@ -74,8 +81,10 @@ func Compile(pattern string, o Options) (*Regexp, error) {
 	}
 	analyze(re.program)
 	re.plan = planSearch(t, re)
+	tuneRuns(re.program)
 	optimize(re.program, re.spareSlot())
 	buildTable(re)
+	re.memoized = sync.OnceValue(func() *Regexp { return compileMemoized(pattern, o, re.plan) })
 	return re, nil
 }
 

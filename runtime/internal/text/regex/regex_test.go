@@ -117,9 +117,8 @@ func TestPathologicalPatternsCostTheirBudget(t *testing.T) {
 	var m Matcher
 	next := mustCompile(t, `(a)!`)
 	for pattern, s := range map[string]string{
-		`(a+)+$`:           strings.Repeat("a", 100) + "!",
-		`(?:a|a)*\d`:       strings.Repeat("a", 100) + "!",
-		`a.*a.*a.*\d`:      strings.Repeat("a", 5000) + "!",
+		`(a+)+\1$`:         strings.Repeat("a", 100) + "!",
+		`(?:a.*){99}\d`:    strings.Repeat("a", 5000) + "!",
 		`(?:(?=a*)a)*+\d`:  strings.Repeat("a", 5000) + "!",
 		`(?<=\w{4000}\d)a`: strings.Repeat("a", 5000) + "!",
 		`(a*)\1\1\d`:       strings.Repeat("a", 5000) + "!",

@@ -10,13 +10,14 @@ const (
 type frame struct {
 	id  int32 // of an instruction, or a slot to restore
 	pos int32
-	// floor is resume, restore, or the lowest end of the run id.
+	// floor is resume, restore, remember, or the lowest end of the run id.
 	floor int32
 }
 
 const (
-	resume  = -1
-	restore = -2
+	resume   = -1
+	restore  = -2
+	remember = -3 // that the instruction id has failed at pos
 )
 
 // push reports false, having done nothing, when the stack has to grow first.
@@ -62,6 +63,8 @@ func (m *Matcher) backtrack(re *Regexp, s string) (*inst, int) {
 		switch f.floor {
 		case restore:
 			m.slots[f.id] = f.pos
+		case remember:
+			m.markFailed(re.program[f.id], s, int(f.pos))
 		case resume:
 			m.height--
 			return re.program[f.id], int(f.pos)

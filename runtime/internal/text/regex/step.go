@@ -9,7 +9,7 @@ import (
 // step runs an instruction that exec leaves alone because it needs a call. It
 // returns the next instruction and position, or nil for failure.
 func (m *Matcher) step(in *inst, s string, pos, from int) (*inst, int) {
-	if m.height == len(m.stack) && !m.grow() { // no instruction pushes twice
+	if m.height == len(m.stack) && !m.grow() { // room for one push
 		return nil, 0
 	}
 	switch in.op {
@@ -48,6 +48,12 @@ func (m *Matcher) step(in *inst, s string, pos, from int) (*inst, int) {
 		}
 	case opBackref:
 		return m.backref(in, s, pos)
+	case opMemo:
+		if m.enter(in, pos) {
+			return in.next, pos
+		}
+	case opMemoRun:
+		return m.memoRun(in, s, pos)
 	default:
 		if in.holds(s, pos, from) {
 			return in.next, pos

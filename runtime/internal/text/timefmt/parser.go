@@ -11,8 +11,7 @@ type formatKind uint8
 const (
 	patternFormat formatKind = iota
 	isoFormat
-	unixFormat
-	unixMillisFormat
+	epochFormat
 	taiFormat
 )
 
@@ -22,6 +21,8 @@ type Parser struct {
 	steps  []step
 	shape  shape
 	fields fieldSet // those that the steps fill
+	// unitDigits is 0, 3, 6 or 9 for an epoch in seconds, milliseconds, microseconds or nanoseconds.
+	unitDigits int
 }
 
 type stepKind uint8
@@ -49,8 +50,9 @@ type step struct {
 	literal   string
 }
 
-// NewParser compiles a Joda-Time pattern, or one of ISO8601, UNIX, UNIX_MS and
-// TAI64N. The locale is a tag such as fr, fr-FR or fr_FR; "" is English.
+// NewParser compiles a Joda-Time pattern, or one of ISO8601, UNIX, UNIX_MS, UNIX_US,
+// UNIX_NS and TAI64N. A strftime format is refused with a *StrftimeError.
+// The locale is a tag such as fr, fr-FR or fr_FR; "" is English.
 func NewParser(format, locale string) (*Parser, error) {
 	lang, err := findLanguage(locale)
 	if err != nil {
@@ -60,11 +62,18 @@ func NewParser(format, locale string) (*Parser, error) {
 	case "ISO8601":
 		return &Parser{kind: isoFormat}, nil
 	case "UNIX":
-		return &Parser{kind: unixFormat}, nil
+		return &Parser{kind: epochFormat}, nil
 	case "UNIX_MS":
-		return &Parser{kind: unixMillisFormat}, nil
+		return &Parser{kind: epochFormat, unitDigits: 3}, nil
+	case "UNIX_US":
+		return &Parser{kind: epochFormat, unitDigits: 6}, nil
+	case "UNIX_NS":
+		return &Parser{kind: epochFormat, unitDigits: 9}, nil
 	case "TAI64N":
 		return &Parser{kind: taiFormat}, nil
+	}
+	if joda, is := fromStrftime(format); is {
+		return nil, &StrftimeError{Format: format, Joda: joda}
 	}
 	p, err := compileParser(format, lang)
 	if err != nil {
@@ -176,26 +185,37 @@ func compileYear(t token, beforeNumber bool) step {
 
 // Parse reads the whole of text and cuts the result to milliseconds.
 //
-// isNumber says that text spells a JSON number, which only UNIX and UNIX_MS
+// isNumber says that text spells a JSON number, which only the UNIX formats
 // accept. Text without a zone of its own is local to zone; nil means UTC.
 // now supplies a missing year, and the century of a two-digit one.
 func (p *Parser) Parse(text string, isNumber bool, zone *time.Location, now time.Time) (time.Time, bool) {
+	return p.ParseDecimals(text, isNumber, zone, now, 3)
+}
+
+// ParseDecimals is Parse with the result cut to that many decimals of a second, from 0 to 9.
+func (p *Parser) ParseDecimals(text string, isNumber bool, zone *time.Location, now time.Time, decimals int) (t time.Time, ok bool) {
 	switch {
-	case p.kind == unixFormat:
-		return parseUnix(text, isNumber)
-	case p.kind == unixMillisFormat:
-		return parseUnixMillis(text, isNumber)
+	case p.kind == epochFormat:
+		return parseEpoch(text, isNumber, p.unitDigits, decimals)
 	case isNumber:
-		return time.Time{}, false
 	case p.kind == taiFormat:
-		return parseTAI64N(text)
+		t, ok = parseTAI64N(text)
 	case p.kind == isoFormat:
-		t, ok := ParseISO8601(text, zone)
-		if !ok {
-			return t, false
-		}
-		return instant(t.Unix(), t.Nanosecond()/1e6*1e6)
+		t, ok = ParseISO8601(text, zone)
+	default:
+		t, ok = p.parsePattern(text, zone, now)
 	}
+	if !ok {
+		return time.Time{}, false
+	}
+	nanos := t.Nanosecond()
+	if nanos != 0 {
+		nanos -= nanos % powerOfTen(9-decimals)
+	}
+	return instant(t.Unix(), nanos)
+}
+
+func (p *Parser) parsePattern(text string, zone *time.Location, now time.Time) (time.Time, bool) {
 	r := reading{zone: zone}
 	steps, at := p.steps, 0
 	if p.shape.scan(&r, text) {

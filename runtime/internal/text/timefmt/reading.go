@@ -124,7 +124,7 @@ func (r *reading) resolve(fields fieldSet, now time.Time) (time.Time, bool) {
 		hour = 0
 	}
 	local := int64(days)*secondsPerDay + int64(hour*3600+r.get(minuteField)*60+r.get(secondField))
-	nanos := r.get(nanosField) / 1e6 * 1e6
+	nanos := r.get(nanosField)
 	if fields.has(offsetField) {
 		return instant(local-int64(r.get(offsetField)), nanos)
 	}
