@@ -11,6 +11,7 @@ func TestShownURLKeepsWordsAndBlanksTokens(t *testing.T) {
 	for path, want := range map[string]string{
 		"/elasticsearch/_bulk?key=k":       "/elasticsearch/_bulk",
 		"/services/T0123ABCD/x7Kq9mZ2pL4w": "/services/***/***",
+		"/hooks/two-words":                 "/hooks/***",
 		"/v2/sesame":                       "/v2/***",
 	} {
 		p := &Prepared{client: client, origin: "http://search:9200"}
