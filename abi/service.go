@@ -34,6 +34,9 @@ const (
 	ServiceRetryWait       = "retry.wait"
 )
 
+// KafkaRefused takes the place of an op in the result of ServiceKafkaProduce, for a message in a batch that a broker refused.
+const KafkaRefused = 0
+
 // Status is how one job of a batch service went.
 type Status uint8
 

@@ -22,6 +22,8 @@ func kafkaSchema() abi.Plugin {
 		{Name: "client_id", Type: abi.TypeString, Default: "wasmpipe", Description: "The name that brokers know this client by."},
 		{Name: "auto_offset_reset", Type: abi.TypeString, Default: "earliest", Choices: []string{"earliest", "latest"},
 			Description: "Where to start in a partition for which the group has committed nothing."},
+		{Name: "partition_assignment_strategy", Type: abi.TypeString, Default: "cooperative_sticky", Choices: []string{"cooperative_sticky", "sticky", "range", "round_robin"},
+			Description: "How the group shares out partitions. Every member must support it."},
 		{Name: "session_timeout", Type: abi.TypeDuration, Default: "10s", Description: "How long the group waits for a member that has died."},
 		{Name: "sasl_mechanism", Type: abi.TypeString, Default: "PLAIN", Choices: []string{"PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"},
 			Description: "How the user and password of an auth block are sent."},
@@ -54,7 +56,8 @@ func newKafka(b base) (record.Input, error) {
 	s := kafka.Subscription{
 		Cluster: kafka.Cluster{Servers: servers, ClientID: text("client_id"), Mechanism: text("sasl_mechanism")},
 		Group:   text("group_id"), Topics: b.texts("topics"), Pattern: text("topics_pattern"),
-		FromEnd: text("auto_offset_reset") == "latest", SessionTimeout: time.Duration(b.number("session_timeout")),
+		Strategy: text("partition_assignment_strategy"),
+		FromEnd:  text("auto_offset_reset") == "latest", SessionTimeout: time.Duration(b.number("session_timeout")),
 	}
 	if (len(s.Topics) == 0) == (s.Pattern == "") {
 		return nil, errors.New("give either topics or topics_pattern")
@@ -73,7 +76,7 @@ func newKafka(b base) (record.Input, error) {
 	}
 	k := &kafkaInput{base: b}
 	k.decoder = b.decoding.NewDecoder(nil, func(c *record.Chunk) error { return k.emit(c) })
-	k.consumer, err = kafka.NewConsumer(access, s, b.Log)
+	k.consumer, err = kafka.NewConsumer(access, s, b.Log, b.Problems)
 	return k, err
 }
 
@@ -85,7 +88,8 @@ func (k *kafkaInput) Close() error { return k.consumer.Close() }
 
 func (k *kafkaInput) Source(topic string, partition int32) *record.Source {
 	source := k.source("", true)
-	source.Origin.Topic, source.Origin.Partition = topic, partition
+	source.Origin.Topic = topic
+	source.Origin.Partition = partition
 	return source
 }
 

@@ -24,13 +24,13 @@ type Access struct {
 	common   []kgo.Opt
 	isTLS    bool
 	redactor security.Redactor
-	// troubles is for what repeats for as long as a broker is down.
-	troubles zerolog.Logger
+	// sampledLog is for warnings that repeat for as long as a broker is down.
+	sampledLog zerolog.Logger
 }
 
 // NewAccess checks the auth and tls blocks, of which either may be nil.
 func NewAccess(auth *security.Auth, secure *security.TLS, log zerolog.Logger) (*Access, error) {
-	a := &Access{auth: auth, isTLS: secure != nil, troubles: log.Sample(&zerolog.BurstSampler{Burst: 5, Period: 10 * time.Second})}
+	a := &Access{auth: auth, isTLS: secure != nil, sampledLog: log.Sample(&zerolog.BurstSampler{Burst: 5, Period: 10 * time.Second})}
 	a.common = []kgo.Opt{kgo.WithLogger(clientLog{a}), kgo.DisableClientMetrics()}
 	if auth != nil {
 		if auth.User == "" || auth.Password == "" || len(auth.Header) > 0 {
@@ -66,7 +66,7 @@ type Cluster struct {
 	Mechanism string
 }
 
-// options must be given at least one server, or the library would pick one.
+// options returns what consumers and producers have in common. It requires a server, since the library would default to localhost.
 func (a *Access) options(c Cluster) ([]kgo.Opt, error) {
 	if len(c.Servers) == 0 {
 		return nil, errors.New("there are no bootstrap servers")
@@ -76,11 +76,12 @@ func (a *Access) options(c Cluster) ([]kgo.Opt, error) {
 		return options, nil
 	}
 	var mechanism sasl.Mechanism
-	switch login := (scram.Auth{User: a.auth.User, Pass: a.auth.Password}); c.Mechanism {
+	login := scram.Auth{User: a.auth.User, Pass: a.auth.Password}
+	switch c.Mechanism {
 	case "PLAIN":
 		mechanism = plain.Auth{User: login.User, Pass: login.Pass}.AsMechanism()
 		if !a.isTLS {
-			a.troubles.Warn().Msg("SASL PLAIN without a tls block sends the password unencrypted")
+			a.sampledLog.Warn().Msg("SASL PLAIN without a tls block sends the password unencrypted")
 		}
 	case "SCRAM-SHA-256":
 		mechanism = login.AsSha256Mechanism()
@@ -98,7 +99,7 @@ type clientLog struct{ access *Access }
 func (clientLog) Level() kgo.LogLevel { return kgo.LogLevelWarn }
 
 func (l clientLog) Log(_ kgo.LogLevel, message string, pairs ...any) {
-	entry := l.access.troubles.Warn()
+	entry := l.access.sampledLog.Warn()
 	for ; len(pairs) >= 2; pairs = pairs[2:] {
 		key := fmt.Sprint(pairs[0])
 		if key == "err" {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/rs/zerolog"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -17,13 +16,9 @@ import (
 const (
 	commitPeriod  = time.Second
 	commitTimeout = 5 * time.Second
-	// revokeGrace is how long a rebalance waits for events that are under way.
-	// With commitTimeout it is far below the minute after which a group goes on without a member.
-	revokeGrace  = 3 * time.Second
-	leaveTimeout = 2 * time.Second
 )
 
-func (c *Consumer) keepCommitting(ctx context.Context) {
+func (c *Consumer) commitPeriodically(ctx context.Context) {
 	ticker := time.NewTicker(commitPeriod)
 	defer ticker.Stop()
 	for {
@@ -31,92 +26,74 @@ func (c *Consumer) keepCommitting(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
-		case <-c.ledger.due:
+		case <-c.offsets.commitNow:
 		}
 		attempt, cancel := context.WithTimeout(ctx, commitTimeout)
-		c.commit(attempt, c.client)
+		c.commit(attempt)
 		cancel()
 	}
 }
 
+// commitWithin commits, but returns when ctx ends even if the commit is stuck in a sync, which cannot be interrupted.
+func (c *Consumer) commitWithin(ctx context.Context) {
+	attempt, cancel := context.WithTimeout(ctx, commitTimeout)
+	go func() {
+		defer cancel()
+		c.commit(attempt)
+	}()
+	<-attempt.Done()
+}
+
 // commit saves the safe offsets. What it cannot save stays for the next time.
-func (c *Consumer) commit(ctx context.Context, client *kgo.Client) {
+func (c *Consumer) commit(ctx context.Context) {
 	c.commitMu.Lock()
 	defer c.commitMu.Unlock()
-	// The marks come first, so that the sync covers all that they do.
-	marks := c.ledger.marks()
-	if len(marks) == 0 || c.syncErr != nil || ctx.Err() != nil {
+	// The checkpoints are taken before the sync, so that it covers all their events.
+	checkpoints := c.offsets.checkpoints()
+	if len(checkpoints) == 0 || c.syncErr.Load() != nil || ctx.Err() != nil {
 		return
 	}
 	if err := c.sink.SyncOutputs(); err != nil {
 		if !errors.Is(err, record.ErrOutputLost) {
 			return // the output reports it, and writes its events again
 		}
-		c.syncErr = fmt.Errorf("syncing the outputs before a commit: %w", err)
-		c.fail(c.syncErr)
+		// No commit may follow: a later sync could succeed without having written what this one lost.
+		err = fmt.Errorf("syncing the outputs before a commit: %w", err)
+		c.syncErr.Store(&err)
+		c.fail(err)
 		return
 	}
-	accepted := map[partitionID]bool{}
-	var failure error
-	client.CommitOffsetsSync(ctx, c.ledger.offsets(marks), func(_ *kgo.Client, _ *kmsg.OffsetCommitRequest, response *kmsg.OffsetCommitResponse, err error) {
-		if failure = err; err != nil {
+	accepted, err := c.sendCommit(ctx, c.offsets.offsetsOf(checkpoints))
+	for _, each := range checkpoints {
+		if accepted[each.assignment.id] {
+			c.offsets.noteCommitted(each)
+		}
+	}
+	switch {
+	case err == nil:
+		c.problems.Clear(cannotCommit)
+	case !errors.Is(err, context.Canceled) && !errors.Is(err, kerr.RebalanceInProgress):
+		c.problems.Raise(cannotCommit, c.access.explain(err))
+	}
+}
+
+// sendCommit returns the partitions whose offsets the broker accepted, and the error of any other.
+func (c *Consumer) sendCommit(ctx context.Context, offsets map[string]map[int32]kgo.EpochOffset) (accepted map[partitionID]bool, failure error) {
+	accepted = map[partitionID]bool{}
+	c.awaitClient().CommitOffsetsSync(ctx, offsets, func(_ *kgo.Client, _ *kmsg.OffsetCommitRequest, response *kmsg.OffsetCommitResponse, err error) {
+		if err != nil {
+			failure = err
 			return
 		}
 		for _, topic := range response.Topics {
 			for _, partition := range topic.Partitions {
-				err := kerr.ErrorForCode(partition.ErrorCode)
-				if accepted[partitionID{topic.Topic, partition.Partition}] = err == nil; err != nil {
+				if err := kerr.ErrorForCode(partition.ErrorCode); err != nil {
 					failure = err
+				} else {
+					accepted[partitionID{topic.Topic, partition.Partition}] = true
 				}
 			}
 		}
 	})
-	for _, m := range marks {
-		if accepted[m.tenure.id] {
-			c.ledger.saved(m)
-		}
-	}
-	if failure != nil && !errors.Is(failure, context.Canceled) && !errors.Is(failure, kerr.RebalanceInProgress) {
-		c.access.troubles.Warn().Str(zerolog.ErrorFieldName, c.access.redactor.Text(failure.Error())).Msg("Cannot commit offsets to Kafka")
-	}
-}
-
-func (c *Consumer) assigned(_ context.Context, _ *kgo.Client, partitions map[string][]int32) {
-	if c.ledger.assign(partitions); len(partitions) > 0 {
-		c.log.Info().Interface("partitions", partitions).Msg("Kafka partitions assigned")
-	}
-}
-
-// revoked hands partitions on with as few duplicates as a bounded wait allows.
-func (c *Consumer) revoked(ctx context.Context, client *kgo.Client, partitions map[string][]int32) {
-	leaving := c.ledger.leave(partitions)
-	if len(leaving) == 0 {
-		return
-	}
-	c.log.Info().Interface("partitions", partitions).Msg("Kafka partitions revoked")
-	grace, cancel := context.WithTimeout(ctx, revokeGrace)
-	defer cancel()
-	c.ledger.awaitSafe(grace, leaving)
-
-	// A sync cannot be interrupted, and a slow disk must not hold up the whole group.
-	attempt, ended := context.WithTimeout(ctx, commitTimeout)
-	go func() {
-		defer ended()
-		c.commit(attempt, client)
-	}()
-	<-attempt.Done()
-	c.release(leaving)
-}
-
-func (c *Consumer) lost(_ context.Context, _ *kgo.Client, partitions map[string][]int32) {
-	if leaving := c.ledger.leave(partitions); len(leaving) > 0 {
-		c.log.Warn().Interface("partitions", partitions).Msg("Kafka partitions lost; joining the group again")
-		c.release(leaving)
-	}
-}
-
-func (c *Consumer) release(tenures []*tenure) {
-	if repeated := c.ledger.drop(tenures); repeated > 0 {
-		c.log.Warn().Int("messages", repeated).Msg("Kafka messages were read and not committed, so the group will read them again")
-	}
+	return accepted, failure
 }

@@ -7,17 +7,19 @@ import (
 	"math"
 	"net"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 const (
 	// The library gets a few quick retries, which follow a leader that has moved
 	// and make no duplicates. All others are for the output's policy.
-	ownRetries, ownBackoff = 4, 100 * time.Millisecond
+	libraryRetries = 4
+	libraryBackoff = 100 * time.Millisecond
 	// These are the library's limits.
 	minTimeout, maxTimeout           = 100 * time.Millisecond, time.Hour
 	minMessageBytes, maxMessageBytes = 1 << 10, 64 << 20
@@ -30,12 +32,14 @@ type connection struct {
 	route      Route
 	client     *kgo.Client
 	disconnect context.CancelFunc
-	topics     map[string]bool
+	// topics holds those that the client has been given, and missing those of them that did not exist.
+	topics, missing map[string]bool
 
 	// mu guards the rest, and the answers of a send.
 	mu sync.Mutex
-	// trouble is why a broker could not be reached during this send.
-	trouble   error
+	// connectErr is why a broker could not be reached during this send.
+	connectErr error
+	// interrupt ends this send.
 	interrupt context.CancelCauseFunc
 }
 
@@ -55,15 +59,15 @@ func connect(access *Access, route Route) (*connection, error) {
 		return nil, fmt.Errorf("the most bytes in a batch must be from %d to %d", minMessageBytes, maxMessageBytes)
 	}
 	ctx, disconnect := context.WithCancel(context.Background())
-	c := &connection{route: route, disconnect: disconnect, topics: map[string]bool{}, interrupt: func(error) {}}
+	c := &connection{route: route, disconnect: disconnect, topics: map[string]bool{}, missing: map[string]bool{}, interrupt: func(error) {}}
 	c.client, err = kgo.NewClient(append(options,
 		kgo.WithContext(ctx), kgo.WithHooks(c), kgo.AllowAutoTopicCreation(), kgo.RequiredAcks(kgo.AllISRAcks()),
 		kgo.ProducerBatchCompression(codec), kgo.ProducerBatchMaxBytes(int32(route.MaxBytes)),
-		// The caller's batch is the bound, and leaves in one go.
+		// The caller's batch bounds what is buffered, and one Flush sends all of it.
 		kgo.ManualFlushing(), kgo.MaxBufferedRecords(math.MaxInt32),
 		kgo.ProduceRequestTimeout(min(max(route.Timeout, minTimeout), maxTimeout)), kgo.AllowIdempotentProduceCancellation(),
-		kgo.RecordRetries(ownRetries), kgo.UnknownTopicRetries(ownRetries), kgo.MetadataMinAge(ownBackoff),
-		kgo.RetryBackoffFn(func(int) time.Duration { return ownBackoff }),
+		kgo.RecordRetries(libraryRetries), kgo.UnknownTopicRetries(libraryRetries), kgo.MetadataMinAge(libraryBackoff),
+		kgo.RetryBackoffFn(func(int) time.Duration { return libraryBackoff }),
 	)...)
 	if err != nil {
 		disconnect()
@@ -79,9 +83,9 @@ func (c *connection) OnBrokerConnect(broker kgo.BrokerMetadata, _ time.Duration,
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.trouble = fmt.Errorf("connecting to %s: %w", net.JoinHostPort(broker.Host, strconv.Itoa(int(broker.Port))), err)
+	c.connectErr = fmt.Errorf("connecting to %s: %w", addressOf(broker), err)
 	if outcomeOf(err) == Stalled {
-		c.interrupt(c.trouble)
+		c.interrupt(c.connectErr)
 	}
 }
 
@@ -90,18 +94,16 @@ func (c *connection) send(ctx context.Context, messages []Message, chosen []int)
 	ctx, interrupt := context.WithCancelCause(ctx)
 	defer interrupt(nil)
 	c.mu.Lock()
-	c.trouble, c.interrupt = nil, interrupt
+	c.connectErr = nil
+	c.interrupt = interrupt
 	c.mu.Unlock()
 
-	answers, records := slices.Repeat([]error{errUnanswered}, len(chosen)), make([]kgo.Record, len(chosen))
+	answers := slices.Repeat([]error{errUnanswered}, len(chosen))
 	if ctx.Err() == nil {
+		records := make([]kgo.Record, len(chosen))
 		for n, i := range chosen {
-			m, r := &messages[i], &records[n]
-			r.Topic, r.Key, r.Value = m.Topic, m.Key, m.Value
-			for _, h := range m.Headers {
-				r.Headers = append(r.Headers, kgo.RecordHeader{Key: h.Name, Value: h.Value})
-			}
-			c.client.Produce(context.Background(), r, func(_ *kgo.Record, err error) {
+			records[n] = messages[i].record()
+			c.client.Produce(context.Background(), &records[n], func(_ *kgo.Record, err error) {
 				c.mu.Lock()
 				defer c.mu.Unlock()
 				answers[n] = err
@@ -116,9 +118,10 @@ func (c *connection) send(ctx context.Context, messages []Message, chosen []int)
 	switch {
 	case cause == nil:
 		cause = errUnanswered
-	case c.trouble != nil && outcomeOf(cause) != Stalled:
-		cause = fmt.Errorf("%w; %w", cause, c.trouble)
+	case c.connectErr != nil && outcomeOf(cause) != Stalled:
+		cause = fmt.Errorf("%w; %w", cause, c.connectErr)
 	}
+	// Late callbacks may still write to answers.
 	final := slices.Clone(answers)
 	for n, err := range final {
 		if errors.Is(err, errUnanswered) {
@@ -126,6 +129,42 @@ func (c *connection) send(ctx context.Context, messages []Message, chosen []int)
 		}
 	}
 	return final
+}
+
+func (m *Message) record() kgo.Record {
+	r := kgo.Record{Topic: m.Topic, Key: m.Key, Value: m.Value}
+	for _, h := range m.Headers {
+		r.Headers = append(r.Headers, kgo.RecordHeader{Key: h.Name, Value: h.Value})
+	}
+	return r
+}
+
+// recheckMissing asks once about the messages' topics that were missing, and forgets those that may
+// exist now. That takes one round trip, where producing to a missing topic takes all the library's retries.
+func (c *connection) recheckMissing(ctx context.Context, messages []Message) {
+	if len(c.missing) == 0 {
+		return
+	}
+	request := kmsg.NewPtrMetadataRequest()
+	request.AllowAutoTopicCreation = true
+	for _, m := range messages {
+		if c.missing[m.Topic] {
+			delete(c.missing, m.Topic)
+			request.Topics = append(request.Topics, kmsg.MetadataRequestTopic{Topic: &m.Topic})
+		}
+	}
+	if len(request.Topics) == 0 {
+		return
+	}
+	response, err := request.RequestWith(ctx, c.client)
+	if err != nil {
+		return // the send that follows meets the same error
+	}
+	for _, topic := range response.Topics {
+		if topic.Topic != nil && topic.ErrorCode == kerr.UnknownTopicOrPartition.Code {
+			c.missing[*topic.Topic] = true
+		}
+	}
 }
 
 // close does not wait, since a dial may take its time to notice.

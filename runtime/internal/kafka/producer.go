@@ -47,10 +47,15 @@ const (
 	Delivered Outcome = iota
 	// Retryable means that another attempt may deliver it. This one may have, too.
 	Retryable
-	// Rejected means that the fault lies in the message.
+	// Rejected means that the message itself cannot be sent.
 	Rejected
 	// Stalled means that the operator must mend credentials or permissions.
 	Stalled
+	// Refused means that a broker refused the message's batch, perhaps for another message in it.
+	Refused
+	// TopicMissing and TopicDenied say nothing about the messages for other topics.
+	TopicMissing
+	TopicDenied
 )
 
 // Result is an outcome and, unless that is Delivered, a reason that holds no secret.
@@ -83,16 +88,18 @@ func (p *Producer) Close() {
 
 // Produce sends messages and returns the result of each, within the route's
 // Timeout and as soon as ctx ends. Their bytes must never change, since a write
-// may outlast it. An error lies in the route.
+// may outlast it. An error means that the route is not valid.
 func (p *Producer) Produce(ctx context.Context, route Route, messages []Message) ([]Result, error) {
-	c, err := p.take(route)
+	c, err := p.takeConnection(route)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, route.Timeout, fmt.Errorf("no answer from Kafka within %v", route.Timeout))
+	ctx, cancel := route.withTimeout(ctx)
 	defer cancel()
 
-	results, sound := make([]Result, len(messages)), make([]int, 0, len(messages))
+	c.recheckMissing(ctx, messages)
+	results := make([]Result, len(messages))
+	chosen := make([]int, 0, len(messages))
 	for i, m := range messages {
 		if !c.topics[m.Topic] {
 			if err := CheckTopic(m.Topic); err != nil {
@@ -101,26 +108,57 @@ func (p *Producer) Produce(ctx context.Context, route Route, messages []Message)
 			}
 			c.topics[m.Topic] = true
 		}
-		sound = append(sound, i)
+		if c.missing[m.Topic] {
+			results[i] = p.resultOf(m, kerr.UnknownTopicOrPartition)
+			continue
+		}
+		chosen = append(chosen, i)
 	}
-	p.settle(ctx, c, messages, sound, results)
-
-	// Closing is the one sure way to end the library's retries and free what it holds.
-	if len(c.topics) > maxTopics || slices.ContainsFunc(results, func(r Result) bool { return r.Outcome == Retryable || r.Outcome == Stalled }) {
-		c.close()
-		return results, nil
+	missed := p.send(ctx, c, messages, chosen, results)
+	// A topic that the broker creates on first use is missing for a moment, so these get a second round.
+	for _, i := range p.send(ctx, c, messages, missed, results) {
+		c.missing[messages[i].Topic] = true
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.idle = append(p.idle, c)
+	p.returnConnection(c, results)
 	return results, nil
 }
 
-func (p *Producer) take(route Route) (*connection, error) {
+// ProduceIsolating is Produce for a caller that cannot act on Refused. Within the same
+// Timeout it sends each such message alone, and rejects those that are refused again.
+func (p *Producer) ProduceIsolating(ctx context.Context, route Route, messages []Message) ([]Result, error) {
+	ctx, cancel := route.withTimeout(ctx)
+	defer cancel()
+	results, err := p.Produce(ctx, route, messages)
+	for i := range results {
+		if results[i].Outcome != Refused {
+			continue
+		}
+		if ctx.Err() != nil {
+			results[i].Outcome = Retryable
+			continue
+		}
+		alone, err := p.Produce(ctx, route, messages[i:i+1])
+		if err != nil {
+			return nil, err
+		}
+		results[i] = alone[0]
+		if results[i].Outcome == Refused {
+			results[i].Outcome = Rejected
+		}
+	}
+	return results, err
+}
+
+func (r Route) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, r.Timeout, fmt.Errorf("no answer from Kafka within %v", r.Timeout))
+}
+
+func (p *Producer) takeConnection(route Route) (*connection, error) {
 	var c *connection
 	p.mu.Lock()
 	if last := len(p.idle) - 1; last >= 0 {
-		c, p.idle = p.idle[last], slices.Delete(p.idle, last, last+1)
+		c = p.idle[last]
+		p.idle = slices.Delete(p.idle, last, last+1)
 	}
 	p.mu.Unlock()
 	if c != nil {
@@ -132,36 +170,57 @@ func (p *Producer) take(route Route) (*connection, error) {
 	return connect(p.access, route)
 }
 
-// settle fills in the results of the chosen messages. A broker refuses a whole
-// batch for its size or for one message, so only one that fails alone is rejected.
-func (p *Producer) settle(ctx context.Context, c *connection, messages []Message, chosen []int, results []Result) {
-	if len(chosen) == 0 {
+// returnConnection keeps c for the next caller, unless it has failed. Closing is
+// the one sure way to end the library's retries and free the messages that it holds.
+func (p *Producer) returnConnection(c *connection, results []Result) {
+	hasFailed := slices.ContainsFunc(results, func(r Result) bool {
+		return r.Outcome == Retryable || r.Outcome == Stalled || r.Outcome == TopicDenied
+	})
+	if hasFailed || len(c.topics) > maxTopics {
+		c.close()
 		return
 	}
-	var suspects []int
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle = append(p.idle, c)
+}
+
+// send fills in the results of the chosen messages, and returns those of them whose topic is missing.
+func (p *Producer) send(ctx context.Context, c *connection, messages []Message, chosen []int, results []Result) (missed []int) {
+	if len(chosen) == 0 {
+		return nil
+	}
 	for n, err := range c.send(ctx, messages, chosen) {
-		switch outcome := outcomeOf(err); {
-		case outcome == Rejected && len(chosen) > 1:
-			suspects = append(suspects, chosen[n])
-		case outcome != Delivered:
-			results[chosen[n]] = Result{outcome, "topic " + messages[chosen[n]].Topic + ": " + p.access.explain(err)}
+		i := chosen[n]
+		results[i] = p.resultOf(messages[i], err)
+		switch {
+		case results[i].Outcome == TopicMissing:
+			missed = append(missed, i)
+		case len(chosen) == 1 && errors.Is(err, kerr.MessageTooLarge):
+			results[i].Outcome = Rejected
 		}
 	}
-	p.settle(ctx, c, messages, suspects[:len(suspects)/2], results)
-	p.settle(ctx, c, messages, suspects[len(suspects)/2:], results)
+	return missed
+}
+
+func (p *Producer) resultOf(m Message, err error) Result {
+	if err == nil {
+		return Result{}
+	}
+	return Result{outcomeOf(err), "topic " + m.Topic + ": " + p.access.explain(err)}
 }
 
 func outcomeOf(err error) Outcome {
-	if err == nil {
-		return Delivered
-	}
 	var answer *kerr.Error
 	errors.As(err, &answer)
 	switch answer {
 	case kerr.MessageTooLarge, kerr.RecordListTooLarge, kerr.InvalidRecord, kerr.InvalidTopicException:
-		return Rejected
-	case kerr.TopicAuthorizationFailed, kerr.ClusterAuthorizationFailed,
-		kerr.SaslAuthenticationFailed, kerr.UnsupportedSaslMechanism, kerr.IllegalSaslState:
+		return Refused
+	case kerr.UnknownTopicOrPartition:
+		return TopicMissing
+	case kerr.TopicAuthorizationFailed:
+		return TopicDenied
+	case kerr.ClusterAuthorizationFailed, kerr.SaslAuthenticationFailed, kerr.UnsupportedSaslMechanism, kerr.IllegalSaslState:
 		return Stalled
 	}
 	if errors.As(err, new(*tls.CertificateVerificationError)) {

@@ -21,31 +21,34 @@ type Framing interface {
 	Frame(source *record.Source, message []byte, emit func(*record.Chunk) error) error
 }
 
-var errLeaving = errors.New("the partition is no longer read")
+var errStopReading = errors.New("the partition is no longer read")
 
 // reader gathers the records of consecutive messages into chunks.
 type reader struct {
 	consumer *Consumer
 	framing  Framing
 
-	tenure *tenure
-	chunk  record.Chunk
+	assignment *assignment
+	chunk      record.Chunk
 	// next is the first message that has not been framed in full.
 	next kgo.EpochOffset
-	// messages counts those that end in chunk.
+	// messages counts the messages whose last record is in chunk.
 	messages int
 }
 
-// read pushes a run. What it leaves, because ctx has ended or the partition is leaving, is never committed.
-func (r *reader) read(ctx context.Context, polled run) error {
-	first := polled.messages[0]
+// read pushes a batch. What it leaves, because ctx has ended or the partition is revoked, is never committed.
+func (r *reader) read(ctx context.Context, batch partitionBatch) error {
+	first := batch.messages[0]
 	r.chunk.Reset()
 	r.chunk.Source = r.framing.Source(first.Topic, first.Partition)
-	r.tenure, r.next, r.messages = polled.tenure, kgo.EpochOffset{Epoch: -1, Offset: first.Offset}, 0
-	if err := r.frame(ctx, polled.messages); !errors.Is(err, errLeaving) {
-		return err
+	r.assignment = batch.assignment
+	r.next = kgo.EpochOffset{Epoch: -1, Offset: first.Offset}
+	r.messages = 0
+	err := r.frame(ctx, batch.messages)
+	if errors.Is(err, errStopReading) {
+		return nil
 	}
-	return nil
+	return err
 }
 
 func (r *reader) frame(ctx context.Context, messages []*kgo.Record) error {
@@ -62,7 +65,8 @@ func (r *reader) frame(ctx context.Context, messages []*kgo.Record) error {
 		return nil
 	}
 	for _, m := range messages {
-		if offset = m.Offset; !m.Attrs.IsControl() {
+		offset = m.Offset
+		if !m.Attrs.IsControl() {
 			if err := r.framing.Frame(r.chunk.Source, m.Value, gather); err != nil {
 				return fmt.Errorf("topic %s, partition %d, offset %d: %w", m.Topic, m.Partition, offset, err)
 			}
@@ -75,23 +79,25 @@ func (r *reader) frame(ctx context.Context, messages []*kgo.Record) error {
 
 func (r *reader) push(ctx context.Context) error {
 	if ctx.Err() != nil {
-		return errLeaving
+		return errStopReading
 	}
-	c, t := r.consumer, r.tenure
-	s := c.ledger.begin(t, r.next, r.messages)
-	if s == nil {
-		return errLeaving
+	c := r.consumer
+	a := r.assignment
+	pending := c.offsets.addChunk(a, r.next, r.messages)
+	if pending == nil {
+		return errStopReading
 	}
-	if r.messages = 0; len(r.chunk.Records) == 0 {
-		c.ledger.finish(t, s)
+	r.messages = 0
+	if len(r.chunk.Records) == 0 {
+		c.offsets.acknowledge(a, pending)
 		return nil
 	}
 	r.chunk.Done = func(err error) {
 		if err == nil {
-			c.ledger.finish(t, s)
+			c.offsets.acknowledge(a, pending)
 		} else {
 			// The offset can never pass this chunk, and only a new start reads it again.
-			c.fail(fmt.Errorf("topic %s, partition %d: %w", t.id.topic, t.id.number, err))
+			c.fail(fmt.Errorf("topic %s, partition %d: %w", a.id.topic, a.id.number, err))
 		}
 	}
 	defer r.chunk.Reset()

@@ -39,30 +39,39 @@ func produceKafka(s *Session, r request) error {
 		return refused(err)
 	}
 	events := s.selection(r.next())
-	messages, unfit := s.messagesOf(events, s.envelopeOf(&r))
+	wrapping := s.envelopeOf(&r)
+	messages, unfit := s.messagesOf(events, wrapping)
+	guestIsolates := r.more() && r.bool()
+	produce := s.plugin.Kafka.ProduceIsolating
+	if guestIsolates {
+		produce = s.plugin.Kafka.Produce
+	}
 
 	var results []kafka.Result
-	if err := s.wait(func() (err error) {
-		results, err = s.plugin.Kafka.Produce(s.ctx, route, messages)
+	err = s.wait(func() (err error) {
+		results, err = produce(s.ctx, route, messages)
 		return refused(err)
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 
-	ops := [...]abi.Op{kafka.Delivered: abi.OpDelivered, kafka.Retryable: abi.OpRetryable, kafka.Rejected: abi.OpRejected, kafka.Stalled: abi.OpStalled}
+	parksTopics := guestIsolates && wrapping.topicVaries()
 	var reasons []string
 	failed := false
 	mark := s.reply.Begin(abi.Bytes)
 	for n := range events.count {
 		result := kafka.Result{Outcome: kafka.Rejected, Reason: unfit[n]}
 		if result.Reason == "" {
-			result, results = results[0], results[1:]
+			result = results[0]
+			results = results[1:]
 		}
-		s.reply = append(s.reply, byte(ops[result.Outcome]))
-		if result.Outcome != kafka.Delivered {
+		op := opOf(result.Outcome, parksTopics)
+		s.reply = append(s.reply, byte(op))
+		if op != abi.OpDelivered {
 			reasons = append(reasons, result.Reason)
-			failed = failed || result.Outcome != kafka.Rejected
 		}
+		failed = failed || op == abi.OpRetryable || op == abi.OpStalled
 	}
 	s.reply.End(mark)
 	for _, reason := range reasons {
@@ -73,6 +82,31 @@ func produceKafka(s *Session, r request) error {
 		s.noteInterruption()
 	}
 	return nil
+}
+
+// opOf returns the report for an outcome. parksTopics says that a missing or denied topic is the event's own.
+func opOf(outcome kafka.Outcome, parksTopics bool) abi.Op {
+	if parksTopics && (outcome == kafka.TopicMissing || outcome == kafka.TopicDenied) {
+		return abi.OpParked
+	}
+	switch outcome {
+	case kafka.Delivered:
+		return abi.OpDelivered
+	case kafka.Rejected:
+		return abi.OpRejected
+	case kafka.Refused:
+		return abi.KafkaRefused
+	case kafka.Stalled, kafka.TopicDenied:
+		return abi.OpStalled
+	}
+	return abi.OpRetryable
+}
+
+func (e *envelope) topicVaries() bool {
+	if e.topic.template != nil {
+		return !e.topic.template.IsConstant()
+	}
+	return e.topic.isField
 }
 
 func (s *Session) routeOf(r *request) (kafka.Route, error) {
@@ -91,7 +125,8 @@ func (s *Session) routeOf(r *request) (kafka.Route, error) {
 func (s *Session) envelopeOf(r *request) *envelope {
 	operandOf := func(v abi.Value) operand { return s.operandOf(v, s.scratch, new(event.Path)) }
 	e := &envelope{form: abi.Form(r.int()) | abi.FormBare, topic: operandOf(r.next())}
-	if key := r.next(); key.Kind != abi.Null {
+	key := r.next()
+	if key.Kind != abi.Null {
 		e.key = operandOf(key)
 		e.hasKey = true
 	}
