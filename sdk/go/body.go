@@ -5,11 +5,13 @@ import "github.com/wasmpipe/wasmpipe/abi"
 // Form says how events are written into a Body.
 type Form = abi.Form
 
-// The forms. Either of the first two may be combined with NoNewline.
+// The forms. Either of the first two may be combined with NoNewline. AsJSON may instead be
+// combined with Unclosed, which also leaves out the closing brace, so that members can follow.
 const (
 	ByCodec   Form = 0
 	AsJSON         = abi.FormJSON
 	NoNewline      = abi.FormBare
+	Unclosed       = abi.FormUnclosed
 )
 
 // Body is bytes to send: text, and events that the host writes out itself so

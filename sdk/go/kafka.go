@@ -27,8 +27,21 @@ type Kafka struct {
 	Headers Map[Source]
 }
 
-// Produce makes one attempt, for the policy's request_timeout at most, and reports on each event.
-func (k *Kafka) Produce(events Events) {
+// Deliver produces the events under the retry policy, and reports on each as a Sender
+// does. It parks an event whose own topic is missing or denied. It is an Output.
+func (k *Kafka) Deliver(events Events) {
+	sender := new(Sender)
+	sender.run([]Events{events}, func(part Events) (Response, error) {
+		k.produce(part, sender)
+		return Response{}, nil
+	}, Retry.Wait)
+}
+
+// Produce makes one attempt, for the policy's request_timeout at most, and reports on each event. It parks none.
+func (k *Kafka) Produce(events Events) { k.produce(events, nil) }
+
+// produce leaves the events of refused batches to sender or, if that is nil, to the host.
+func (k *Kafka) produce(events Events, sender *Sender) {
 	if len(events) == 0 {
 		return
 	}
@@ -52,11 +65,12 @@ func (k *Kafka) Produce(events Events) {
 		h.Value.appendTo(r)
 	}
 	r.End(headers)
+	r.Bool(sender != nil)
 
 	reply, err := call(abi.ServiceKafkaProduce)
 	var failure *Error
 	if errors.As(err, &failure) && failure.Code == abi.FailureRefused {
-		events.Stall(failure.Message) // the fault lies in k, and not in the events
+		events.Stall(failure.Message) // k is wrong, and not the events
 		return
 	}
 	if err != nil {
@@ -68,11 +82,21 @@ func (k *Kafka) Produce(events Events) {
 		events.Delivered()
 		return
 	}
+	var refused Events
+	var refusal string
 	for i, op := range ops {
 		reason := ""
 		if abi.Op(op) != abi.OpDelivered {
 			reason = reply.next().String()
 		}
-		events[i:i+1].report(abi.Op(op), reason)
+		if op == abi.KafkaRefused {
+			refused = append(refused, events[i])
+			refusal = reason
+		} else {
+			events[i:i+1].report(abi.Op(op), reason)
+		}
+	}
+	if len(refused) > 0 {
+		sender.Report(refused, Refused, refusal)
 	}
 }

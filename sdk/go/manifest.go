@@ -2,6 +2,7 @@ package sdk
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/wasmpipe/wasmpipe/abi"
@@ -18,6 +19,9 @@ func answerManifest() {
 	for i := range registered {
 		registered[i].appendTo(b)
 		features = append(features, registered[i].info.Features...)
+		if registered[i].kind == abi.Output && !slices.Contains(features, abi.FeatureParked) {
+			features = append(features, abi.FeatureParked)
+		}
 	}
 	b.End(plugins)
 	b.String("features")

@@ -38,6 +38,8 @@ type Response struct {
 	// Truncated says that the body was longer than the host allows, and is cut.
 	Truncated bool
 	headers   Value
+	// url is the request's, as the host shows it in messages.
+	url []byte
 }
 
 // Header returns a header's value, or "".
@@ -59,10 +61,8 @@ func (r Response) Reason() string {
 	return reason + ": " + strings.Join(words, " ")
 }
 
-// refusesEvents reports whether the fault lies in what was sent.
-func (r Response) refusesEvents() bool {
-	return (r.Status == 400 || r.Status == 413 || r.Status == 422) && !Retry.Retryable(r.Status)
-}
+// ReasonWithURL is Reason, followed by the request's URL without its query or what may be a token.
+func (r Response) ReasonWithURL() string { return r.Reason() + " (from " + string(r.url) + ")" }
 
 // HTTP sends a request and waits for the answer, for the policy's request_timeout at most.
 // Any status is a Response; an error means that there was none.
@@ -93,7 +93,7 @@ func HTTP(req Request) (Response, error) {
 	if err != nil {
 		return Response{}, err
 	}
-	return Response{Status: int(reply.int()), headers: reply.next(), Body: reply.next().Data, Truncated: reply.next().Kind == True}, nil
+	return Response{Status: int(reply.int()), headers: reply.next(), Body: reply.next().Data, Truncated: reply.next().Kind == True, url: reply.next().Data}, nil
 }
 
 // WriteTCP writes body in one piece to a host:port that an option grants, over a connection that the host keeps.
@@ -115,18 +115,15 @@ func hasCode(err error, code abi.Failure) bool {
 
 // ReportHTTP says what the result of HTTP means: Delivered for 2xx; Retry for
 // the policy's statuses, network errors and time-outs; Reject for 400, 413 and
-// 422; and Stall for anything else.
+// 422; and Stall for anything else. Unlike a Sender, it cannot tell a bad event from a wrong URL.
 func (events Events) ReportHTTP(r Response, err error) {
-	switch {
-	case err != nil:
+	if err != nil {
 		events.Report(err)
-	case r.OK():
-		events.Delivered()
-	case r.refusesEvents():
-		events.Reject(r.Reason())
-	case Retry.Retryable(r.Status):
-		events.Retry(r.Reason())
-	default:
-		events.Stall(r.Reason())
+		return
 	}
+	verdict := r.Verdict()
+	if verdict == Refused {
+		verdict = Rejected
+	}
+	events.judge(verdict, r.Reason())
 }

@@ -24,7 +24,8 @@ var delivery struct {
 
 func beginDelivery(count uint32) Events {
 	d := &delivery
-	d.events, d.sizes = d.events[:0], [len(d.sizes)][]uint32{}
+	d.events = d.events[:0]
+	clear(d.sizes[:])
 	for i := range count {
 		d.events = append(d.events, Outgoing{i})
 	}
@@ -43,10 +44,23 @@ func (o Outgoing) Size(form Form) int {
 		reply := mustCall(abi.ServiceEventSizes)
 		*sizes = reinterpret[uint32](reply.next().Data)
 	}
-	if form&NoNewline != 0 {
-		return int((*sizes)[o.index]) - 1
+	size := int((*sizes)[o.index])
+	switch {
+	case form&Unclosed != 0:
+		return size - len("}\n")
+	case form&NoNewline != 0:
+		return size - len("\n")
 	}
-	return int((*sizes)[o.index])
+	return size
+}
+
+// Fetch returns a value that Setup.Read did not ask for. Each costs a call to the host.
+func (o Outgoing) Fetch(source Source) Value {
+	r := newRequest()
+	r.Value(Value{Kind: abi.Bytes, Data: reinterpret[byte](Events{o})})
+	source.appendTo(r)
+	reply := mustCall(abi.ServiceRead)
+	return reply.next()
 }
 
 // Delivered says that the destination has the events.
@@ -62,6 +76,10 @@ func (events Events) Reject(reason string) { events.report(abi.OpRejected, reaso
 // a wrong password. They go straight to the policy's on_exhausted.
 func (events Events) Stall(reason string) { events.report(abi.OpStalled, reason) }
 
+// Park sets aside events that the destination may take later, so that the others need not
+// wait. They become dead letters that the sweeper offers again, whatever on_exhausted says.
+func (events Events) Park(reason string) { events.report(abi.OpParked, reason) }
+
 // Report says what a service's result means: Delivered, Reject if the host
 // refused the request outright, and otherwise Retry.
 func (events Events) Report(err error) {
@@ -76,10 +94,15 @@ func (events Events) Report(err error) {
 	}
 }
 
-func (events Events) report(op abi.Op, reason string) {
+// mark notes the events' state without telling the host.
+func (events Events) mark(op abi.Op) {
 	for _, o := range events {
 		delivery.reported[o.index] = op
 	}
+}
+
+func (events Events) report(op abi.Op, reason string) {
+	events.mark(op)
 	if len(events) == len(delivery.events) {
 		events = Events{{abi.AllEvents}}
 	}
@@ -100,7 +123,8 @@ func (events Events) GroupBy(column Column) []Events {
 		key := append(append(request[:0], byte(v.Kind)), v.Data...)
 		place, ok := places[string(key)]
 		if !ok {
-			place, places[string(key)] = len(groups), len(groups)
+			place = len(groups)
+			places[string(key)] = place
 			groups = append(groups, nil)
 		}
 		groups[place] = append(groups[place], o)

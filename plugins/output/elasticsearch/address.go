@@ -41,7 +41,19 @@ func parseAction(name []byte) (action, bool) {
 type operation struct {
 	action action
 	line   []byte
+	// source says what the document of an index or create is made of: the event, text, or both.
+	source documentSource
+	text   []byte
 }
+
+type documentSource uint8
+
+const (
+	eventOnly documentSource = iota
+	// eventThenText leaves the event unclosed, for text that adds members and closes it.
+	eventThenText
+	textOnly
+)
 
 // setting is an option's text for each event.
 type setting struct {

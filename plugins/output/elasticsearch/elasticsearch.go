@@ -9,7 +9,7 @@ import (
 )
 
 type options struct {
-	Hosts        []string     `option:"hosts,required" grant:"http" help:"URLs of the cluster's nodes, such as \"https://search:9200\". One is used until it fails, and then the next."`
+	Hosts        []string     `option:"hosts,required" grant:"http" help:"URLs of the cluster's nodes, such as \"https://search:9200\"; host:port means http://. One is used until it fails, and then the next."`
 	Index        sdk.Template `option:"index" help:"The index or alias to write to; by default logstash-%{+yyyy.MM.dd}. An event that lacks a field of it is rejected."`
 	Action       sdk.Template `option:"action" help:"index (the default), create (the default for a data stream), update or delete, or sprintf that gives one of them. A create that finds the id taken counts as delivered."`
 	DocumentID   sdk.Template `option:"document_id" help:"The document's id, which update and delete need. With one, an event that is sent twice is stored once."`
@@ -21,6 +21,7 @@ type options struct {
 	Dataset      *string      `option:"data_stream_dataset" help:"The data stream's dataset; by default generic."`
 	Namespace    *string      `option:"data_stream_namespace" help:"The data stream's namespace; by default default."`
 	AutoRouting  *bool        `option:"data_stream_auto_routing" help:"Whether an event's [data_stream][type], [dataset] and [namespace] override those options; by default they do."`
+	SyncFields   *bool        `option:"data_stream_sync_fields" help:"Whether a document's [data_stream][type], [dataset] and [namespace] are set to match its stream's name; by default they are."`
 	Compression  bool         `option:"http_compression" default:"false" help:"Whether to gzip requests."`
 	MaxBulkBytes sdk.Size     `option:"max_bulk_bytes" default:"20MiB" help:"The most to send in one request, before compression. A larger event goes alone."`
 }
@@ -64,11 +65,12 @@ func configure(s *sdk.Setup, o *options) (_ sdk.Output, err error) {
 	if out.addresser, err = newAddresser(s, o); err != nil {
 		return nil, err
 	}
-	out.sender = sdk.Sender{Send: out.send, Accepted: out.settle, MaxBytes: int(o.MaxBulkBytes), Size: out.size}
+	out.sender = sdk.Sender{Send: out.send, Judge: judgeResponse, Accepted: out.settle, MaxBytes: int(o.MaxBulkBytes), Size: out.size}
 	return out.deliver, nil
 }
 
 func (out *output) deliver(events sdk.Events) {
+	out.cluster.trustsRefusals = false
 	clear(out.operations)
 	out.lines = out.lines[:0]
 	addressed := make(sdk.Events, 0, len(events))
@@ -79,7 +81,14 @@ func (out *output) deliver(events sdk.Events) {
 			events[i : i+1].Reject(err.Error())
 			continue
 		}
-		out.lines, out.operations[e] = lines, operation{action, lines[start:]}
+		op := operation{action: action, line: lines[start:]}
+		if stream := out.addresser.stream; stream != nil && stream.syncsFields {
+			end := len(lines)
+			lines, op.source = stream.appendFields(lines, e)
+			op.text = lines[end:]
+		}
+		out.lines = lines
+		out.operations[e] = op
 		addressed = append(addressed, e)
 	}
 	out.sender.Deliver(addressed)
@@ -93,6 +102,12 @@ func (out *output) size(e sdk.Outgoing) int {
 	case actionUpdate:
 		return len(op.line) + len(updateStart) + e.Size(sdk.AsJSON|sdk.NoNewline) + len(out.updateEnd)
 	}
+	switch op.source {
+	case eventThenText:
+		return len(op.line) + e.Size(sdk.AsJSON|sdk.Unclosed) + len(op.text)
+	case textOnly:
+		return len(op.line) + len(op.text)
+	}
 	return len(op.line) + e.Size(sdk.AsJSON)
 }
 
@@ -103,7 +118,7 @@ func (out *output) send(events sdk.Events) (sdk.Response, error) {
 		out.body.Bytes(op.line)
 		switch op.action {
 		case actionIndex, actionCreate:
-			out.body.Events(events[i:i+1], sdk.AsJSON)
+			out.appendDocument(events[i:i+1], &op)
 		case actionUpdate:
 			out.body.Text(updateStart)
 			out.body.Events(events[i:i+1], sdk.AsJSON|sdk.NoNewline)
@@ -113,11 +128,23 @@ func (out *output) send(events sdk.Events) (sdk.Response, error) {
 	return out.cluster.bulk(&out.body, len(events))
 }
 
+func (out *output) appendDocument(event sdk.Events, op *operation) {
+	switch op.source {
+	case eventOnly:
+		out.body.Events(event, sdk.AsJSON)
+	case eventThenText:
+		out.body.Events(event, sdk.AsJSON|sdk.Unclosed)
+		out.body.Bytes(op.text)
+	case textOnly:
+		out.body.Bytes(op.text)
+	}
+}
+
 // settle reports on each event of a request that got 2xx.
 func (out *output) settle(events sdk.Events, response sdk.Response) {
 	items := out.cluster.items
 	if len(items) == 0 {
-		events.Stall("the answer is not that of the bulk API to this request; check hosts and any proxy: " + response.Reason())
+		events.Stall("the answer is not that of the bulk API to this request; check hosts and any proxy: " + response.ReasonWithURL())
 		return
 	}
 	if len(items) < len(events) {
@@ -135,15 +162,6 @@ func (out *output) settle(events sdk.Events, response sdk.Response) {
 }
 
 func (out *output) settleFailure(event sdk.Events, it *item) {
-	verdict := it.judge(out.operations[event[0]].action, out.addresser.chosenByEvent)
-	switch {
-	case verdict == delivered:
-		event.Delivered()
-	case verdict == retryable || sdk.Retry.Retryable(it.status):
-		event.Retry(it.String())
-	case verdict == rejected:
-		event.Reject(it.String())
-	default:
-		event.Stall(it.String())
-	}
+	verdict := it.judge(out.operations[event[0]].action, out.addresser.chosenByEvent, sdk.Retry.Retryable(it.status))
+	out.sender.Report(event, verdict, it.String())
 }

@@ -3,6 +3,8 @@ package elasticsearch
 import (
 	"strconv"
 	"strings"
+
+	sdk "github.com/wasmpipe/wasmpipe/sdk/go"
 )
 
 // item is the server's answer to one operation of a bulk.
@@ -26,54 +28,73 @@ func (it *item) String() string {
 	return text
 }
 
-type verdict uint8
-
-const (
-	// stalled is for faults of the cluster or the configuration, which any event would meet.
-	stalled verdict = iota
-	delivered
-	retryable
-	rejected
-)
-
-// judge says what a failed item means, short of the policy's statuses.
-func (it *item) judge(action action, byEvent choices) verdict {
-	says := func(text string) bool { return strings.Contains(it.reason, text) }
-	switch {
-	case it.status == 409 && action == actionCreate, it.status == 404 && action == actionDelete && !it.failed:
-		return delivered
-	case it.status == 409:
-		// Another writer changed the document in mid-update.
-		return retryable
-	case it.kind == "document_missing_exception", it.kind == "fail_processor_exception",
-		it.kind == "index_not_found_exception" && action == actionDelete:
-		return rejected
-	case it.kind == "index_not_found_exception":
-		return blame(byEvent.index)
-	case it.status != 400 && it.status != 413 && it.status != 422:
-		return stalled
-
-	// The server also answers 400 for some faults that are not the event's. A mapping
-	// error quotes the event, so words are looked for only in the other kinds.
-	case it.kind == "index_closed_exception", it.kind == "validation_exception" && says("shards"):
-		return stalled
-	case it.kind == "invalid_index_name_exception":
-		return blame(byEvent.index)
-	case it.kind != "illegal_argument_exception":
-		return rejected
-	case strings.HasPrefix(it.reason, "no write index is defined"), strings.HasPrefix(it.reason, "Validation Failed") && says("shards"):
-		return stalled
-	case strings.HasPrefix(it.reason, "pipeline with id") && says("does not exist"):
-		return blame(byEvent.pipeline)
-	case strings.HasPrefix(it.reason, "only write ops with an op_type of create"):
-		return blame(byEvent.action || byEvent.index)
-	}
-	return rejected
+// blocksIndex reports whether the item met a block on its own index, and not one on the whole cluster.
+func (it *item) blocksIndex() bool {
+	return it.kind == "cluster_block_exception" &&
+		!strings.Contains(it.reason, "cluster read-only") && !strings.Contains(it.reason, "SERVICE_UNAVAILABLE")
 }
 
-func blame(event bool) verdict {
-	if event {
-		return rejected
+// judge says what a failed item means. isRetried says that the policy retries its status.
+func (it *item) judge(action action, byEvent choices, isRetried bool) sdk.Verdict {
+	// An index that the event chose may be one of many. With a constant one, every event would fail.
+	indexUnusable := sdk.Failed
+	if byEvent.index {
+		indexUnusable = sdk.Parked
 	}
-	return stalled
+	switch {
+	case it.status == 409 && action == actionCreate, it.status == 404 && action == actionDelete && !it.failed:
+		return sdk.Delivered
+	case isRetried && it.blocksIndex():
+		// A full disk blocks the indexes that it holds, which may be all of them.
+		return sdk.Failed
+	case isRetried, it.status == 409: // at a 409, another writer changed the document in mid-update
+		return sdk.Retryable
+	}
+
+	switch it.kind {
+	case "mapper_parsing_exception", "document_parsing_exception", "strict_dynamic_mapping_exception",
+		"document_missing_exception", "fail_processor_exception":
+		return sdk.Rejected
+	case "index_not_found_exception":
+		if action == actionDelete {
+			return sdk.Rejected
+		}
+		return indexUnusable
+	case "cluster_block_exception":
+		if !it.blocksIndex() {
+			return sdk.Stalled
+		}
+		return indexUnusable
+	case "index_closed_exception", "index_creation_exception", "security_exception":
+		return indexUnusable
+	case "invalid_index_name_exception":
+		return refusedIf(byEvent.index)
+	case "illegal_argument_exception", "validation_exception":
+		// These may quote the event, so only the start of the reason is trusted.
+		starts := func(text string) bool { return strings.HasPrefix(it.reason, text) }
+		switch {
+		case starts("no write index is defined"), starts("Validation Failed") && strings.Contains(it.reason, "shards"):
+			return indexUnusable
+		case starts("pipeline with id") && strings.Contains(it.reason, "does not exist"):
+			return refusedIf(byEvent.pipeline)
+		case starts("only write ops with an op_type of create"):
+			return refusedIf(byEvent.action || byEvent.index)
+		}
+	}
+
+	switch it.status {
+	case 400, 413, 422:
+		return sdk.Refused
+	case 500: // as when an ingest processor breaks on the event
+		return sdk.Parked
+	}
+	return sdk.Failed
+}
+
+// refusedIf judges a refused part of an address, by whether the event chose it.
+func refusedIf(isChosenByEvent bool) sdk.Verdict {
+	if isChosenByEvent {
+		return sdk.Refused
+	}
+	return sdk.Failed
 }

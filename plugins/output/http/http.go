@@ -66,10 +66,23 @@ func configure(s *sdk.Setup, o *options) (sdk.Output, error) {
 		}
 	}
 	out.sender.Send = out.send
+	if len(out.variables) > 0 {
+		out.sender.Judge = judgeVariableRequest
+	}
 	if o.Format == "json" {
 		out.sender.MaxEvents = 1
 	}
 	return out.deliver, nil
+}
+
+// judgeVariableRequest is for a URL or headers that depend on the event. An answer
+// that refuses those says nothing about other events, which should not wait.
+func judgeVariableRequest(response sdk.Response) sdk.Verdict {
+	verdict := response.Verdict()
+	if verdict == sdk.Stalled && slices.Contains([]int{403, 404, 405, 410, 414, 431}, response.Status) {
+		return sdk.Parked
+	}
+	return verdict
 }
 
 // headersOf returns the option's headers in their order, and then Content-Type if they lack it.

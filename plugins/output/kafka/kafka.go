@@ -12,7 +12,7 @@ import (
 
 type options struct {
 	Servers     []string              `option:"bootstrap_servers,required" grant:"kafka" help:"The host:port of some brokers, as a list or with commas."`
-	Topic       sdk.Template          `option:"topic_id,required" help:"The topic. It may hold sprintf; an event that lacks a field of it is rejected."`
+	Topic       sdk.Template          `option:"topic_id,required" help:"The topic. It may hold sprintf; an event that lacks a field of it is rejected, and one whose topic is missing is parked."`
 	Key         sdk.Template          `option:"message_key" help:"The key, which picks the partition. It may hold sprintf; an event that lacks a field of it is rejected."`
 	Headers     sdk.Map[sdk.Template] `option:"message_headers" help:"Headers for each message. Values may hold sprintf."`
 	Compression string                `option:"compression_type" default:"snappy" choices:"none,gzip,snappy,lz4,zstd" help:"How batches are compressed."`
@@ -72,7 +72,7 @@ func configure(_ *sdk.Setup, o *options) (sdk.Output, error) {
 	for _, h := range o.Headers {
 		producer.Headers = append(producer.Headers, sdk.Entry[sdk.Source]{Key: h.Key, Value: h.Value})
 	}
-	return func(events sdk.Events) { sdk.Retry.Do(events, producer.Produce) }, nil
+	return producer.Deliver, nil
 }
 
 func isTopic(name string) bool {

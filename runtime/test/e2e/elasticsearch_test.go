@@ -137,7 +137,7 @@ func TestElasticsearchItemStatuses(t *testing.T) {
 		{"index", `403,"error":{"type":"cluster_block_exception"}`, "AB A"}, {"index", `400,"error":{"type":"index_closed_exception"}`, "AB A"},
 	} {
 		s := newBulkServer(t, func(w http.ResponseWriter, b bulk) { b.answer(w, []string{test.result, "200"}[min(b.number, 1)]) })
-		runBulks(t, []string{s.URL}, fmt.Sprintf(`action = %q; document_id = "%%{n}"`, test.action), bulkEvents("AB"))
+		runBulks(t, []string{s.URL}, fmt.Sprintf(`index = "i"; action = %q; document_id = "%%{n}"`, test.action), bulkEvents("AB"))
 		s.want(t, test.want)
 	}
 }
@@ -232,8 +232,8 @@ func TestElasticsearchOptions(t *testing.T) {
 		`index = "i"; action = "update"; document_id = 1`:                           `{"update":{"_index":"i","_id":"1"}}|{"doc":` + event + `}`,
 		`index = "i"; action = "update"; document_id = 1; doc_as_upsert = true`:     `{"update":{"_index":"i","_id":"1"}}|{"doc":` + event + `,"doc_as_upsert":true}`,
 		`index = "i"; action = "delete"; document_id = 1`:                           `{"delete":{"_index":"i","_id":"1"}}`,
-		`data_stream = true`: `{"create":{"_index":"logs-own-default"}}|` + event,
-		`data_stream_type = "metrics"; data_stream_dataset = "d"; data_stream_namespace = "n"; data_stream_auto_routing = false`: `{"create":{"_index":"metrics-d-n"}}|` + event,
+		`data_stream_sync_fields = false`:                                           `{"create":{"_index":"logs-own-default"}}|` + event,
+		`data_stream_type = "metrics"; data_stream_dataset = "d"; data_stream_namespace = "n"; data_stream_auto_routing = false; data_stream_sync_fields = false`: `{"create":{"_index":"metrics-d-n"}}|` + event,
 	} {
 		s := newBulkServer(t, acceptBulk)
 		runBulks(t, []string{s.URL}, options, event)

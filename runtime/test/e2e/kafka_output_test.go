@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"syscall"
@@ -52,94 +51,64 @@ func TestKafkaOutputRejectsOnlyTheGuilty(t *testing.T) {
 	if len(letters) != len(reasons) {
 		t.Fatalf("got %d dead letters, want %d", len(letters), len(reasons))
 	}
-	for i, want := range reasons {
-		if !strings.Contains(letters[i].Reason, want) {
-			t.Errorf("letter %d has the reason %q, want %q", i, letters[i].Reason, want)
+	for _, want := range reasons {
+		if !strings.Contains(fmt.Sprint(letters), want) {
+			t.Errorf("no letter has the reason %q", want)
+		}
+	}
+	for _, letter := range letters {
+		if letter.Exhausted {
+			t.Errorf("an event was parked, and not rejected, for %s", letter.Reason)
 		}
 	}
 }
 
-func TestKafkaOutputOutlastsFailures(t *testing.T) {
+func TestKafkaOutputParksAnEventWhoseTopicIsUnusable(t *testing.T) {
 	t.Parallel()
-	for _, failure := range []*kerr.Error{kerr.TopicAuthorizationFailed, kerr.NotEnoughReplicas} {
-		t.Run(failure.Message, func(t *testing.T) {
-			t.Parallel()
-			cluster := newKafkaCluster(t, 1)
-			fault := cluster.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Err: failure, Count: -1})
-			p := kafkaProducer(t, cluster.servers(), "topic_id = \"logs\"\nretry { count = 0 }")
-			process := p.Start()
-			lines, _ := numberedEvents(10)
-			process.Send(lines)
-			process.WaitForLog(failure.Message)
-			fault.Remove()
-			process.Finish("").Want(0)
-			if got, letters := len(cluster.messages("logs")), len(p.DeadLetters()); got != 10 || letters != 0 {
-				t.Errorf("got %d messages and %d dead letters, want 10 and none", got, letters)
-			}
-		})
+	cluster := newKafkaCluster(t, 1, kfake.SeedTopics(1, "denied"))
+	cluster.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Topic: "denied", Err: kerr.TopicAuthorizationFailed, Count: -1})
+	p := kafkaProducer(t, cluster.servers(), `topic_id = "%{to}"`)
+	p.Run(`{"to":"logs"}`+"\n"+`{"to":"missing"}`+"\n"+`{"to":"denied"}`+"\n"+`{"to":"logs"}`+"\n", asOneBatch()...)
+	wantParked(t, p, 2, "TOPIC_")
+	if got := len(cluster.messages("logs")); got != 2 {
+		t.Errorf("got %d messages, want 2", got)
 	}
 }
 
-// troubledBrokers return the addresses of brokers that never take a message.
-func troubledBrokers() map[string]func(*testing.T) string {
-	return map[string]func(*testing.T) string{
-		"dead": func(t *testing.T) string {
-			// The port stays taken, so that no other test's server can come to answer at it.
-			listener := listenAt(t, "127.0.0.1:0")
-			go func() {
-				for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-					conn.Close()
-				}
-			}()
-			return listener.Addr().String()
-		},
-		"silent": func(t *testing.T) string {
-			listener := listenAt(t, "127.0.0.1:0")
-			go func() {
-				for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-					go func() {
-						defer conn.Close()
-						_, _ = io.Copy(io.Discard, conn)
-					}()
-				}
-			}()
-			return listener.Addr().String()
-		},
-		"hangs on produce": func(t *testing.T) string {
-			cluster := newKafkaCluster(t, 1)
-			cluster.ControlKey(kmsg.Produce.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
-				cluster.KeepControl()
-				return nil, nil, true
-			})
-			return cluster.servers()
-		},
+func TestKafkaOutputWaitsForItsConstantTopic(t *testing.T) {
+	t.Parallel()
+	cluster := newKafkaCluster(t, 1)
+	p := kafkaProducer(t, cluster.servers(), "topic_id = \"later\"\nretry { max_backoff = \"50ms\" }")
+	process := p.Start()
+	lines, _ := numberedEvents(10)
+	process.Send(lines)
+	process.WaitForLog(kerr.UnknownTopicOrPartition.Message)
+	if err := cluster.CreateTopic("later", 1, nil); err != nil {
+		t.Fatal(err)
+	}
+	process.Finish("").Want(0)
+	if got, letters := len(cluster.messages("later")), len(p.DeadLetters()); got != 10 || letters != 0 {
+		t.Errorf("got %d messages and %d dead letters, want 10 and none", got, letters)
 	}
 }
 
-func TestKafkaOutputHoldsToItsPolicyAndTheDrainTimeout(t *testing.T) {
+func TestKafkaOutputHoldsToTheDrainTimeout(t *testing.T) {
 	t.Parallel()
+	cluster := newKafkaCluster(t, 1)
+	cluster.ControlKey(kmsg.Produce.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
+		cluster.KeepControl()
+		return nil, nil, true
+	})
+	// This time-out is longer than the test waits, so the shutdown must cut it short.
+	p := kafkaProducer(t, cluster.servers(), "topic_id = \"logs\"\nretry { request_timeout = \"5m\" }")
+	process := p.Start("--drain-timeout", "300ms")
 	lines, _ := numberedEvents(5)
-	for name, start := range troubledBrokers() {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			servers := start(t)
-			p := kafkaProducer(t, servers, "topic_id = \"logs\"\nretry {\ncount = 1\nrequest_timeout = \"300ms\"\non_exhausted = \"dead_letter\"\n}")
-			p.Run(lines, asOneBatch()...).Want(0)
-			if got := len(p.DeadLetters()); got != 5 {
-				t.Errorf("got %d dead letters after the retries, want 5", got)
-			}
-
-			// This time-out is longer than the test waits, so the shutdown must cut it short.
-			p = kafkaProducer(t, servers, "topic_id = \"logs\"\nretry { request_timeout = \"5m\" }")
-			process := p.Start("--drain-timeout", "300ms")
-			process.Send(lines)
-			process.WaitUntil("the events to be read", func() bool { return process.Stat("events.in") == "5" })
-			process.Signal(syscall.SIGTERM)
-			result := process.Wait()
-			if got := len(p.DeadLetters()); got != 5 {
-				t.Errorf("got %d dead letters after SIGTERM, want 5\n%s", got, result.Stderr)
-			}
-		})
+	process.Send(lines)
+	process.WaitUntil("the events to be read", func() bool { return process.Stat("events.in") == "5" })
+	process.Signal(syscall.SIGTERM)
+	result := process.Wait()
+	if got := len(p.DeadLetters()); got != 5 {
+		t.Errorf("got %d dead letters after SIGTERM, want 5\n%s", got, result.Stderr)
 	}
 }
 

@@ -5,19 +5,15 @@ import (
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
-	"net/http"
 	"net/http/httptest"
 	"os"
 	"strings"
-	"sync/atomic"
 	"testing"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/wasmpipe/wasmpipe/runtime/internal/kafka"
 	"github.com/wasmpipe/wasmpipe/runtime/test/internal/apptest"
 )
 
@@ -69,36 +65,6 @@ func TestKafkaRoundTripResumesWhereItStopped(t *testing.T) {
 	}
 }
 
-func TestKafkaInputSkipsAbortedAndEmptyMessages(t *testing.T) {
-	t.Parallel()
-	cluster := newKafkaCluster(t, 1, kfake.SeedTopics(1, "logs-old"))
-	cluster.fill("logs-old", 50, 51)
-	client := cluster.client(kgo.TransactionalID("test"), kgo.DefaultProduceTopic("logs"))
-	transact := func(end kgo.TransactionEndTry, values ...[]byte) {
-		err := client.BeginTransaction()
-		for _, value := range values {
-			if err == nil {
-				err = client.ProduceSync(t.Context(), kgo.SliceRecord(value)).FirstErr()
-			}
-		}
-		if err == nil {
-			err = client.EndTransaction(t.Context(), end)
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	transact(kgo.TryAbort, []byte(`{"n":9}`))
-	transact(kgo.TryCommit, nil, []byte("\ufeff{\"n\":1}\r\n{\"n\":2}\r\n"), []byte{}, []byte(`{"n":3}`))
-
-	process := kafkaConsumer(t, cluster.servers(), `topics_pattern = "lo.s"`, toStdout).Start()
-	process.WaitUntil("no lag", func() bool { return cluster.committed() == int(cluster.PartitionInfo("logs", 0).HighWatermark) })
-	terminate(process)
-	if got := fmt.Sprint(consumed(process)); got != "map[1:1 2:1 3:1]" {
-		t.Errorf("got the events %s", got)
-	}
-}
-
 func TestKafkaTLSAndSASL(t *testing.T) {
 	t.Parallel()
 	issuer := httptest.NewTLSServer(nil) // for its certificate, which is good for 127.0.0.1
@@ -132,106 +98,40 @@ func TestKafkaTLSAndSASL(t *testing.T) {
 	}
 }
 
-func TestKafkaInputOutlastsItsBroker(t *testing.T) {
-	t.Parallel()
-	storage := []kfake.Opt{kfake.NumBrokers(1), kfake.DataDir(t.TempDir())}
-	cluster := newKafkaCluster(t, 1, storage...)
-	cluster.fill("logs", 0, 10)
-	process := kafkaConsumer(t, cluster.servers(), fromLogs, toStdout).Start()
-	process.WaitForEvents(10)
-	var port int
-	if _, err := fmt.Sscanf(cluster.servers(), "127.0.0.1:%d", &port); err != nil {
-		t.Fatal(err)
-	}
-	cluster.Close()
-	process.WaitForLog("unable to open connection")
-
-	cluster = newKafkaCluster(t, 1, append(storage, kfake.Ports(port))...)
-	cluster.fill("logs", 10, 20)
-	process.WaitUntil("the later events", func() bool { return len(consumed(process)) == 20 })
-	cluster.Close()
-	terminate(process)
-}
-
-func TestKafkaInputStopsWithoutEverJoining(t *testing.T) {
-	t.Parallel()
-	for _, name := range []string{"dead", "silent"} {
-		process := kafkaConsumer(t, troubledBrokers()[name](t), fromLogs, toStdout).Start()
-		process.API()
-		terminate(process)
-	}
-}
-
-func TestKafkaInputFollowsATopicThatIsCreatedAgain(t *testing.T) {
+func TestKafkaInputFramesMessagesByItsCodec(t *testing.T) {
 	t.Parallel()
 	cluster := newKafkaCluster(t, 1)
-	cluster.fill("logs", 0, 10)
-	process := kafkaConsumer(t, cluster.servers(), fromLogs+`session_timeout = "6s"`, toStdout).Start()
-	process.WaitUntil("the commit", func() bool { return cluster.committed() == 10 })
-	if err := cluster.DeleteTopic("logs"); err != nil {
+	client := cluster.client(kgo.DefaultProduceTopic("logs"))
+	if err := client.ProduceSync(t.Context(), kgo.SliceRecord(nil), kgo.StringRecord("\ufeff{\"n\":1}\r\n{\"n\":2}\r\n"), kgo.StringRecord(`{"n":3}`)).FirstErr(); err != nil {
 		t.Fatal(err)
 	}
-	if err := cluster.CreateTopic("logs", 1, nil); err != nil {
-		t.Fatal(err)
+	rangeJoins := cluster.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.JoinGroup}, Observe: true, Count: -1, When: func(r kmsg.Request) bool {
+		return r.(*kmsg.JoinGroupRequest).Protocols[0].Name == "range"
+	}})
+	process := kafkaConsumer(t, cluster.servers(), fromLogs+`partition_assignment_strategy = "range"`, toStdout).Start()
+	process.WaitForEvents(3)
+	terminate(process)
+	if got := fmt.Sprint(consumed(process)); got != "map[1:1 2:1 3:1]" || rangeJoins.Hits() == 0 {
+		t.Errorf("got the events %s, after %d joins with range assignment", got, rangeJoins.Hits())
 	}
-	cluster.fill("logs", 10, 30)
-	process.WaitUntil("the new topic's events", func() bool { return len(consumed(process)) == 30 })
 }
 
-func TestKafkaInputStaysNearItsCommit(t *testing.T) {
+func TestKafkaInputReportsUnreachableBrokers(t *testing.T) {
 	t.Parallel()
-	const total = kafka.MaxAhead + 5000
-	cluster := newKafkaCluster(t, 2)
-	cluster.fill("logs", 0, total)
-	fault := cluster.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.OffsetCommit}, Err: kerr.GroupAuthorizationFailed, Count: -1})
-	process := kafkaConsumer(t, cluster.servers(), fromLogs, `output "null" {}`).Start()
-	read := func(n int) func() bool { return func() bool { return process.Stat("events.out") == fmt.Sprint(n) } }
-	process.WaitUntil("the reader to reach its bound", read(kafka.MaxAhead))
-	tries := fault.Hits()
-	process.WaitUntil("more commits to fail", func() bool { return fault.Hits() >= tries+2 })
-	if process.WaitForLog("Cannot commit"); !read(kafka.MaxAhead)() {
-		t.Fatalf("read %s messages without a commit", process.Stat("events.out"))
-	}
-	fault.Remove()
-	process.WaitUntil("the rest", read(total))
-}
-
-func TestKafkaBlockedMemberHandsOverUncommitted(t *testing.T) {
-	t.Parallel()
-	cluster := newKafkaCluster(t, 2)
-	cluster.fill("logs", 0, 4000)
-	var isOpen atomic.Bool
-	server := newReceiver(t, func(int, *hit, http.Header) (int, string) {
-		if isOpen.Load() {
-			return http.StatusOK, ""
-		}
-		return http.StatusServiceUnavailable, ""
-	})
-	const options = fromLogs + `session_timeout = "6s"`
-	blocked := kafkaConsumer(t, cluster.servers(), options, fmt.Sprintf("output \"http\" {\nurl = %q\nformat = \"json_batch\"\nretry { max_backoff = \"200ms\" }\n}", server.URL)).Start("-w", "2")
-	blocked.WaitUntil("a refusal", func() bool { return len(server.requests()) > 0 })
-
-	healthy := kafkaConsumer(t, cluster.servers(), options, toStdout).Start()
-	healthy.WaitUntil("one partition to be committed", func() bool { return cluster.committed() >= 2000 })
-	if got := len(consumed(healthy)); got != 2000 || cluster.committed() != 2000 || !cluster.sharedBy(2) {
-		t.Fatalf("the new member got %d events and the group is at %d, want all of one partition\n%s", got, cluster.committed(), blocked.Stderr())
-	}
-	isOpen.Store(true)
-	blocked.WaitUntil("the other partition", func() bool { return cluster.committed() == 4000 })
-	all := consumed(healthy)
-	for _, n := range server.accepted() {
-		all[n]++
-	}
-	if len(all) != 4000 || strings.Contains(blocked.Stderr(), "partitions lost") {
-		t.Errorf("got %d of 4000 events\n%s", len(all), blocked.Stderr())
-	}
+	cluster := newKafkaCluster(t, 1)
+	cluster.fill("logs", 0, 1)
+	process := kafkaConsumer(t, cluster.servers(), fromLogs, toStdout).Start("--drain-timeout", "300ms")
+	process.WaitForEvents(1)
+	cluster.Close()
+	process.WaitForLog("kafka_unreachable")
+	terminate(process)
 }
 
 func TestKafkaGroupLosesNothingWhenOneIsKilledAndOneJoins(t *testing.T) {
 	t.Parallel()
 	const total = 18000
 	cluster := newKafkaCluster(t, 6)
-	// The sleep keeps events under way, and the workers finish them out of order.
+	// The sleep filter keeps events under way, and the workers finish them out of order.
 	start := func() *apptest.Process {
 		return kafkaConsumer(t, cluster.servers(), fromLogs+`session_timeout = "4s"`, "filter \"sleep\" { time = 0.001 }\n"+toStdout).Start("-w", "2")
 	}

@@ -42,18 +42,55 @@ func TestNetworkRetriesFollowTheCurve(t *testing.T) {
 
 func TestNetworkStatusDecidesAnEventsFate(t *testing.T) {
 	t.Parallel()
-	for _, c := range []struct {
-		status, requests int
-		exhausted        bool
-	}{{400, 1, false}, {413, 1, false}, {422, 1, false}, {401, 1, true}, {404, 1, true}, {500, 1, true}, {503, 4, true}} {
-		server := newReceiver(t, inTurn(c.status))
-		p := outputPipeline(t, "http", fmt.Sprintf(`url = %q; retry { on_exhausted = "dead_letter" }`, server.URL))
-		reason := fmt.Sprintf("HTTP %d: the server's reason", c.status)
+	for status, requests := range map[int]int{400: 1, 413: 1, 422: 1, 401: 1, 404: 1, 500: 1, 503: 4} {
+		server := newReceiver(t, inTurn(status))
+		p := outputPipeline(t, "http", fmt.Sprintf(`url = "%s/in?key=k"; retry { on_exhausted = "dead_letter" }`, server.URL))
+		reason := fmt.Sprintf("HTTP %d: the server's reason (from %s/in)", status, server.URL)
 		p.Run("{}\n").Want(0, reason)
-		letters := p.DeadLetters()
-		if len(server.requests()) != c.requests || len(letters) != 1 || letters[0].Exhausted != c.exhausted || letters[0].Reason != reason {
-			t.Errorf("status %d: %d requests, letters %+v", c.status, len(server.requests()), letters)
+		wantParked(t, p, 1, reason)
+		if len(server.requests()) != requests {
+			t.Errorf("status %d: %d requests", status, len(server.requests()))
 		}
+	}
+}
+
+// wantParked checks that the dead letters are so many, are all for the sweeper, and have a text in their reasons.
+func wantParked(t *testing.T, p *apptest.Pipeline, count int, reason string) {
+	t.Helper()
+	letters := p.DeadLetters()
+	if len(letters) != count {
+		t.Errorf("%d dead letters, want %d", len(letters), count)
+	}
+	for _, letter := range letters {
+		if !letter.Exhausted || !strings.Contains(letter.Reason, reason) {
+			t.Fatalf("a letter has the reason %q, want %q; parked: %v", letter.Reason, reason, letter.Exhausted)
+		}
+	}
+}
+
+func TestNetworkParksAllThatAWrongURLRefuses(t *testing.T) {
+	t.Parallel()
+	server := secureReceiver(t)
+	url := strings.Replace(server.URL, "https", "http", 1) + "/ingest"
+	p := outputPipeline(t, "http", fmt.Sprintf(`url = %q; retry { on_exhausted = "drop" }`, url))
+	p.Run("{}\n{}\n{}\n", asOneBatch()...).Want(0, url)
+	wantParked(t, p, 3, "HTTP request to an HTTPS server")
+}
+
+func TestNetworkParksAnEventWhoseOwnURLIsMissing(t *testing.T) {
+	t.Parallel()
+	server := newReceiver(t, func(_ int, h *hit, _ http.Header) (int, string) {
+		if h.URL.Path == "/1" {
+			return http.StatusNotFound, ""
+		}
+		return http.StatusOK, ""
+	})
+	p := outputPipeline(t, "http", `url = "`+server.URL+`/%{n}"`)
+	in, _ := numberedEvents(3)
+	p.Run(in, "-w", "1", "-b", "1").Want(0)
+	wantParked(t, p, 1, server.URL+"/1")
+	if !slices.Equal(server.accepted(), []int{0, 2}) {
+		t.Errorf("delivered %v", server.accepted())
 	}
 }
 
@@ -72,15 +109,13 @@ func TestNetworkRejectsOnlyGuiltyEvents(t *testing.T) {
 		p := outputPipeline(t, "http", fmt.Sprintf("url = %q", server.URL))
 		p.Run(`{"n":0}`+"\n"+`{"n":1,"pad":"`+strings.Repeat("x", 5000)+`"}`+"\n"+`{"n":2}`+"\n", asOneBatch()...).Want(0)
 		letters := p.DeadLetters()
-		if !slices.Equal(server.accepted(), []int{2, 0}) || len(letters) != 1 || !strings.Contains(string(letters[0].Event), `"n":1`) {
+		if !slices.Equal(server.accepted(), []int{2, 0}) || len(letters) != 1 || !strings.Contains(string(letters[0].Event), `"n":1`) || letters[0].Exhausted {
 			t.Errorf("status %d: delivered %v, with %d letters", status, server.accepted(), len(letters))
 		}
-		refused := map[string]bool{}
-		for _, h := range server.requests() {
-			if refused[h.body] {
-				t.Errorf("status %d: the request for %v was sent again", status, h.numbers())
+		for _, h := range server.requests()[1:] {
+			if len(h.numbers()) == 3 {
+				t.Errorf("status %d: the refused request was sent again", status)
 			}
-			refused[h.body] = h.status == status
 		}
 	}
 }

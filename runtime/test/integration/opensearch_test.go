@@ -194,7 +194,8 @@ func (s *openSearch) testLargeBulks(t *testing.T) {
 	if s.own != nil {
 		events, reasons = event(2<<20)+events, []string{"413"}
 	}
-	p.Run(events).Want(0)
+	// Only beside others that succeed is the large event blamed.
+	p.Run(events, "--batch-delay", "1m").Want(0)
 	wantLetters(t, p, reasons...)
 	s.wantCount(t, index, 30)
 }
