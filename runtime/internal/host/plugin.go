@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -116,6 +117,7 @@ func (p *Plugin) prepareServices() (err error) {
 		Budget:     int(max(spec.Memory, service.MinBudget)),
 		Files:      h.files,
 		Resources:  &h.resources,
+		Warned:     new(sync.Map),
 	}
 	p.services.Author = files.Author{Pipeline: spec.Pipeline, Problems: spec.Problems}
 	if spec.Schema.Stdout {

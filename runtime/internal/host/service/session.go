@@ -61,16 +61,20 @@ type Plugin struct {
 	// Codec is nil for JSON lines.
 	Codec codec.Encoder
 
-	warned sync.Map // the messages of warnOnce
 	// Resources is where compiled patterns and time formats are shared with other instances and plugins.
 	Resources *shared.Table
+	// Warned holds the warnings that the plugin's instances have logged. It may be nil.
+	Warned *sync.Map
 }
 
 // warnOnce logs a warning about the configuration, which every instance comes upon again.
 func (p *Plugin) warnOnce(message string) {
-	if _, isKnown := p.warned.LoadOrStore(message, true); !isKnown {
-		p.Log.Warn().Msg(message)
+	if p.Warned != nil {
+		if _, isKnown := p.Warned.LoadOrStore(message, true); isKnown {
+			return
+		}
 	}
+	p.Log.Warn().Msg(message)
 }
 
 // Clock is the deadline of the guest that a session serves.
