@@ -71,6 +71,72 @@ func reach(imports map[string][]string, pkg string) []string {
 	return found
 }
 
+// layers lists the packages under runtime/internal from the top down. A package belongs to the
+// longest name that it is within, and may import only from its own layer and those below.
+var layers = [][]string{
+	{"cli"},
+	{"observe/api"},
+	{"node"},
+	{"observe"},
+	{"config", "pipeline", "input", "host"},
+	{"codec", "kafka", "storage", "plugin", "host/grant"},
+	{"pipeline/record", "pipeline/retry"},
+	{"event", "text"},
+	{"observe/meter", "observe/problem", "security", "limits", "shared", "version"},
+}
+
+// peers share a layer and know nothing of each other. node/assemble joins them.
+var peers = layers[4]
+
+// layerOf returns the entry of layers that a package belongs to, and that entry's depth.
+func layerOf(t *testing.T, pkg string) (name string, depth int) {
+	for i, layer := range layers {
+		for _, entry := range layer {
+			if within(pkg, entry) && len(entry) > len(name) {
+				name, depth = entry, i
+			}
+		}
+	}
+	if name == "" {
+		t.Fatalf("%s is in no layer", pkg)
+	}
+	return name, depth
+}
+
+func TestImportsGoDownTheLayers(t *testing.T) {
+	const prefix = "runtime/internal/"
+	for path, list := range packageImports(t) {
+		pkg, isInternal := strings.CutPrefix(path, prefix)
+		if !isInternal {
+			continue
+		}
+		from, fromDepth := layerOf(t, pkg)
+		for _, path := range list {
+			imported, isInternal := strings.CutPrefix(path, prefix)
+			if !isInternal {
+				continue
+			}
+			to, toDepth := layerOf(t, imported)
+			if toDepth < fromDepth || from != to && slices.Contains(peers, from) && slices.Contains(peers, to) {
+				t.Errorf("%s must not import %s", pkg, imported)
+			}
+		}
+	}
+}
+
+func TestTheArchitecturePageListsEveryPackage(t *testing.T) {
+	page, err := os.ReadFile("../../docs/architecture.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for path := range packageImports(t) {
+		pkg, isInternal := strings.CutPrefix(path, "runtime/internal/")
+		if isInternal && !strings.Contains(string(page), "`"+pkg+"`") {
+			t.Errorf("docs/architecture.md does not list %s", pkg)
+		}
+	}
+}
+
 func TestImportDirections(t *testing.T) {
 	const wazero = "github.com/tetratelabs/wazero"
 	imports := packageImports(t)

@@ -122,8 +122,8 @@ func (f *fileReader) Run(ctx context.Context, sink record.Sink) error {
 			f.failures = append(f.failures, failure)
 			f.Problems.Raise(tail.Unreadable, failure.Error())
 		}
-		if errors.Is(pushErr, record.ErrAbandoned) {
-			break
+		if errors.Is(pushErr, record.ErrAbandoned) && len(f.failures) > 0 {
+			break // beside ErrAbandoned, which is no failure, they would be overlooked
 		}
 		if pushErr != nil {
 			return errors.Join(append(f.failures, pushErr)...)

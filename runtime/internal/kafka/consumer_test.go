@@ -14,6 +14,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
 func TestCommitsStopAtTheOldestUnacknowledgedChunk(t *testing.T) {
@@ -43,12 +45,12 @@ func TestCommitsStopAtTheOldestUnacknowledgedChunk(t *testing.T) {
 	wantCommitted(3 * chunkEvents)
 }
 
-func TestNothingIsCommittedAfterAFailedSync(t *testing.T) {
+func TestNothingIsCommittedOnceTheOutputsHaveLostEvents(t *testing.T) {
 	t.Parallel()
 	cluster := newCluster(t, 1)
 	cluster.fill(0, 10)
 	m := newMember(t, cluster.ListenAddrs(), nil)
-	m.syncFailure = errors.New("the disk is gone")
+	m.syncFailure = record.ErrOutputLost
 	m.start().awaitNumbers(10)
 	m.commit(t.Context())
 	<-m.ended

@@ -72,10 +72,25 @@ func TestAnAbandonedPushEndsTheRunAtOnce(t *testing.T) {
 	})
 }
 
-func TestNoOffsetIsSavedIfTheOutputsCannotBeSynced(t *testing.T) {
+func TestOffsetsWaitUntilTheOutputsCanBeSynced(t *testing.T) {
 	withHarness(t, "app.log", func(h *harness) {
 		done := pushApart(h, "a")
-		broken := errors.New("the disk has failed")
+		h.sink.change(func() { h.sink.syncErr = errors.New("the disk is full") })
+		done[0](nil)
+		h.pass(2 * savePeriod)
+		before := h.savedOffset()
+		h.sink.change(func() { h.sink.syncErr = nil })
+		h.pass(2 * savePeriod)
+		if after := h.savedOffset(); before != 0 || after != 2 {
+			t.Errorf("the offset was %d while syncs failed, and %d afterwards", before, after)
+		}
+	})
+}
+
+func TestNoOffsetIsSavedOnceTheOutputsHaveLostEvents(t *testing.T) {
+	withHarness(t, "app.log", func(h *harness) {
+		done := pushApart(h, "a")
+		broken := record.ErrOutputLost
 		h.sink.change(func() { h.sink.syncErr = broken })
 		done[0](nil)
 		runErr := <-h.ended
