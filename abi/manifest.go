@@ -32,6 +32,8 @@ type Plugin struct {
 	// Stdout says that an output writes events to standard output.
 	Stdout  bool     `json:"stdout,omitempty"`
 	Options []Option `json:"options,omitempty"`
+	// Buffer, if set, gives an output a buffer by default. It holds settings of a buffer block, as a user would write them.
+	Buffer map[string]any `json:"buffer,omitempty"`
 	// Unsupported maps options that users may expect, but the plugin lacks, to advice.
 	Unsupported map[string]string `json:"unsupported,omitempty"`
 }

@@ -29,6 +29,7 @@ const (
 	ServiceTCPWrite        = "tcp.write"
 	ServiceKafkaProduce    = "kafka.produce"
 	ServiceEventSizes      = "events.sizes"
+	ServiceBatchID         = "batch.id"
 	ServiceRetryDelay      = "retry.delay"
 	ServiceRetryRetryable  = "retry.retryable"
 	ServiceRetryWait       = "retry.wait"

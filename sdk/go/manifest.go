@@ -61,6 +61,15 @@ func (r *registration) appendTo(b *abi.Buffer) {
 		appendMember(b, option.Key, option.Value)
 	}
 	b.End(unsupported)
+
+	if len(r.info.Buffer) > 0 {
+		b.String("buffer")
+		buffer := b.Begin(abi.Object)
+		for _, setting := range r.info.Buffer {
+			appendMember(b, setting.Key, setting.Value)
+		}
+		b.End(buffer)
+	}
 	b.End(plugin)
 }
 

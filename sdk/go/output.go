@@ -63,6 +63,14 @@ func (o Outgoing) Fetch(source Source) Value {
 	return reply.next()
 }
 
+// ID returns 32 hexadecimal digits that name these events of this batch. It is the same at each retry and, with a
+// persisted buffer, after a restart, so that a retry can overwrite what may have arrived. List abi.ServiceBatchID in Features.
+func (events Events) ID() (string, error) {
+	newRequest().Value(Value{Kind: abi.Bytes, Data: reinterpret[byte](events)})
+	reply, err := call(abi.ServiceBatchID)
+	return reply.next().String(), err
+}
+
 // Delivered says that the destination has the events.
 func (events Events) Delivered() { events.report(abi.OpDelivered, "") }
 

@@ -16,6 +16,9 @@ type Info struct {
 	Threadsafe bool
 	// Stdout lets an output call WriteStdout.
 	Stdout bool
+	// Buffer, if it has any, gives an output a buffer with these settings unless the operator
+	// writes others. Each is written as in a buffer block, such as "persisted" or "64MiB".
+	Buffer Map[string]
 	// Features names the host services that the plugin cannot work without.
 	Features []string
 	// Unsupported lists options that users may expect, each with advice on what to do instead.

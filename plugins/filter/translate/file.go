@@ -61,7 +61,7 @@ func (o *options) parseFile(data []byte) (entries sdk.Map[sdk.Value], err error)
 	if err := tooLarge(count, "entries", "max_file_entries", o.MaxEntries); err != nil {
 		return nil, err
 	}
-	document, entries = sdk.Keep(document), make(sdk.Map[sdk.Value], 0, count)
+	entries = make(sdk.Map[sdk.Value], 0, count)
 	for key, value := range document.Members() {
 		entries = append(entries, sdk.Entry[sdk.Value]{Key: values.View(key), Value: value})
 	}

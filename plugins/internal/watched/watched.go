@@ -3,10 +3,13 @@ package watched
 
 import (
 	"errors"
+	"runtime"
 	"time"
 
 	sdk "github.com/wasmpipe/wasmpipe/sdk/go"
 )
+
+const largeFile = 1 << 20
 
 // Content is what to do with a file.
 type Content struct {
@@ -60,13 +63,17 @@ func (f *File) readIfChanged() error {
 		err = f.content.Admit(stamp.Size)
 	}
 	if err == nil {
+		if stamp.Size > largeFile {
+			runtime.GC() // what the last load left behind could otherwise fill the guest's memory
+		}
 		var data []byte
 		if data, err = sdk.ReadFile(f.path); err != nil {
 			return err
 		}
 		err = f.content.Load(data)
 	}
-	if f.stamp = stamp; err != nil {
+	f.stamp = stamp
+	if err != nil {
 		return errors.New(f.path + ": " + err.Error())
 	}
 	f.problem = ""

@@ -58,6 +58,7 @@ func (p *pass) end() {
 func (p *pass) reset() {
 	p.arena.Reset()
 	p.routes.reset()
+	p.call.Batch = plugin.BatchIdentity{}
 }
 
 // decode turns a batch's records into events, which alias its data.

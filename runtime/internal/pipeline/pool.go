@@ -86,7 +86,11 @@ func (pool *workerPool) instanceOf(wanted plugin.Plugin) *sharedInstance {
 // run works until the pool retires or the queue is closed and empty, and then flushes for the last time.
 func (pool *workerPool) run() {
 	abandon := pool.pipeline.abandon
-	defer context.AfterFunc(abandon, func() { pool.interrupt(context.Cause(abandon)) })()
+	defer context.AfterFunc(abandon, func() {
+		// The queue goes first, or inputs would refill it as the workers give up their batches.
+		pool.pipeline.intake.Abandon()
+		pool.interrupt(context.Cause(abandon))
+	})()
 
 	firstTicket := pool.pipeline.queue.NextTicket()
 	for _, s := range pool.stages {

@@ -50,6 +50,8 @@ type Call struct {
 	Verdicts []Verdict
 	// Attempts counts the batch's retries.
 	Attempts *Attempts
+	// Batch outlasts Begin, since retries are of the same batch.
+	Batch BatchIdentity
 	// Decorate applies a filter's add_field and the like to an event. It may be nil.
 	Decorate func(*event.Event)
 	// Holding is how many events' worth of state the plugin says it keeps, or -1.

@@ -87,9 +87,9 @@ func (t *tested) Call(ctx context.Context, c *plugin.Call) error {
 	}
 	t.fault = t.instance.Call(ctx, c)
 	for i, e := range c.Events[:c.Given] {
-		t.verdicts[e.Order] = verdictNames[c.Verdicts[i]]
+		t.verdicts[e.Record] = verdictNames[c.Verdicts[i]]
 		if e.Dropped {
-			t.verdicts[e.Order] = "dropped"
+			t.verdicts[e.Record] = "dropped"
 		}
 	}
 	return t.fault

@@ -72,6 +72,8 @@ func find(name string) (func(*Session, request) error, access) {
 		return produceKafka, outputs
 	case abi.ServiceEventSizes:
 		return eventSizes, outputs
+	case abi.ServiceBatchID:
+		return batchID, outputs
 	case abi.ServiceRetryDelay:
 		return retryDelay, anyone
 	case abi.ServiceRetryRetryable:

@@ -3,6 +3,7 @@ package service
 import (
 	"errors"
 
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
 )
 
@@ -46,4 +47,21 @@ func retryWait(s *Session, _ request) error {
 	}
 	s.reply.Bool(again)
 	return nil
+}
+
+func batchID(s *Session, r request) error {
+	if s.isIdle() {
+		return errNotNow
+	}
+	chosen := s.selection(r.next())
+	s.spend(chosen.count * editWork)
+	events := make([]*event.Event, chosen.count)
+	for i := range events {
+		events[i] = s.call.Events[chosen.at(i)]
+	}
+	return s.wait(func() error {
+		id, err := s.call.Batch.Of(events)
+		s.reply.String(id)
+		return err
+	})
 }
