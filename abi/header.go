@@ -11,7 +11,8 @@ func IsHeaderName(name string) bool {
 
 // IsTransportHeader reports whether a header routes or frames a request, so that only the host may set it.
 func IsTransportHeader(name string) bool {
-	switch name = strings.ToLower(name); name {
+	name = strings.ToLower(name)
+	switch name {
 	case "host", "connection", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade",
 		"content-length", "expect", "accept-encoding":
 		return true

@@ -39,7 +39,8 @@ func (Policy) Wait() bool {
 func (p Policy) Do(events Events, attempt func(pending Events)) {
 	for len(events) > 0 {
 		attempt(events)
-		if events = events.pending(); len(events) > 0 && !p.Wait() {
+		events = events.pending()
+		if len(events) > 0 && !p.Wait() {
 			return
 		}
 	}

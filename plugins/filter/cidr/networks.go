@@ -24,8 +24,10 @@ func (n *networks) addAll(list, separator string) {
 	}
 	for text := range strings.SplitSeq(list, separator) {
 		prefix, ok := parsePrefix(text)
-		if text = strings.TrimSpace(text); ok {
-			if n.prefixes[prefix] = true; !slices.Contains(n.lengths, prefix.Bits()) {
+		text = strings.TrimSpace(text)
+		if ok {
+			n.prefixes[prefix] = true
+			if !slices.Contains(n.lengths, prefix.Bits()) {
 				n.lengths = append(n.lengths, prefix.Bits())
 			}
 		} else if text != "" {

@@ -52,12 +52,14 @@ func (f *filter) convert(e sdk.Event, c *column, cell []byte) {
 		}
 	case "boolean":
 		f.text = letters.AppendLower(f.text[:0], trimmed)
-		if v = sdk.Text(f.text); string(f.text) == "true" || string(f.text) == "false" {
+		v = sdk.Text(f.text)
+		if string(f.text) == "true" || string(f.text) == "false" {
 			e.SetBool(c.field, f.text[0] == 't')
 			return
 		}
 	}
-	if e.Set(c.field, v); c.kind == "date" {
+	e.Set(c.field, v)
+	if c.kind == "date" {
 		f.convertTime(e, f.dates, c.field, cell)
 	} else if c.kind == "date_time" {
 		f.convertTime(e, f.times, c.field, cell)

@@ -70,7 +70,8 @@ func configure(s *sdk.Setup, o *options) (_ sdk.Filter, err error) {
 	for i, name := range o.Columns {
 		f.columns = append(f.columns, f.newColumn(i, name, reference.CompileBeneath))
 	}
-	if f.named = len(f.columns); o.Detect && f.named == 0 {
+	f.named = len(f.columns)
+	if o.Detect && f.named == 0 {
 		s.Stateful()
 	}
 	if slices.ContainsFunc(o.Convert, func(c sdk.Entry[string]) bool { return strings.HasPrefix(c.Value, "date") }) {

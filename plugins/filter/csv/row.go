@@ -26,7 +26,8 @@ func (r *row) parse(text []byte) (ok bool) {
 		} else if size := r.bareSize(text); size > 0 {
 			cell, text = text[:size], text[size:]
 		}
-		switch r.cells = append(r.cells, cell); {
+		r.cells = append(r.cells, cell)
+		switch {
 		case len(text) == 0:
 			return true
 		case text[0] == r.separator[0] && (len(r.separator) == 1 || bytes.HasPrefix(text, r.separator)):
@@ -60,7 +61,8 @@ func (r *row) cutQuoted(text []byte) (cell, rest []byte, ok bool) {
 		if !isDoubled && len(r.unescaped) == start {
 			return cell, text, true
 		}
-		if r.unescaped = append(r.unescaped, cell...); !isDoubled {
+		r.unescaped = append(r.unescaped, cell...)
+		if !isDoubled {
 			return r.unescaped[start:], text, true
 		}
 		r.unescaped, text = append(r.unescaped, r.quote...), text[len(r.quote):]

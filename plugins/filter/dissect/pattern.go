@@ -60,7 +60,8 @@ func parsePiece(text string) (p piece, err error) {
 	if name, ok := strings.CutSuffix(text, "->"); ok {
 		text, p.isPadded = name, true
 	}
-	switch p.name = text; {
+	p.name = text
+	switch {
 	case p.role == plain && text == "":
 		p.role = skip
 	case p.role != appended && p.role != indirect:

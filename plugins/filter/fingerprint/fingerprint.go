@@ -81,7 +81,8 @@ func (f *filter) run(b *sdk.Batch) {
 	fingerprints := f.method(f.subjects)
 	for _, r := range f.results {
 		own := fingerprints[:r.count]
-		switch fingerprints = fingerprints[r.count:]; {
+		fingerprints = fingerprints[r.count:]
+		switch {
 		case slices.ContainsFunc(own, func(v sdk.Value) bool { return v.Kind == sdk.Missing }):
 			r.event.Fail("the source is not an IP address that has so long a prefix")
 		case r.isArray:

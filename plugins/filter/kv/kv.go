@@ -160,7 +160,8 @@ func (f *filter) lists(keys []sdk.Column, key []byte) bool {
 
 func (f *filter) nested(text []byte, depth int) sdk.Value {
 	var inner pairs
-	if f.parse(&inner, text, depth); len(inner.list) == 0 {
+	f.parse(&inner, text, depth)
+	if len(inner.list) == 0 {
 		return sdk.Text(text)
 	}
 	return inner.object(new(sdk.Builder))
@@ -172,7 +173,8 @@ func (f *filter) assign() {
 			f.pairs.add(key, f.Defaults[i].Value)
 		}
 	}
-	switch f.built = f.built[:0]; {
+	f.built = f.built[:0]
+	switch {
 	case f.hasTimedOut:
 		f.event.Tag(f.TagOnTimeout)
 		f.event.Unmatched()

@@ -55,7 +55,8 @@ func (p *pairs) add(key []byte, value sdk.Value) {
 			return
 		}
 	}
-	if p.list, p.initials = append(p.list, pair{key: key, first: value}), p.initials|bit; len(p.list) <= fewPairs {
+	p.list, p.initials = append(p.list, pair{key: key, first: value}), p.initials|bit
+	if len(p.list) <= fewPairs {
 		return
 	}
 	if p.places == nil {

@@ -179,7 +179,8 @@ func fromHexadecimal(text []byte) []byte {
 		return text
 	}
 	if n, err := strconv.ParseUint(string(digits[2:]), 16, 64); err == nil {
-		if text = text[:0]; negative {
+		text = text[:0]
+		if negative {
 			text = append(text, '-')
 		}
 		return strconv.AppendUint(text, n, 10)
@@ -213,7 +214,8 @@ func appendRubyFloat(dst []byte, f float64) []byte {
 	}
 	var buffer [32]byte
 	mantissa, exponent, _ := bytes.Cut(strconv.AppendFloat(buffer[:0], f, 'e', -1, 64), []byte("e"))
-	if dst = append(dst, mantissa...); bytes.IndexByte(mantissa, '.') < 0 {
+	dst = append(dst, mantissa...)
+	if bytes.IndexByte(mantissa, '.') < 0 {
 		dst = append(dst, ".0"...)
 	}
 	return append(append(dst, 'e'), exponent...)

@@ -15,7 +15,8 @@ func (p *plan) editText(fields []sdk.Field, appendChanged func(dst, text []byte)
 		p.edit(field, func(e sdk.Event, v sdk.Value) {
 			switch v.Kind {
 			case sdk.String:
-				if p.scratch = appendChanged(p.scratch[:0], v.Data); !bytes.Equal(p.scratch, v.Data) {
+				p.scratch = appendChanged(p.scratch[:0], v.Data)
+				if !bytes.Equal(p.scratch, v.Data) {
 					e.Set(field, sdk.Text(p.scratch))
 				}
 			case sdk.Array:
@@ -74,7 +75,8 @@ func (p *plan) split(field sdk.Field, separator string) {
 		for rest := v.Data; len(rest) > 0; {
 			var piece []byte
 			piece, rest = cut(rest)
-			if p.scratch.Value(sdk.Text(piece)); len(piece) > 0 {
+			p.scratch.Value(sdk.Text(piece))
+			if len(piece) > 0 {
 				end = len(p.scratch)
 			}
 		}

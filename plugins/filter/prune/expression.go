@@ -37,7 +37,8 @@ func (c *compiler) text(text string) *expression {
 func (c *compiler) patterns(option string, texts ...string) (all []*expression) {
 	for _, text := range texts {
 		x := c.text(text)
-		if all = append(all, x); x.constant == nil {
+		all = append(all, x)
+		if x.constant == nil {
 			continue
 		}
 		var err error

@@ -83,7 +83,8 @@ func (f *filter) nameGoes(e sdk.Event, name []byte) bool {
 	finds := func(x *expression) bool { return x.find(e, [][]byte{name})[0] == sdk.StatusOK }
 	goes = len(f.keepNames) > 0 && !slices.ContainsFunc(f.keepNames, finds) || slices.ContainsFunc(f.dropNames, finds)
 	if f.verdicts != nil {
-		if f.verdictBytes += len(name) + 32; f.verdictBytes > maxVerdicts {
+		f.verdictBytes += len(name) + 32
+		if f.verdictBytes > maxVerdicts {
 			f.verdicts, f.verdictBytes = map[string]bool{}, len(name)
 		}
 		f.verdicts[string(name)] = goes
@@ -99,7 +100,8 @@ func (f *filter) applyRules(e sdk.Event, name []byte, value sdk.Value) {
 			continue
 		}
 		if count < 0 {
-			if items = slices.Collect(value.Items()); value.Kind != sdk.Array {
+			items = slices.Collect(value.Items())
+			if value.Kind != sdk.Array {
 				items = append(items, value)
 			}
 			count = len(items)

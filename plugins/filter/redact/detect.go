@@ -58,7 +58,8 @@ type detector struct {
 func newDetectors(kinds, patterns []string) (all []*detector, err error) {
 	add := func(expression string, d detector) {
 		var failure error
-		if d.pattern, failure = sdk.NewPattern(expression); failure != nil {
+		d.pattern, failure = sdk.NewPattern(expression)
+		if failure != nil {
 			err = errors.New("patterns: " + failure.Error())
 			return
 		}
@@ -137,7 +138,8 @@ func confirmCards(groups []byte, found func(start, end int)) {
 			if !isDigit(end) {
 				continue
 			}
-			if digits++; digits >= fewest && !isDigit(end+1) && passesLuhn(groups[start:end+1]) {
+			digits++
+			if digits >= fewest && !isDigit(end+1) && passesLuhn(groups[start:end+1]) {
 				found(start, end+1)
 			}
 		}

@@ -37,7 +37,8 @@ func endsWith(name []byte, label string) bool {
 		case end == 0:
 			return false
 		case label[i] != ' ':
-			if end--; name[end]|0x20 != label[i] {
+			end--
+			if name[end]|0x20 != label[i] {
 				return false
 			}
 		case name[end-1] == '_' || name[end-1] == '-':
@@ -137,7 +138,8 @@ func (r valueReader) container(at int) int {
 		case r.is(at, openers):
 			depth, at = depth+1, at+1
 		case r.is(at, closers):
-			if depth, at = depth-1, at+1; depth == 0 {
+			depth, at = depth-1, at+1
+			if depth == 0 {
 				return at
 			}
 		case r.is(at, blanks+",:=>") || r.is(at, "bu") && r.isQuote(at+1):

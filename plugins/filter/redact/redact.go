@@ -113,7 +113,8 @@ func (f *filter) run(b *sdk.Batch) {
 		if !f.isSearched(v, walker.IsMarked()) {
 			return v, false
 		}
-		if text++; len(finds) == 0 || finds[0].text != text {
+		text++
+		if len(finds) == 0 || finds[0].text != text {
 			return v, false
 		}
 		finds = f.replace(v.Data, finds)
@@ -147,7 +148,8 @@ func (f *filter) replace(text []byte, finds []find) []find {
 		for ; len(finds) > 0 && finds[0].text == own && finds[0].start < end; finds = finds[1:] {
 			end = max(end, finds[0].end)
 		}
-		if f.built, done = append(f.built, text[done:start]...), end; f.hasher == nil {
+		f.built, done = append(f.built, text[done:start]...), end
+		if f.hasher == nil {
 			f.built = append(f.built, f.replacement...)
 		} else {
 			f.built = values.AppendHex(f.built, f.hasher.Sum([][]byte{text[start:end]})[:hashBytes])

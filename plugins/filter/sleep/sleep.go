@@ -90,7 +90,8 @@ func (f *filter) parseTime(text string) (float64, error) {
 func (f *filter) run(b *sdk.Batch) {
 	seconds := 0.0
 	for i := range b.Len() {
-		if f.count++; f.count == f.Every {
+		f.count++
+		if f.count == f.Every {
 			f.count = 0
 			seconds += f.pause(b.Event(i))
 		}
@@ -119,7 +120,8 @@ func (f *filter) pause(e sdk.Event) float64 {
 		return 0
 	}
 	previous := f.previous
-	if f.previous = now; previous.IsZero() {
+	f.previous = now
+	if previous.IsZero() {
 		return 0
 	}
 	return max(now.Sub(previous).Seconds(), 0) / value

@@ -42,7 +42,8 @@ func configure(s *sdk.Setup, o *options) (sdk.Filter, error) {
 		case facility < 0 || facility >= int64(len(o.Facilities)):
 			e.Tag("_syslogpriparsefailure")
 		default:
-			if e.SetString(facilityLabel, o.Facilities[facility]); severity < int64(len(o.Severities)) {
+			e.SetString(facilityLabel, o.Facilities[facility])
+			if severity < int64(len(o.Severities)) {
 				e.SetString(severityLabel, o.Severities[severity])
 			}
 		}

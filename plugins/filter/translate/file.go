@@ -34,7 +34,8 @@ func (o *options) parseFile(data []byte) (entries sdk.Map[sdk.Value], err error)
 	format := strings.ToLower(o.Path[strings.LastIndexByte(o.Path, '.')+1:])
 	switch format {
 	case "yml", "yaml":
-		if format = "yaml"; utf8.RuneCount(text) > o.YAMLLimit {
+		format = "yaml"
+		if utf8.RuneCount(text) > o.YAMLLimit {
 			return nil, errors.New("it is longer than yaml_dictionary_code_point_limit")
 		}
 	case "csv", "json":

@@ -67,7 +67,8 @@ func configure(s *sdk.Setup, o *options) (_ sdk.Filter, err error) {
 		return nil, errors.New("override = false leaves nothing to do where target is source")
 	}
 	overObjects := o.IterateOn.IsSet() && !f.overValues
-	if f.keepsTarget = !f.isInPlace && !overObjects && (o.Override == nil || !*o.Override); f.keepsTarget {
+	f.keepsTarget = !f.isInPlace && !overObjects && (o.Override == nil || !*o.Override)
+	if f.keepsTarget {
 		f.existing = s.Read(o.Target)
 	}
 	if overObjects {
@@ -159,7 +160,8 @@ func (f *filter) assign(e sdk.Event) {
 	f.built = f.built[:0]
 	applies := f.eachSubject(e, func(index int, _ sdk.Value) {
 		result, timedOut := f.found[0].value, f.found[0].timedOut
-		if f.found = f.found[1:]; timedOut {
+		f.found = f.found[1:]
+		if timedOut {
 			hasTimedOut = true
 		} else if result.Kind == sdk.Missing && f.Fallback.IsSet() {
 			result = e.Get(f.fallback)

@@ -17,7 +17,8 @@ func AppendUpper(dst, text []byte) []byte {
 			continue
 		}
 		r, size := utf8.DecodeRune(text[i:])
-		if i += size; longUpper(r) != "" {
+		i += size
+		if longUpper(r) != "" {
 			dst = append(dst, longUpper(r)...)
 		} else {
 			dst = utf8.AppendRune(dst, unicode.ToUpper(r))
@@ -37,7 +38,8 @@ func AppendLower(dst, text []byte) []byte {
 			continue
 		}
 		r, size := utf8.DecodeRune(text[i:])
-		if i += size; r == 'İ' {
+		i += size
+		if r == 'İ' {
 			dst = append(dst, "i\u0307"...)
 		} else {
 			dst = utf8.AppendRune(dst, unicode.ToLower(r))

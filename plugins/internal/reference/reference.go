@@ -112,7 +112,8 @@ func Follow(v sdk.Value, reference string) sdk.Value {
 			if index < 0 {
 				index += len(items)
 			}
-			if v = (sdk.Value{}); index >= 0 && index < len(items) {
+			v = (sdk.Value{})
+			if index >= 0 && index < len(items) {
 				v = items[index]
 			}
 		} else {

@@ -43,7 +43,8 @@ func (r *Rewriter) enter(name []byte, inMarked bool) {
 
 // Field rewrites the value v of a field, or with the Root every field but @timestamp. It reports whether anything changed.
 func (r *Rewriter) Field(e sdk.Event, field sdk.Field, v sdk.Value) (changed bool) {
-	if r.isMarked = false; r.Marks != nil {
+	r.isMarked = false
+	if r.Marks != nil {
 		for name := range strings.SplitSeq(field.String(), "]") {
 			r.enter(sdk.TextOf(strings.TrimLeft(name, "[")).Data, r.isMarked)
 		}
@@ -91,7 +92,8 @@ func (r *Rewriter) build(v sdk.Value) (_ sdk.Value, changed bool) {
 func (r *Rewriter) add(v sdk.Value, descends bool) (changed bool) {
 	if v.Kind != sdk.Array && v.Kind != sdk.Object {
 		var replacement sdk.Value
-		if replacement, changed = r.Change(v); changed {
+		replacement, changed = r.Change(v)
+		if changed {
 			v = replacement
 		}
 	} else if descends {

@@ -126,7 +126,8 @@ func (s *scanner) string() []byte {
 		switch s.text[i] {
 		case '"':
 			last := s.text[:i]
-			if s.text = s.text[i+1:]; unescaped == nil {
+			s.text = s.text[i+1:]
+			if unescaped == nil {
 				return last
 			}
 			return append(unescaped, last...)

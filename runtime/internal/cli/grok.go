@@ -95,7 +95,8 @@ func (t *grokTrial) take(c *record.Chunk) error {
 			t.printCaptures(line)
 			continue
 		}
-		if t.failures++; result == regex.OutOfSteps {
+		t.failures++
+		if result == regex.OutOfSteps {
 			fmt.Fprintf(t.out, "line %d: gave up, as the filter would with _groktimeout; anchor the pattern, or use fewer of DATA and GREEDYDATA\n", t.lines)
 		} else {
 			t.printFailure(line, t.diagnoser.Diagnose(t.source, line))

@@ -52,7 +52,8 @@ func (c *charset) index(data []byte, into int64) int {
 		if i < 0 {
 			return -1
 		}
-		if from += i; (into+int64(from))&int64(c.unit-1) == 0 {
+		from += i
+		if (into+int64(from))&int64(c.unit-1) == 0 {
 			return from
 		}
 	}

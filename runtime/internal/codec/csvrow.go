@@ -43,16 +43,19 @@ func (r *csvRow) add(line, separator, quote []byte) {
 			if !bytes.HasPrefix(separator, []byte(" ")) {
 				start = bytes.TrimLeft(line, " ")
 			}
-			if start, r.inQuotes = bytes.CutPrefix(start, quote); r.inQuotes {
+			start, r.inQuotes = bytes.CutPrefix(start, quote)
+			if r.inQuotes {
 				line = start
 			}
 		}
 		for r.inQuotes {
 			part, rest, isClosed := bytes.Cut(line, quote)
-			if r.text = append(r.text, part...); !isClosed {
+			r.text = append(r.text, part...)
+			if !isClosed {
 				return
 			}
-			if line, r.inQuotes = bytes.CutPrefix(rest, quote); r.inQuotes {
+			line, r.inQuotes = bytes.CutPrefix(rest, quote)
+			if r.inQuotes {
 				r.text = append(r.text, quote...)
 			}
 		}

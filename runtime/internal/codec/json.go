@@ -162,7 +162,8 @@ func (j *jsonSplitter) measure(data []byte) (size int, isComplete bool) {
 				}
 				j.depth++
 			case '}', ']':
-				if j.depth = max(j.depth-1, 0); j.depth == 0 && j.state == inObject {
+				j.depth = max(j.depth-1, 0)
+				if j.depth == 0 && j.state == inObject {
 					return i + 1, true
 				}
 			}

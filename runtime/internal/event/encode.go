@@ -129,7 +129,8 @@ func AppendQuoted(dst []byte, text string) []byte {
 				to[n] = from[n]
 			}
 		}
-		if dst = dst[:len(dst)+n]; n == len(from) {
+		dst = dst[:len(dst)+n]
+		if n == len(from) {
 			return append(dst, '"')
 		}
 		dst, text = appendEscape(dst, from[n]), text[n+1:]

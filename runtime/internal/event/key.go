@@ -86,7 +86,8 @@ func (e *Event) RemoveKey(key Key) Value {
 		return Value{}
 	}
 	if old := e.root; old.generation != e.arena.generation {
-		if e.root = e.arena.copyOf(old, spareFields); e.root.holes != old.holes {
+		e.root = e.arena.copyOf(old, spareFields)
+		if e.root.holes != old.holes {
 			i = e.root.find(key)
 		}
 	}

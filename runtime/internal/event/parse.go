@@ -64,7 +64,8 @@ func (a *Arena) parseObject(text string, i, depth int) (Value, int) {
 	if depth == 0 {
 		return Value{}, -1
 	}
-	if i = skipSpace(text, i+1); i < len(text) && text[i] == '}' {
+	i = skipSpace(text, i+1)
+	if i < len(text) && text[i] == '}' {
 		return a.Object(), i + 1
 	}
 	base, seen, mayRepeat := len(a.stack), uint64(0), false
@@ -91,7 +92,8 @@ func (a *Arena) parseObject(text string, i, depth int) (Value, int) {
 		}
 
 		var member Value
-		if end = i + 1; text[i] == '"' {
+		end = i + 1
+		if text[i] == '"' {
 			for ; end+wordSize <= len(text); end += wordSize {
 				if found := specials(wordAt(text, end)); found != 0 {
 					end += bits.TrailingZeros64(found) >> 3
@@ -112,7 +114,8 @@ func (a *Arena) parseObject(text string, i, depth int) (Value, int) {
 		pushed := &a.stack[len(a.stack)-1]
 		pushed.key, pushed.value = key, member
 
-		if i = skipSpace(text, i); i < len(text) && text[i] == '}' {
+		i = skipSpace(text, i)
+		if i < len(text) && text[i] == '}' {
 			return a.popObject(base, seen, mayRepeat), i + 1
 		}
 		if i >= len(text) || text[i] != ',' {
@@ -129,10 +132,12 @@ func (a *Arena) parseName(text string, i int) (string, int) {
 	if i < 0 {
 		return "", -1
 	}
-	if i = skipSpace(text, i); i >= len(text) || text[i] != ':' {
+	i = skipSpace(text, i)
+	if i >= len(text) || text[i] != ':' {
 		return "", -1
 	}
-	if i = skipSpace(text, i+1); i >= len(text) {
+	i = skipSpace(text, i+1)
+	if i >= len(text) {
 		return "", -1
 	}
 	return name.text(), i
@@ -181,16 +186,19 @@ func (a *Arena) parseArray(text string, i, depth int) (Value, int) {
 		return Value{}, -1
 	}
 	base := len(a.stack)
-	if i = skipSpace(text, i+1); i < len(text) && text[i] == ']' {
+	i = skipSpace(text, i+1)
+	if i < len(text) && text[i] == ']' {
 		return a.Array(), i + 1
 	}
 	for {
 		var item Value
-		if item, i = a.parseValue(text, i, depth-1); i < 0 {
+		item, i = a.parseValue(text, i, depth-1)
+		if i < 0 {
 			return Value{}, -1
 		}
 		a.stack = append(a.stack, field{value: item})
-		if i = skipSpace(text, i); i < len(text) && text[i] == ']' {
+		i = skipSpace(text, i)
+		if i < len(text) && text[i] == ']' {
 			n := a.newNode(len(a.stack) - base)
 			n.fields, a.stack = append(n.fields, a.stack[base:]...), a.stack[:base]
 			return container(abi.Array, n), i + 1
@@ -226,7 +234,8 @@ func (a *Arena) parseEscaped(text string, i int) (string, int) {
 		i = end + unicodeEscapeSize
 		if utf16.IsSurrogate(r) {
 			low, _ := unicodeEscape(text[i:])
-			if r = utf16.DecodeRune(r, low); r != utf8.RuneError {
+			r = utf16.DecodeRune(r, low)
+			if r != utf8.RuneError {
 				i += unicodeEscapeSize
 			}
 		}

@@ -60,7 +60,8 @@ func numberEnd(text string, i int) int {
 		return -1
 	}
 	if end < len(text) && text[end] == '.' {
-		if i, end = end+1, skipDigits(text, end+1); end == i {
+		i, end = end+1, skipDigits(text, end+1)
+		if end == i {
 			return -1
 		}
 	}
@@ -69,7 +70,8 @@ func numberEnd(text string, i int) int {
 		if i < len(text) && (text[i] == '+' || text[i] == '-') {
 			i++
 		}
-		if end = skipDigits(text, i); end == i {
+		end = skipDigits(text, i)
+		if end == i {
 			return -1
 		}
 	}

@@ -25,7 +25,8 @@ type Redactor struct{ spellings [][]byte }
 func (r Redactor) With(secrets ...string) Redactor {
 	all := slices.Clone(r.spellings)
 	for _, secret := range secrets {
-		if secret = strings.TrimSpace(secret); secret == "" {
+		secret = strings.TrimSpace(secret)
+		if secret == "" {
 			continue
 		}
 		marshaled, _ := json.Marshal(secret) // a string always can be

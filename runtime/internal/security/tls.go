@@ -43,7 +43,8 @@ func (t *TLS) Server() (*tls.Config, error) {
 
 func (t *TLS) parse() (authorities *x509.CertPool, own []tls.Certificate, err error) {
 	if t.CA != nil {
-		if authorities = x509.NewCertPool(); !authorities.AppendCertsFromPEM(t.CA) {
+		authorities = x509.NewCertPool()
+		if !authorities.AppendCertsFromPEM(t.CA) {
 			return nil, nil, errors.New("ca holds no PEM certificate")
 		}
 	}

@@ -113,7 +113,8 @@ func Facts(option abi.Option) []string {
 	}
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
-	if encoder.SetEscapeHTML(false); option.Default != nil && encoder.Encode(option.Default) == nil {
+	encoder.SetEscapeHTML(false)
+	if option.Default != nil && encoder.Encode(option.Default) == nil {
 		facts = append(facts, "default "+strings.TrimSpace(text.String()))
 	}
 	if len(option.Choices) > 0 {

@@ -55,7 +55,8 @@ func (s *Session) networkFailure(err error) error {
 	if errors.As(err, new(network.Refusal)) {
 		return failure{err, abi.FailureRefused}
 	}
-	if s.traffic.failed++; errors.Is(err, network.ErrTimeout) {
+	s.traffic.failed++
+	if errors.Is(err, network.ErrTimeout) {
 		return failure{err, abi.FailureTimeout}
 	}
 	if errors.As(err, new(network.Unreachable)) {

@@ -81,7 +81,8 @@ func (s *Server) pageLetters(w http.ResponseWriter, r *http.Request) {
 	letters, size, arena, enough := []json.RawMessage{}, 0, event.NewArena(), errors.New("enough")
 	err := dlq.List(p.DeadLetters().Dir(), func(l dlq.Letter) error {
 		line, err := l.AppendJSON(nil, arena, name)
-		if letters, size = append(letters, line), size+len(line); err == nil && (len(letters) == mostLetters || size > mostBytes) {
+		letters, size = append(letters, line), size+len(line)
+		if err == nil && (len(letters) == mostLetters || size > mostBytes) {
 			return enough
 		}
 		return err

@@ -30,7 +30,8 @@ func (s *Server) tapPoints(target string) (map[*pipeline.Pipeline]string, error)
 			points[p] = ""
 		}
 		for _, stage := range d.Stages() {
-			if known = append(known, d.Name+"."+stage.ID); target == d.Name+"."+stage.ID {
+			known = append(known, d.Name+"."+stage.ID)
+			if target == d.Name+"."+stage.ID {
 				points[p] = stage.ID
 			}
 		}

@@ -23,7 +23,8 @@ func CPUTime() time.Duration {
 // Runtime returns a figure of package runtime/metrics, which unlike ReadMemStats does not stop the world.
 func Runtime(name string) float64 {
 	sample := []metrics.Sample{{Name: name}}
-	if metrics.Read(sample); sample[0].Value.Kind() == metrics.KindFloat64 {
+	metrics.Read(sample)
+	if sample[0].Value.Kind() == metrics.KindFloat64 {
 		return sample[0].Value.Float64()
 	}
 	return float64(sample[0].Value.Uint64())

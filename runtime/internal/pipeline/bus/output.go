@@ -74,7 +74,8 @@ func (b *Bus) send(ctx context.Context, address string, c record.Chunk, results 
 	for ctx.Err() == nil {
 		var to *receiver
 		if !b.await(ctx.Done(), func() bool {
-			if to = b.receivers[address]; to != nil {
+			to = b.receivers[address]
+			if to != nil {
 				to.pushes.Add(1)
 			}
 			return to != nil

@@ -45,7 +45,8 @@ func (d *Diagnoser) after(prefix, pattern, text string) (best Failure) {
 		}
 		if name, inner := d.inside(parts[n]); inner != "" {
 			if deeper := d.after(joined(n), inner, text); deeper.End > f.End {
-				if f = deeper; name != "" {
+				f = deeper
+				if name != "" {
 					f.Within = slices.Insert(f.Within, 0, name)
 				}
 			}
@@ -67,7 +68,8 @@ func (d *Diagnoser) after(prefix, pattern, text string) (best Failure) {
 // inside returns what a part that must match once is made of, if that is worth a closer look.
 func (d *Diagnoser) inside(part string) (name, inner string) {
 	if ref := nextReference(part, 0); ref.start == 0 && ref.end == len(part) {
-		if inner, _ = d.Library.lookUp(ref.name); strings.Contains(inner, "%{") {
+		inner, _ = d.Library.lookUp(ref.name)
+		if strings.Contains(inner, "%{") {
 			return ref.name, inner
 		}
 	} else if inner, ok := strings.CutPrefix(part, "(?:"); ok && strings.HasSuffix(inner, ")") {

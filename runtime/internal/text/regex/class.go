@@ -79,7 +79,8 @@ func newClass(set runeSet) *class {
 	c := &class{set: set}
 	var outside []byte
 	for b := range utf8.RuneSelf {
-		if c.table[b] = set.has(rune(b)); c.table[b] {
+		c.table[b] = set.has(rune(b))
+		if c.table[b] {
 			c.must = c.must.with(b)
 		} else {
 			outside = append(outside, byte(b))
@@ -148,7 +149,8 @@ func (c *class) span(s string, pos int) int {
 				pos += 8
 				continue
 			}
-			if pos += bits.TrailingZeros64(hits) >> 3; !c.table[s[pos]] {
+			pos += bits.TrailingZeros64(hits) >> 3
+			if !c.table[s[pos]] {
 				return pos
 			}
 			pos++

@@ -58,10 +58,12 @@ func (c *compiler) class(n *node) *class {
 // need undoing only when a match can bypass them or a back-reference reads
 // them: any other is overwritten on the way to a match.
 func (c *compiler) emit(n *node, next *inst, undo bool) *inst {
-	if c.work++; c.tooLarge() {
+	c.work++
+	if c.tooLarge() {
 		return next
 	}
-	switch n = n.bare(); n.kind {
+	n = n.bare()
+	switch n.kind {
 	case nodeSet:
 		if r, ok := n.literal(); ok {
 			return c.literal(string(r), next)
@@ -120,7 +122,8 @@ func (c *compiler) sequence(items []*node, next *inst, undo bool) *inst {
 			}
 			text = append(text, r)
 		}
-		if c.work += len(text); text != nil {
+		c.work += len(text)
+		if text != nil {
 			slices.Reverse(text)
 			next = c.literal(string(text), next)
 		} else {
@@ -162,7 +165,8 @@ func (c *compiler) repeat(n *node, next *inst) *inst {
 	}
 	exit, required := next, n.min
 	choose := func(split, again *inst) *inst {
-		if split.next, split.alt = again, exit; n.lazy {
+		split.next, split.alt = again, exit
+		if n.lazy {
 			split.next, split.alt = exit, again
 		}
 		return split
@@ -170,7 +174,8 @@ func (c *compiler) repeat(n *node, next *inst) *inst {
 	if n.max == unbounded {
 		head := c.add(inst{op: opSplit})
 		again := c.round(body, head, exit)
-		if next = choose(head, again); required > 0 {
+		next = choose(head, again)
+		if required > 0 {
 			next, required = again, required-1
 		}
 	} else {

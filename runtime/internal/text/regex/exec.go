@@ -12,7 +12,8 @@ func (m *Matcher) exec(re *Regexp, s string, start, from int) Result {
 	in, pos, left := re.entry, start, m.left
 	m.height = 0
 	for {
-		if left--; left < 0 {
+		left--
+		if left < 0 {
 			m.left = left
 			return OutOfSteps
 		}
@@ -30,7 +31,8 @@ func (m *Matcher) exec(re *Regexp, s string, start, from int) Result {
 			for n < len(text) && uint(pos+n) < uint(len(s)) && s[pos+n] == text[n] {
 				n++
 			}
-			if left -= n; n == len(text) {
+			left -= n
+			if n == len(text) {
 				m.slots[in.slot] = int32(pos)
 				pos += n
 				m.slots[in.slotAfter] = int32(pos)
@@ -76,7 +78,8 @@ func (m *Matcher) exec(re *Regexp, s string, start, from int) Result {
 					break
 				}
 			}
-			if left -= pos; move != deadEnd {
+			left -= pos
+			if move != deadEnd {
 				in = re.program[^move]
 				continue
 			}
@@ -146,12 +149,14 @@ func (m *Matcher) exec(re *Regexp, s string, start, from int) Result {
 		continue
 	uncommon:
 		m.left = left
-		if in, pos = m.step(in, s, pos, from); in != nil {
+		in, pos = m.step(in, s, pos, from)
+		if in != nil {
 			left = m.left
 			continue
 		}
 	backtrack:
-		if in, pos = m.backtrack(re, s); in == nil {
+		in, pos = m.backtrack(re, s)
+		if in == nil {
 			if m.left < 0 {
 				return OutOfSteps
 			}

@@ -90,7 +90,8 @@ func (m *Matcher) search(re *Regexp, s string, from int) Result {
 	var requiredAt [maxRequired]int
 	landmarkAt, cleared := -1, false
 	for ; ; start = m.afterFailure(p, s, start, from) {
-		if start = m.nextStart(p, s, start, &landmarkAt); m.left < 0 {
+		start = m.nextStart(p, s, start, &landmarkAt)
+		if m.left < 0 {
 			return OutOfSteps
 		} else if start < 0 {
 			return NoMatch
@@ -99,7 +100,8 @@ func (m *Matcher) search(re *Regexp, s string, from int) Result {
 			if cleared && requiredAt[i] >= start {
 				continue
 			}
-			if requiredAt[i] = m.index(s, start, text); requiredAt[i] < 0 {
+			requiredAt[i] = m.index(s, start, text)
+			if requiredAt[i] < 0 {
 				return NoMatch
 			} else if m.left < 0 {
 				return OutOfSteps
@@ -163,14 +165,16 @@ func (m *Matcher) nextStart(p *searchPlan, s string, start int, landmarkAt *int)
 				if p.textStart {
 					return -1
 				}
-				if start = m.index(s, start-1, "\n") + 1; start == 0 {
+				start = m.index(s, start-1, "\n") + 1
+				if start == 0 {
 					return -1
 				}
 			}
 			end = start
 		case p.landmark.text != "":
 			if *landmarkAt < start {
-				if *landmarkAt = m.index(s, start, p.landmark.text); *landmarkAt < 0 {
+				*landmarkAt = m.index(s, start, p.landmark.text)
+				if *landmarkAt < 0 {
 					return -1
 				}
 			}

@@ -80,7 +80,8 @@ func (p *parser) until(end string, start int, what string) string {
 }
 
 func (p *parser) descend(start int) {
-	if p.depth++; p.depth > maxNesting {
+	p.depth++
+	if p.depth > maxNesting {
 		p.fail(start, "pattern is nested more than %d deep", maxNesting)
 	}
 }
@@ -113,7 +114,8 @@ func (p *parser) skipComments() {
 		switch {
 		case p.take("(?#"):
 			for !p.take(")") {
-				if p.take(`\`); !p.more() {
+				p.take(`\`)
+				if !p.more() {
 					p.fail(start, "comment lacks its closing )")
 					return
 				}

@@ -106,7 +106,8 @@ func (p *parser) folded(set runeSet) runeSet {
 // charged counts a set toward the limit, as a few bytes of pattern can name a
 // thousand ranges.
 func (p *parser) charged(set runeSet) runeSet {
-	if p.ranges += len(set); p.ranges > maxClassRanges {
+	p.ranges += len(set)
+	if p.ranges > maxClassRanges {
 		p.fail(p.pos, "character classes hold more than %d ranges", maxClassRanges)
 	}
 	return set

@@ -33,7 +33,8 @@ func (p *parser) group(start int) *node {
 	default:
 		// In Ruby a bare (?i) opens a group that ends with the one around
 		// it: a(?i)b|c is a(?i:b|c).
-		if p.readFlags(start); p.take(")") {
+		p.readFlags(start)
+		if p.take(")") {
 			return p.alternation()
 		}
 		p.take(":")

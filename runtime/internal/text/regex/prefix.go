@@ -86,7 +86,8 @@ func (f *prefixFilter) find(s string, pos, last int) int {
 	state, complete := ^uint16(0), uint16(1)<<(f.length-1)
 	s = s[:min(len(s), last+f.length)]
 	for ; uint(pos) < uint(len(s)); pos++ {
-		if state = state<<1 | f.excluded[s[pos]]; state&complete == 0 {
+		state = state<<1 | f.excluded[s[pos]]
+		if state&complete == 0 {
 			return pos + 1 - f.length
 		}
 	}

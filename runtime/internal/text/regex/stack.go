@@ -71,7 +71,8 @@ func (m *Matcher) backtrack(re *Regexp, s string) (*inst, int) {
 		default:
 			next, pos := re.program[f.id].next, int(f.pos)
 			for pos > int(f.floor) {
-				if pos = stepBack(s, pos); next.first.has(int(s[pos])) {
+				pos = stepBack(s, pos)
+				if next.first.has(int(s[pos])) {
 					m.left -= int(f.pos) - pos
 					f.pos = int32(pos)
 					return next, pos

@@ -43,7 +43,8 @@ func (m *Matcher) step(in *inst, s string, pos, from int) (*inst, int) {
 		for ; n < in.min && pos > 0; n++ {
 			pos = stepBack(s, pos)
 		}
-		if m.left -= n; n == in.min {
+		m.left -= n
+		if n == in.min {
 			return in.next, pos
 		}
 	case opBackref:
@@ -64,7 +65,8 @@ func (m *Matcher) step(in *inst, s string, pos, from int) (*inst, int) {
 
 func (m *Matcher) run(in *inst, s string, pos int) (*inst, int) {
 	floor, count := in.class.spanAtMost(s, pos, in.min)
-	if m.left -= count; count < in.min {
+	m.left -= count
+	if count < in.min {
 		return nil, 0
 	}
 	var end int
@@ -84,7 +86,8 @@ func (m *Matcher) run(in *inst, s string, pos int) (*inst, int) {
 // lazyRun moves to the first position where what follows could match.
 func (m *Matcher) lazyRun(in *inst, s string, pos int) (*inst, int) {
 	if in.text != "" {
-		if pos = m.index(s, pos, in.text); pos < 0 {
+		pos = m.index(s, pos, in.text)
+		if pos < 0 {
 			return nil, 0
 		}
 	}
@@ -109,7 +112,8 @@ func (m *Matcher) lazyRun(in *inst, s string, pos int) (*inst, int) {
 // backref tries the groups that share a name from the last to the first.
 func (m *Matcher) backref(in *inst, s string, pos int) (*inst, int) {
 	for _, g := range slices.Backward(in.groups) {
-		if m.left--; m.left < 0 {
+		m.left--
+		if m.left < 0 {
 			break
 		}
 		lo, hi := m.slots[2*g], m.slots[2*g+1]

@@ -39,7 +39,8 @@ func buildTable(re *Regexp) {
 	b := tableBuilder{re: re, offsets: map[state]int32{}, entries: map[*inst]*inst{}}
 	rows := 0
 	for _, in := range re.program {
-		if rows++; b.covers(in) {
+		rows++
+		if b.covers(in) {
 			rows += max(len(in.text), in.counted())
 		}
 	}
@@ -50,7 +51,8 @@ func buildTable(re *Regexp) {
 	var links []**inst
 	link := func(to **inst) {
 		if in := *to; in != nil && b.covers(in) && (in.op == opSplit || b.covers(in.next)) {
-			if links = append(links, to); b.entries[in] == nil {
+			links = append(links, to)
+			if b.entries[in] == nil {
 				b.entries[in] = &inst{op: opTable, slot: b.offset(state{in: in}), first: in.first}
 			}
 		}

@@ -79,7 +79,8 @@ func (n *node) bare() *node {
 }
 
 func (n *node) branches() []*node {
-	if n = n.bare(); n.kind == nodeAlternation {
+	n = n.bare()
+	if n.kind == nodeAlternation {
 		return n.subs
 	}
 	return []*node{n}

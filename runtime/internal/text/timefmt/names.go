@@ -95,7 +95,8 @@ func (t *nameTable) scan(text string, at int) (value, end int) {
 			r, size = utf8.DecodeRuneInString(text[at:])
 		}
 		class := t.class(r)
-		if row = int(t.cells[row+class]); class == 0 || row == 0 {
+		row = int(t.cells[row+class])
+		if class == 0 || row == 0 {
 			break
 		}
 		at += size

@@ -41,7 +41,8 @@ func tokenize(pattern string, dialect Dialect) ([]token, error) {
 		case syntax && c == '[': // An instant has every field, so optional sections are always written.
 			sections++
 		case syntax && c == ']':
-			if sections--; sections < 0 {
+			sections--
+			if sections < 0 {
 				return nil, errors.New("] has no [ before it")
 			}
 		case syntax && (c == '#' || c == '{' || c == '}'):

@@ -52,7 +52,8 @@ func (r *reading) scan(steps []step, text string, at int, now time.Time) bool {
 		var value, end int
 		switch s.kind {
 		case readNumber:
-			if value, end = twoDigits(text, at), at+2; value == notDigits || s.digits != 2 {
+			value, end = twoDigits(text, at), at+2
+			if value == notDigits || s.digits != 2 {
 				value, end = scanNumber(text, at, s.digits)
 			}
 			if value < s.low || value > s.high {

@@ -66,7 +66,8 @@ fixed:
 		sh.steps++
 		seen |= 1 << s.field
 	}
-	if sh.size = len(want); sh.size < 8 {
+	sh.size = len(want)
+	if sh.size < 8 {
 		return shape{}
 	}
 	word := binary.LittleEndian.Uint64
