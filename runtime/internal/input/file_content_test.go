@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"archive/zip"
 	"bytes"
+	"compress/zlib"
 	"encoding/hex"
 	"errors"
 	"image"
@@ -15,6 +16,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/klauspost/compress/snappy"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
 	"github.com/rs/zerolog"
@@ -152,6 +154,22 @@ func TestBinaryFilesAreSkippedLoudly(t *testing.T) {
 	}
 }
 
+func TestShortFilesInUnreadFormatsAreSkippedLoudly(t *testing.T) {
+	const text = "one line\n"
+	for name, data := range map[string]string{
+		"zlib":        made(func(out io.Writer) { writeAndClose(zlib.NewWriter(out), text) }),
+		"compress":    "\x1f\x9d\x90o\xdc\x94\x01\xc1&\x8d\x9b2\n\x00",
+		"snappy":      made(func(out io.Writer) { writeAndClose(snappy.NewBufferedWriter(out), text) }),
+		"lz4 in gzip": gzipped(made(func(out io.Writer) { writeAndClose(lz4.NewWriter(out), text) })),
+	} {
+		readBothWays(t, data, "UTF-8", func(got fileResult) {
+			if got.lines != nil || got.err != nil || !slices.Equal(got.codes, []string{"binary_files_skipped"}) {
+				t.Errorf("%s: %+v", name, got)
+			}
+		})
+	}
+}
+
 func TestUnusualTextIsNotTakenForBinary(t *testing.T) {
 	const text = "日本語のログ\nsecond line\n"
 	utf16LE, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
@@ -168,6 +186,7 @@ func TestUnusualTextIsNotTakenForBinary(t *testing.T) {
 		"declared Shift_JIS":   {shiftJIS, "Shift_JIS", 2},
 		"undeclared Shift_JIS": {shiftJIS, "UTF-8", 2},
 		"like a bitmap":        {"BMI;Gr\xf6\xdfe\n", "UTF-8", 1},
+		"like zlib":            {"x\x9cuvre\n", "windows-1252", 1},
 		"like bzip2":           {"BZh9 is a name\n", "UTF-8", 1},
 		"FIX":                  {strings.Repeat("8=FIX.4.2\x019=65\x0135=A\x01\n", 50), "UTF-8", 50},
 		"colours":              {strings.Repeat("\x1b[31mno\x1b[0m\a\b\r\n", 50), "UTF-8", 50},

@@ -90,7 +90,7 @@ func (s Sample) IsBinary(decoding *codec.Decoding) bool {
 	}
 	// Some signatures, such as "BM", could as well begin a line of text.
 	mediaType := http.DetectContentType(s.Data)
-	isKnown := !strings.HasPrefix(mediaType, "text/") && mediaType != "application/octet-stream"
+	isKnown := !strings.HasPrefix(mediaType, "text/") && mediaType != "application/octet-stream" || isCompressed(s.Data)
 	return mediaType == "application/pdf" || isKnown && count > 0
 }
 

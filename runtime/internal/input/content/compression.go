@@ -58,6 +58,15 @@ func DetectCompression(head []byte) *Compression {
 	return nil
 }
 
+// unreadSignatures begin compressed formats that are not read: zlib at three levels, compress, lzip, lzop, 7z and Snappy.
+var unreadSignatures = []string{"x\x01", "x\x9c", "x\xda", "\x1f\x9d", "LZIP\x01", "\x89LZO", "7z\xbc\xaf", "\xff\x06\x00\x00sNaPpY"}
+
+// isCompressed reports whether head begins any compressed format. A short file has too few bytes to be told from text otherwise.
+func isCompressed(head []byte) bool {
+	return DetectCompression(head) != nil ||
+		slices.ContainsFunc(unreadSignatures, func(signature string) bool { return bytes.HasPrefix(head, []byte(signature)) })
+}
+
 // NewReader decompresses r. A nil Compression returns r as it is.
 func (c *Compression) NewReader(r io.Reader) (io.Reader, error) {
 	if c == nil {
