@@ -39,3 +39,16 @@ func TestTheBudgetFollowsALowMemoryLimit(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCollectorFollowsTheContainerUnlessGOMEMLIMITIsSet(t *testing.T) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(-1))
+	const before = 8 << 30
+	for setting, want := range map[string]int64{"": 3 << 30, "8GiB": before, "off": before} {
+		t.Setenv("GOMEMLIMIT", setting)
+		debug.SetMemoryLimit(before)
+		err := setMemoryLimit(func() (uint64, error) { return 4 << 30, nil })
+		if got := debug.SetMemoryLimit(-1); got != want || err != nil {
+			t.Errorf("with GOMEMLIMIT=%s: got %d and %v, want %d", setting, got, err, want)
+		}
+	}
+}

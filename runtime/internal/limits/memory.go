@@ -11,8 +11,10 @@ const heapShare = 0.75
 
 // SetMemoryLimit gives the garbage collector a limit that follows from the container's, if
 // there is one and GOMEMLIMIT is not set. It fails on systems without control groups.
-func SetMemoryLimit() error {
-	_, err := memlimit.Set(memlimit.WithRatio(heapShare))
+func SetMemoryLimit() error { return setMemoryLimit(memlimit.FromCgroup) }
+
+func setMemoryLimit(containerLimit memlimit.Provider) error {
+	_, err := memlimit.Set(memlimit.WithProvider(containerLimit), memlimit.WithRatio(heapShare))
 	return err
 }
 
