@@ -52,7 +52,7 @@ func (a *acceptor) Accept() (net.Conn, error) {
 				return nil, a.end()
 			}
 		case err != nil:
-			a.troubles.Error().Err(err).Msg("Cannot accept a connection")
+			a.peerLog.Error().Err(err).Msg("Cannot accept a connection")
 			time.Sleep(acceptRetry)
 		default:
 			a.accepted++

@@ -125,7 +125,7 @@ func (h *httpInput) answer(s *shutdown, w http.ResponseWriter, r *http.Request, 
 	case isProbe:
 		return replyOK
 	case !h.isAuthorized(r):
-		h.troubles.Warn().Str("peer", r.RemoteAddr).Msg("Refused a request without the credentials of the auth block")
+		h.peerLog.Warn().Str("peer", r.RemoteAddr).Msg("Refused a request without the credentials of the auth block")
 		w.Header().Set("WWW-Authenticate", `Basic realm="wasmpipe"`)
 		return &reply{http.StatusUnauthorized, "the credentials are missing or wrong"}
 	case r.Method != http.MethodPost && r.Method != http.MethodPut:
@@ -157,7 +157,7 @@ func (h *httpInput) receive(s *shutdown, w http.ResponseWriter, r *http.Request,
 	}
 	if err != nil {
 		refusal := h.bodies.refusal(err)
-		h.troubles.Warn().Str("peer", r.RemoteAddr).Int("status", refusal.status).Msg("Refused a request: " + refusal.text)
+		h.peerLog.Warn().Str("peer", r.RemoteAddr).Int("status", refusal.status).Msg("Refused a request: " + refusal.text)
 		return refusal
 	}
 
@@ -258,6 +258,6 @@ func (r *reply) write(w http.ResponseWriter, timeout time.Duration) {
 type logWriter struct{ *listener }
 
 func (l logWriter) Write(line []byte) (int, error) {
-	l.troubles.Warn().Msg(strings.TrimSpace(string(line)))
+	l.peerLog.Warn().Msg(strings.TrimSpace(string(line)))
 	return len(line), nil
 }

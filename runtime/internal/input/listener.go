@@ -83,8 +83,8 @@ type listener struct {
 	tls            *tls.Config
 	// acknowledges says that senders keep their events until they are told that those are safe.
 	acknowledges bool
-	// troubles logs only a few lines at a time. It is for errors that any peer can cause.
-	troubles zerolog.Logger
+	// peerLog logs only a few lines at a time. It is for errors that any peer can cause.
+	peerLog zerolog.Logger
 
 	socket *net.TCPListener
 }
@@ -94,7 +94,7 @@ func newListener(b *base) (l *listener, err error) {
 		base:           b,
 		maxConnections: b.number("max_connections"),
 		idle:           time.Duration(b.number("idle_timeout")),
-		troubles:       b.Log.Sample(&zerolog.BurstSampler{Burst: 5, Period: 10 * time.Second}),
+		peerLog:        b.Log.Sample(&zerolog.BurstSampler{Burst: 5, Period: 10 * time.Second}),
 	}
 	if l.maxConnections < 1 || l.idle < 0 {
 		return nil, errors.New("max_connections must be above 0, and idle_timeout 0 or more")
@@ -186,8 +186,8 @@ func (l *listener) logEnd(peer net.Addr, err error) {
 	switch {
 	case err == nil || errors.Is(err, io.EOF) || errors.Is(err, context.Canceled) || errors.Is(err, record.ErrAbandoned):
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		l.troubles.Info().Stringer("peer", peer).Msg("Closed a connection that was idle for idle_timeout")
+		l.peerLog.Info().Stringer("peer", peer).Msg("Closed a connection that was idle for idle_timeout")
 	default:
-		l.troubles.Warn().Err(err).Stringer("peer", peer).Msg("Closed a connection")
+		l.peerLog.Warn().Err(err).Stringer("peer", peer).Msg("Closed a connection")
 	}
 }

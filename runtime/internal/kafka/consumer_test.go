@@ -183,7 +183,7 @@ func TestAnAbandonedStopCommitsWhatIsSafeAndLeaves(t *testing.T) {
 	cluster.fill(0, 2*chunkEvents)
 	m := newMember(t, cluster.ListenAddrs(), nil)
 	m.holds = true
-	m.closingTimeout = patience
+	m.closingTimeout = maxWait
 	m.start().awaitNumbers(2 * chunkEvents)
 	m.cancel()
 	m.abandon()

@@ -18,7 +18,7 @@ func TestARebalanceWaitsForEventsUnderWay(t *testing.T) {
 			choose := func(s *Subscription) { s.Strategy = strategy }
 			first := newMember(t, cluster.ListenAddrs(), choose)
 			first.holds = true
-			first.revokeWait = patience
+			first.revokeWait = maxWait
 			first.start().awaitNumbers(20)
 
 			second := newMember(t, cluster.ListenAddrs(), choose).start()

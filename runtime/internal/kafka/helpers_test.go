@@ -21,8 +21,8 @@ import (
 
 const topic, group = "logs", "readers"
 
-// patience bounds a wait for something that must happen.
-const patience = time.Minute
+// maxWait bounds a wait for something that must happen.
+const maxWait = time.Minute
 
 type testCluster struct {
 	*kfake.Cluster
@@ -77,7 +77,7 @@ func (c testCluster) committed() (sum int) {
 
 func await(t *testing.T, what string, isDone func() bool) {
 	t.Helper()
-	deadline := time.After(patience)
+	deadline := time.After(maxWait)
 	poll := time.Tick(5 * time.Millisecond)
 	for !isDone() {
 		select {

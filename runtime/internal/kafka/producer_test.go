@@ -13,7 +13,7 @@ import (
 )
 
 func routeTo(servers ...string) Route {
-	return Route{Cluster: Cluster{Servers: servers, ClientID: "test"}, Compression: "none", MaxBytes: 16 << 10, Timeout: patience}
+	return Route{Cluster: Cluster{Servers: servers, ClientID: "test"}, Compression: "none", MaxBytes: 16 << 10, Timeout: maxWait}
 }
 
 func newTestProducer(t *testing.T) *Producer {

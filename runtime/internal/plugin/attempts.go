@@ -77,7 +77,7 @@ func (a *Attempts) BackOff(ctx context.Context) bool {
 	defer a.stats.BackingOff.Stop()
 	delay := a.Policy().Jittered(a.retries, rand.Float64())
 	started := time.Now()
-	if reason := a.stats.Trouble.Load(); reason != nil && a.log != nil {
+	if reason := a.stats.LastFailure.Load(); reason != nil && a.log != nil {
 		a.log.Warn().Str("reason", *reason).Stringer("wait", max(delay, a.pause()).Round(time.Millisecond)).Msg("Output will retry")
 	}
 	ok := retry.Sleep(ctx, delay, a.draining) &&

@@ -116,7 +116,7 @@ func (c *Call) Judge(i int, verdict Verdict, reason string) {
 	c.reasons[i] = reason
 	// At once, since a guest may go on retrying within this call.
 	if (verdict == Retryable || verdict == Stalled) && c.Attempts != nil {
-		c.Attempts.stats.NoteTrouble(reason)
+		c.Attempts.stats.NoteFailure(reason)
 	}
 }
 

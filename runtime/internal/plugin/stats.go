@@ -27,23 +27,23 @@ type Stats struct {
 	// Queueing is the workers' wait for their turn on a shared instance; DeadLetterWait, for its dead letters to be stored. They are no part of Busy.
 	Queueing, DeadLetterWait meter.Timer
 	Latency                  meter.Histogram
-	// Trouble is why an output last failed to deliver, or nil if it has delivered since.
-	Trouble atomic.Pointer[string]
+	// LastFailure is why an output last failed to deliver, or nil if it has delivered since.
+	LastFailure atomic.Pointer[string]
 	// Rejections counts the events that an output has rejected since it last delivered.
 	Rejections atomic.Int64
 }
 
-// NoteDelivery clears Trouble and Rejections.
+// NoteDelivery clears LastFailure and Rejections.
 func (s *Stats) NoteDelivery() {
-	if s.Trouble.Load() != nil || s.Rejections.Load() > 0 {
-		s.Trouble.Store(nil)
+	if s.LastFailure.Load() != nil || s.Rejections.Load() > 0 {
+		s.LastFailure.Store(nil)
 		s.Rejections.Store(0)
 	}
 }
 
-// NoteTrouble records why an output failed to deliver.
-func (s *Stats) NoteTrouble(reason string) {
-	if known := s.Trouble.Load(); known == nil || *known != reason {
-		s.Trouble.Store(new(strings.Clone(reason)))
+// NoteFailure records why an output failed to deliver.
+func (s *Stats) NoteFailure(reason string) {
+	if known := s.LastFailure.Load(); known == nil || *known != reason {
+		s.LastFailure.Store(new(strings.Clone(reason)))
 	}
 }

@@ -201,6 +201,7 @@ func TestDamagedOffsets(t *testing.T) {
 			h.must(os.WriteFile(h.offsets(), []byte(damaged), 0o600))
 			h.start()
 			h.expect("one")
+			h.expectProblems("file_offsets_damaged")
 			h.stop()
 			if kept, _ := filepath.Glob(h.offsets() + ".*.damaged"); len(kept) != n+1 {
 				t.Errorf("the copies are %v", kept)

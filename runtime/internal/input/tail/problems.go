@@ -21,6 +21,11 @@ var (
 		Summary: "files were deleted or truncated before all of their text was read",
 		Advice:  "keep rotated files for longer and beside the original, and prefer renaming to copytruncate",
 	}
+	offsetsDamaged = problem.Kind{
+		Code: "file_offsets_damaged", Unit: "files",
+		Summary: "the saved offsets are damaged, so every file is read again from its beginning",
+		Advice:  "expect repeated events, and check the disk",
+	}
 	offsetsUnsaved = problem.Kind{
 		Code:    "file_offsets_unsaved",
 		Summary: "the offsets of files cannot be saved, so reading will pause",

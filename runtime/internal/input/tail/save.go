@@ -31,12 +31,12 @@ func (t *Tailer) startSaving() {
 			case <-stop:
 				return
 			case <-ticker.C:
-			case <-t.ledger.saveWanted:
+			case <-t.progress.saveWanted:
 			}
 			err := t.save()
 			switch {
 			case t.saver.syncErr != nil:
-				t.ledger.fail(err)
+				t.progress.fail(err)
 				return
 			case err != nil:
 				t.Problems.Raise(offsetsUnsaved, err.Error())
@@ -56,7 +56,7 @@ func (t *Tailer) save() error {
 		return t.saver.syncErr
 	}
 	t.mu.Lock()
-	t.saver.settledCost += t.ledger.settle()
+	t.saver.settledCost += t.progress.settle()
 	if t.saver.settledCost == 0 && !t.dirty {
 		t.mu.Unlock()
 		return nil
@@ -85,7 +85,7 @@ func (t *Tailer) save() error {
 		return err
 	}
 	t.savedSnapshot = number
-	t.ledger.saved(t.saver.settledCost)
+	t.progress.saved(t.saver.settledCost)
 	t.saver.settledCost = 0
 	return nil
 }
@@ -93,13 +93,13 @@ func (t *Tailer) save() error {
 // awaitSaves returns once isEnough reports true, which it asks after each save, or when the context has ended.
 func (t *Tailer) awaitSaves(isEnough func() bool) error {
 	for t.ctx.Err() == nil {
-		if err := t.ledger.failure(); err != nil || isEnough() {
+		if err := t.progress.failure(); err != nil || isEnough() {
 			return err
 		}
 		t.mu.Unlock()
 		select {
 		case <-t.ctx.Done():
-		case <-t.ledger.saveDone:
+		case <-t.progress.saveDone:
 		}
 		t.mu.Lock()
 	}
@@ -107,7 +107,7 @@ func (t *Tailer) awaitSaves(isEnough func() bool) error {
 }
 
 // awaitRoom returns when the window allows another read, or the context has ended.
-func (t *Tailer) awaitRoom() error { return t.awaitSaves(t.ledger.hasRoom) }
+func (t *Tailer) awaitRoom() error { return t.awaitSaves(t.progress.hasRoom) }
 
 func (t *Tailer) isRecorded(s *stream) bool { return s.firstSnapshot <= t.savedSnapshot }
 
@@ -117,6 +117,6 @@ func (t *Tailer) recordNewFiles(s *stream) error {
 	if err := t.prepareQueued(func(*file) bool { return true }); err != nil {
 		return err
 	}
-	signal(t.ledger.saveWanted)
+	signal(t.progress.saveWanted)
 	return t.awaitSaves(func() bool { return t.isRecorded(s) })
 }

@@ -28,7 +28,7 @@ func (t *Tailer) idle() error {
 	case <-timer.C:
 	case <-t.watcher.ready:
 	}
-	return t.ledger.failure()
+	return t.progress.failure()
 }
 
 func (t *Tailer) takeNotices() {

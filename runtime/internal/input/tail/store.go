@@ -9,8 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/rs/zerolog"
-
+	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/datadir"
 )
 
@@ -58,7 +57,7 @@ func openStore(dir string) (*store, error) {
 func (s *store) close() { _ = s.lock.Release() } // the lock goes with the descriptor in any case
 
 // load reports as isFirst that nothing was ever saved.
-func (s *store) load(log zerolog.Logger) (entries []entry, isFirst bool, err error) {
+func (s *store) load(problems problem.Reporter) (entries []entry, isFirst bool, err error) {
 	data, err := os.ReadFile(s.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, true, nil
@@ -77,7 +76,7 @@ func (s *store) load(log zerolog.Logger) (entries []entry, isFirst bool, err err
 	if err := datadir.WriteFile(aside, data); err != nil {
 		return nil, false, fmt.Errorf("setting the damaged offsets aside: %w", err)
 	}
-	log.Error().Err(damage).Str("kept_as", aside).Msg("The saved offsets are damaged, so every file is read again from its beginning")
+	problems.Lose(offsetsDamaged, 1, fmt.Sprintf("%v; a copy is in %s", damage, aside))
 	return nil, false, s.save([]entry{})
 }
 

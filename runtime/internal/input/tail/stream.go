@@ -96,7 +96,7 @@ func (t *Tailer) newDecoder(s *stream, from checkpoint, emit func(*record.Chunk)
 }
 
 // decode calls use with the stream's decoder, and enters the chunks that this
-// pushes in the ledger as one step. Size is the number of new bytes that use gives it.
+// pushes as one step of the progress. Size is the number of new bytes that use gives it.
 func (t *Tailer) decode(s *stream, size int, use func(*codec.Decoder) error) error {
 	if s.decoder == nil {
 		s.decoder = t.newDecoder(s, s.pushed, func(c *record.Chunk) error {
@@ -107,7 +107,7 @@ func (t *Tailer) decode(s *stream, size int, use func(*codec.Decoder) error) err
 			return t.sink.Push(c)
 		})
 	}
-	s.step = t.ledger.begin(s, size)
+	s.step = t.progress.begin(s, size)
 	err := use(s.decoder)
 	if err == nil {
 		s.pushed = checkpoint{s.decoder.Consumed(), s.decoder.State()}

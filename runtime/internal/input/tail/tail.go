@@ -86,9 +86,9 @@ const (
 // Tailer is a record.Input.
 type Tailer struct {
 	Config
-	store  *store
-	ledger *ledger
-	sink   record.Sink
+	store    *store
+	progress *progress
+	sink     record.Sink
 	// stopSaving is nil before Run.
 	stopSaving func()
 	saver      saver
@@ -138,7 +138,7 @@ type Tailer struct {
 func New(c Config) *Tailer {
 	return &Tailer{
 		Config:     c,
-		ledger:     newLedger(),
+		progress:   newProgress(),
 		ctx:        context.Background(),
 		files:      map[fileID]*file{},
 		orphans:    map[*stream]bool{},
@@ -156,7 +156,7 @@ func (t *Tailer) Open() (err error) {
 		return err
 	}
 	t.buffer = make([]byte, sampleSize+readSize)
-	entries, isFirst, err := t.store.load(t.Log)
+	entries, isFirst, err := t.store.load(t.Problems)
 	t.restore(entries)
 	if err == nil && isFirst {
 		if t.StartAtEnd {

@@ -142,7 +142,7 @@ func (s series) stage(p *monitor.Stage) {
 	s.seconds("wasmpipe_plugin_backoff_seconds_total", p.BackingOff, "The part of its busy time spent waiting after failures.")
 	s.seconds("wasmpipe_plugin_turn_wait_seconds_total", p.Queueing, "Workers' wait for a plugin that is not threadsafe.")
 	s.gauge("wasmpipe_plugin_memory_bytes", p.Memory, "Memory of its instances, which plugins of one module may share.")
-	s.flag("wasmpipe_plugin_failing", p.Unhealthy || p.Trouble != "", "1 while it fails whole batches, or since an output's last failure to deliver.")
+	s.flag("wasmpipe_plugin_failing", p.Unhealthy || p.LastFailure != "", "1 while it fails whole batches, or since an output's last failure to deliver.")
 	s.histogram("wasmpipe_plugin_batch_duration_seconds", &p.Live.Latency, "Time that a batch spends in the plugin.")
 	counters := p.Live.Counters.Values()
 	for _, name := range slices.Sorted(maps.Keys(counters)) {

@@ -80,7 +80,7 @@ func Of(v *monitor.Interval, cpus int) Diagnosis {
 func IsDown(s *monitor.Stage) bool {
 	// A quiet pipeline may well see a few bad events and no good one.
 	const manyRejections = 10
-	return s.Kind == abi.Output && s.Out == 0 && s.Busy > 0 && (s.Trouble != "" || s.BackingOff > 0 || s.Rejections >= manyRejections)
+	return s.Kind == abi.Output && s.Out == 0 && s.Busy > 0 && (s.LastFailure != "" || s.BackingOff > 0 || s.Rejections >= manyRejections)
 }
 
 // BlockedByLetters returns the stage whose dead letters hold workers up, if any.

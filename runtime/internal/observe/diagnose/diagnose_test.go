@@ -71,7 +71,7 @@ func (s sample) failOutput() {
 	s.backOff(s.search, 2000*ms)
 	s.search.Out = 0
 	s.search.Retries = 7
-	s.search.Trouble = "HTTP 503."
+	s.search.LastFailure = "HTTP 503."
 }
 
 func (s sample) holdToOne() {
@@ -117,9 +117,9 @@ func TestInputLimited(t *testing.T) {
 			s.search.Out = 0
 			s.search.Rejections = 9
 		}},
-		{"old trouble of an output that had no work", "loud", "idle", "keeps up", func(s sample) {
+		{"an old failure of an output that had no work", "loud", "idle", "keeps up", func(s sample) {
 			finishNothing(s.search)
-			s.search.Trouble = "HTTP 503"
+			s.search.LastFailure = "HTTP 503"
 		}},
 		{"one worker with time to spare", "loud", "idle 50%", "keeps up", func(s sample) {
 			s.holdToOne()
@@ -200,7 +200,7 @@ func TestOutputSlow(t *testing.T) {
 		{"some requests fail", "search", "50% of that is waits between retries", "may make it worse", func(s sample) {
 			s.wait(s.search, 1000*ms)
 			s.backOff(s.search, 1000*ms)
-			s.search.Trouble = "HTTP 503"
+			s.search.LastFailure = "HTTP 503"
 		}},
 		{"encoding", "search", "Most of that is encoding", "Removing fields", func(s sample) { s.compute(s.search, 2000*ms) }},
 		{"a slower pipeline downstream", "search", "100% of their time", "pipeline that it sends to", func(s sample) {

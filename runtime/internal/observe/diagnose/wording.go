@@ -14,8 +14,8 @@ import (
 
 func (x examination) outputDown(s *monitor.Stage) Diagnosis {
 	evidence := fmt.Sprintf("The %s delivered nothing in %s, with %s.", title(s), x.length(), count(s.Retries, "retry", "retries"))
-	if s.Trouble != "" {
-		evidence += " Its last error: " + strings.TrimRight(s.Trouble, ".") + "."
+	if s.LastFailure != "" {
+		evidence += " Its last error: " + strings.TrimRight(s.LastFailure, ".") + "."
 	}
 	advice := "Bring the destination back, or mend the output and reload; more workers will not help. Nothing is lost meanwhile. "
 	if x.Queue.Dir == "" {
@@ -24,7 +24,7 @@ func (x examination) outputDown(s *monitor.Stage) Diagnosis {
 		advice += "The queue takes events until it is full."
 	}
 	switch {
-	case s.Trouble == "" && s.Rejections > 0:
+	case s.LastFailure == "" && s.Rejections > 0:
 		evidence += " It has rejected " + count(s.Rejections, "event", "events") + " since it last delivered."
 		advice = "'wasmpipe dlq list' has the reasons. Mend the cause, and then run 'wasmpipe dlq replay'."
 	case s.Dropped > 0:

@@ -45,7 +45,7 @@ type Stage struct {
 	ID, Name              string
 	Kind                  abi.PluginKind
 	Threadsafe, Unhealthy bool
-	Trouble               string
+	LastFailure           string
 	Rejections            int64
 
 	In, Out, Emitted, Dropped, Failed, DeadLettered          int64
@@ -85,8 +85,8 @@ func takeStage(stage *pipeline.Stage, threadsafe bool) Stage {
 		Memory: c.GuestMemory.Load(), Waiting: c.Waiting.Total(), BackingOff: c.BackingOff.Total(), Queueing: c.Queueing.Total(), Busy: c.Busy.Total(),
 		DeadLetterWait: c.DeadLetterWait.Total(), Rejections: c.Rejections.Load(),
 	}
-	if trouble := c.Trouble.Load(); trouble != nil {
-		s.Trouble = *trouble
+	if failure := c.LastFailure.Load(); failure != nil {
+		s.LastFailure = *failure
 	}
 	return s
 }
