@@ -3,7 +3,9 @@ package apptest
 import (
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/dlq"
@@ -22,6 +24,8 @@ type Pipeline struct {
 	DataDir string
 	// Env is added to the environment, as NAME=value.
 	Env []string
+	// Ulimits each hold the arguments of one ulimit command, such as "-n 64", for Run and Start.
+	Ulimits []string
 
 	app *App
 	t   testing.TB
@@ -80,7 +84,12 @@ func (p *Pipeline) Command(args ...string) Result {
 
 func (p *Pipeline) run(flags []string) *Process {
 	p.t.Helper()
-	return p.app.start(p.t, p.t.TempDir(), p.Env, append([]string{"run", p.File, "--data-dir", p.DataDir}, flags...))
+	command := append([]string{p.app.Binary(p.t), "run", p.File, "--data-dir", p.DataDir}, flags...)
+	if len(p.Ulimits) > 0 {
+		script := "ulimit " + strings.Join(p.Ulimits, " && ulimit ") + ` && exec "$@"`
+		command = append([]string{"sh", "-c", script, "sh"}, command...)
+	}
+	return p.app.startCommand(p.t, p.t.TempDir(), p.Env, exec.Command(command[0], command[1:]...))
 }
 
 // DeadLetters returns the letters of every dead-letter queue under DataDir.

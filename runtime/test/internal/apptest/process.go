@@ -49,7 +49,12 @@ func (s *transcript) String() string {
 
 func (a *App) start(t testing.TB, dir string, env, args []string) *Process {
 	t.Helper()
-	p := &Process{t: t, cmd: exec.Command(a.Binary(t), args...), exited: make(chan struct{})}
+	return a.startCommand(t, dir, env, exec.Command(a.Binary(t), args...))
+}
+
+func (a *App) startCommand(t testing.TB, dir string, env []string, cmd *exec.Cmd) *Process {
+	t.Helper()
+	p := &Process{t: t, cmd: cmd, exited: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = dir, &p.stdout, &p.stderr
 	p.cmd.Env = append(os.Environ(), "CACHE_DIRECTORY="+filepath.Join(a.dir, "cache"), "STATE_DIRECTORY="+filepath.Join(dir, "state"))
 	p.cmd.Env = append(p.cmd.Env, env...)
@@ -98,6 +103,9 @@ func (p *Process) Signal(signal os.Signal) {
 		p.t.Fatalf("signalling wasmpipe: %v\n%s", err, p.Stderr())
 	}
 }
+
+// Kill sends SIGKILL, unless the process has ended.
+func (p *Process) Kill() { _ = p.cmd.Process.Kill() }
 
 // WaitUntil polls done, and fails the test if the process ends or time runs out first.
 func (p *Process) WaitUntil(what string, done func() bool) {
