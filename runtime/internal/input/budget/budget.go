@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/wasmpipe/wasmpipe/runtime/internal/limits"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
 )
 
@@ -44,7 +45,8 @@ type Budget struct {
 	drawn      int
 	overdrafts int
 	waiting    []*request // oldest first
-	isReported bool
+	// relax is set while the budget is reported as used up.
+	relax func()
 }
 
 type request struct {
@@ -177,15 +179,20 @@ func (b *Budget) withdraw(r *request) {
 func (b *Budget) report() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if len(b.waiting) > 0 {
-		b.isReported = true
-		b.problems.Raise(usedUp, fmt.Sprintf("senders waiting: %d", len(b.waiting)))
+	if len(b.waiting) == 0 {
+		return
 	}
+	if b.relax == nil {
+		// The heap is at its largest now, and large events leave much garbage, which would double it.
+		b.relax = limits.CollectEagerly()
+	}
+	b.problems.Raise(usedUp, fmt.Sprintf("senders waiting: %d", len(b.waiting)))
 }
 
 func (b *Budget) clearIfOver() {
-	if b.isReported && len(b.waiting) == 0 {
-		b.isReported = false
+	if b.relax != nil && len(b.waiting) == 0 {
+		b.relax()
+		b.relax = nil
 		b.problems.Clear(usedUp)
 	}
 }
