@@ -159,7 +159,7 @@ func (c *chaos) killWhileStopping() {
 // checkStop allows the status 1, with which a stop says that it could not write its state.
 func (c *chaos) checkStop(result apptest.Result) {
 	isOrderly := result.Status == 0 || result.Status == 1
-	if !isOrderly || strings.Contains(result.Stderr, "the stop ran out of time") {
+	if !isOrderly || strings.Contains(result.Stderr, "before every pipeline had finished") {
 		c.t.Errorf("the stop ended with %v\n%s", result.State, result.Stderr)
 	}
 	c.figures.add(fmt.Sprint("stops with status ", result.Status), 1)
