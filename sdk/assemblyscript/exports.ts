@@ -27,7 +27,9 @@ function describe(info: Info): Value {
 
 export function wasmpipe_manifest(): void {
   const plugins = registrations.map<Value>((registration) => describe(registration.info));
-  sendValue(new Writer().member("abi", 1).member("plugins", plugins).finish(Kind.Object));
+  const features = registrations.map<string[]>((registration) => registration.info.features).flat();
+  if (registrations.some((registration) => registration.info.kind == "output")) features.push("op.parked");
+  sendValue(new Writer().member("abi", 1).member("features", features).member("plugins", plugins).finish(Kind.Object));
 }
 
 export function wasmpipe_configure(size: i32): i32 {

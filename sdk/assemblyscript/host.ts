@@ -8,6 +8,8 @@ export enum Failure {
   Refused,
   NoService,
   Timeout,
+  /** No connection was made, so the request is not to blame. */
+  Unreachable,
 }
 
 export enum Level {

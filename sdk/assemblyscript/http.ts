@@ -1,11 +1,22 @@
 // HTTP requests to the origins that options grant.
 import { call, Failure, Result } from "./host";
-import { Body, Events, Output, Retry } from "./output";
+import { Body, Retry } from "./output";
 import { Kind, Value, Writer } from "./value";
 
 const MOST_EXCERPT = 1000;
-// So that a server that is slow for good does not time out at every other request.
-const SUCCESSES_TO_GROW = 8;
+
+/** What a server's answer means for the events of a request. The first five are the reports of Events. */
+export enum Verdict {
+  Delivered,
+  Retryable,
+  Rejected,
+  Stalled,
+  Parked,
+  /** An event or a setting is at fault. One that is refused alone while others succeed is rejected; otherwise they are parked. */
+  Refused,
+  /** The destination broke, perhaps on an event. Those that keep failing while others succeed are parked; otherwise they stall. */
+  Failed,
+}
 
 /** The host adds what the plugin's auth and tls blocks say. */
 export class Request {
@@ -57,59 +68,22 @@ export class Response {
     const excerpt = this.text().slice(0, MOST_EXCERPT).trim();
     return excerpt == "" ? `HTTP ${this.status}` : `HTTP ${this.status}: ${excerpt}`;
   }
-}
 
-/**
- * An output that delivers over HTTP. It halves a request that gets 400, 413 or 422 until only the guilty events are
- * rejected. After a time-out it sends fewer events at once, and more again as requests succeed.
- */
-export abstract class Sender extends Output {
-  private window: i32 = i32.MAX_VALUE;
-  private successes: i32 = 0;
-  // Once there is one, the rest wait for the next retry.
-  private obstacle: string | null = null;
-
-  /** Makes one request of the events. */
-  abstract send(events: Events): Response;
-
-  attempt(events: Events): void {
-    this.obstacle = null;
-    const window = min(this.window, events.length);
-    for (let from = 0; from < events.length; from += window) this.sendPart(events.slice(from, from + window));
+  /** Is reason, followed by the request's URL without its query or what may be a token. */
+  reasonWithUrl(): string {
+    return this.result.ok ? `${this.reason()} (from ${this.result.values[4].toString()})` : this.reason();
   }
 
-  private sendPart(part: Events): void {
-    const obstacle = this.obstacle;
-    if (obstacle != null) {
-      part.retry(obstacle);
-      return;
-    }
-    const response = this.send(part);
-    const status = response.status;
-    this.resizeWindow(part.length, response);
-    if (status == 0 || response.ok) {
-      part.report(response.result);
-    } else if (Retry.retryable(status)) {
-      part.retry(response.reason());
-    } else if (status != 400 && status != 413 && status != 422) {
-      part.stall(response.reason());
-    } else if (part.length == 1) {
-      part.reject(response.reason());
-    } else {
-      this.sendPart(part.slice(0, part.length / 2));
-      this.sendPart(part.slice(part.length / 2));
-      return;
-    }
-    if (part.list[0].isPending) this.obstacle = response.reason();
-  }
-
-  private resizeWindow(sent: i32, response: Response): void {
-    if (response.result.failedWith(Failure.Timeout)) {
-      this.window = max(sent / 2, 1);
-      this.successes = 0;
-    } else if (response.ok && sent == this.window && ++this.successes == SUCCESSES_TO_GROW) {
-      this.window += (sent + 1) / 2;
-      this.successes = 0;
-    }
+  /**
+   * Returns Delivered for 2xx; Retryable for the policy's statuses and for no answer; Refused for 400, 413 and 422;
+   * Failed for 500; Rejected for a request that the host refuses; and Stalled for anything else.
+   */
+  verdict(): Verdict {
+    if (!this.result.ok) return this.result.failedWith(Failure.Refused) ? Verdict.Rejected : Verdict.Retryable;
+    const status = this.status;
+    if (this.ok) return Verdict.Delivered;
+    if (Retry.retryable(status)) return Verdict.Retryable;
+    if (status == 400 || status == 413 || status == 422) return Verdict.Refused;
+    return status == 500 ? Verdict.Failed : Verdict.Stalled;
   }
 }

@@ -57,6 +57,11 @@ export class Events {
     this.judge(Op.Stalled, reason);
   }
 
+  /** The destination may take them later, so they become dead letters that the sweeper offers again, whatever on_exhausted says. */
+  park(reason: string): void {
+    this.judge(Op.Parked, reason);
+  }
+
   /** Says what a service's result means. */
   report(result: Result): void {
     this.judge(result.ok ? Op.Delivered : result.failedWith(Failure.Refused) ? Op.Rejected : Op.Retryable, result.error);
@@ -114,6 +119,8 @@ export enum Form {
   ByCodec = 0,
   JsonLines = 1,
   BareJson = 3,
+  /** JSON without its closing brace, so that members can follow. */
+  UnclosedJson = 9,
 }
 
 /** Bytes to send: text, and events that the host writes out, so that they never pass through the guest. */

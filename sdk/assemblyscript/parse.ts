@@ -72,9 +72,9 @@ export class Regex {
 export class TimeParser {
   private readonly handle: Value;
 
-  /** The zone is for times that name none, and "" is the local one. */
-  constructor(formats: string[], zone: string = "") {
-    this.handle = call("time.compile", [Value.of(formats), Value.of(""), Value.of(zone)]).orThrow().value;
+  /** The zone is for times that name none, and "" is the local one. Times keep up to nine decimals of a second. */
+  constructor(formats: string[], zone: string = "", decimals: i32 = 3) {
+    this.handle = call("time.compile", [Value.of(formats), Value.of(""), Value.of(zone), Value.of(decimals)]).orThrow().value;
   }
 
   /** Sets target to the time in source, and returns a Status for each event. */

@@ -11,7 +11,10 @@ export type Column = i32;
 export abstract class Plugin {
   abstract process(batch: Batch): void;
 
-  /** After Setup.flushes, is called each second and a last time before a reload or exit. A filter may emit events. */
+  /**
+   * After Setup.flushes, is called each second, and a last time before the exit or a reload that replaces the instance.
+   * A filter may emit events.
+   */
   flush(_batch: Batch, _isFinal: bool): void {}
 
   close(): void {}
@@ -37,6 +40,8 @@ export class Info {
   /** It is an output that writes to standard output. */
   stdout: bool = false;
   options: Declaration[] = [];
+  /** The services that it cannot work without, and "filter.retry" for a filter that retries. */
+  features: string[] = [];
 }
 
 /** Gives a plugin its options, and collects what it tells the host. */

@@ -22,6 +22,7 @@ export enum Op {
   Retryable,
   Rejected,
   Stalled,
+  Parked,
 }
 
 const MOST_HELD = 1 << 16;

@@ -102,9 +102,11 @@ typedef struct {
   void (*filter)(void *state, wp_event event);
   void (*filter_batch)(void *state, uint32_t count);
   void (*output)(void *state, wp_events events);
-  // Is called each second, and a last time before a reload or exit.
+  // Is called each second, and a last time before the exit or a reload that replaces the instance.
   void (*flush)(void *state, bool is_final);
   void (*close)(void *state);
+  // The services that it cannot work without, and "filter.retry" for a filter that retries. Ends with NULL.
+  const char *const *features;
 } wp_plugin;
 
 extern const wp_plugin *const wp_plugins[];
@@ -167,6 +169,8 @@ wp_value wp_digest(const char *algorithm, wp_value key, wp_value data);
 wp_value wp_grok(const char *pattern);
 wp_value wp_regex(const char *expression);
 wp_value wp_time_parser(wp_value formats, const char *zone);
+// Its times keep up to nine decimals of a second, instead of three.
+wp_value wp_precise_time_parser(wp_value formats, const char *zone, int decimals);
 // These work on a source in every event of the batch, and return a wp_status for each.
 const uint8_t *wp_extract(wp_value grok, wp_value source);
 const uint8_t *wp_parse_json(wp_value source, wp_value target);
@@ -185,7 +189,8 @@ typedef struct {
   char *data;
   uint32_t size, capacity;
 } wp_body;
-typedef enum { WP_BY_CODEC = 0, WP_JSON_LINES = 1, WP_BARE_JSON = 3 } wp_form;
+// Unclosed JSON lacks its closing brace, so that members can follow.
+typedef enum { WP_BY_CODEC = 0, WP_JSON_LINES = 1, WP_BARE_JSON = 3, WP_UNCLOSED_JSON = 9 } wp_form;
 
 void wp_body_text(wp_body *body, wp_value text);
 void wp_body_events(wp_body *body, wp_events events, wp_form form);
@@ -199,6 +204,8 @@ void wp_delivered(wp_events events);
 void wp_retry(wp_events events, wp_value reason);
 void wp_reject(wp_events events, wp_value reason);
 void wp_stall(wp_events events, wp_value reason);
+// The destination may take them later, so they become dead letters that the sweeper offers again, whatever on_exhausted says.
+void wp_park(wp_events events, wp_value reason);
 // Says what the last service's result means.
 void wp_report(wp_events events, bool succeeded);
 
@@ -232,13 +239,30 @@ typedef struct {
 
 wp_response wp_http(const wp_request *request);
 
-// Keep one in the plugin's state, for wp_send.
+// What a server's answer means for the events of a request. The first five are the reports above.
+typedef enum {
+  WP_VERDICT_DELIVERED, WP_VERDICT_RETRYABLE, WP_VERDICT_REJECTED, WP_VERDICT_STALLED, WP_VERDICT_PARKED,
+  // An event or a setting is at fault. One that is refused alone while others succeed is rejected; otherwise they are parked.
+  WP_VERDICT_REFUSED,
+  // The destination broke, perhaps on an event. Those that keep failing while others succeed are parked; otherwise they stall.
+  WP_VERDICT_FAILED
+} wp_verdict;
+
+// Gives delivered for 2xx; retryable for the policy's statuses and for no answer; refused for 400, 413 and 422; failed
+// for 500; rejected for a request that the host refuses; and stalled for anything else.
+wp_verdict wp_verdict_of(wp_response response);
+
+// Keep one in the plugin's state, for wp_send. It starts as zeros.
 typedef struct {
   uint32_t window, successes;
+  // The calls that ended as failed since anything was delivered.
+  uint32_t failed_calls;
+  // If set, it takes the place of wp_verdict_of for an answer, in a protocol whose statuses mean something else.
+  wp_verdict (*judge)(wp_response response);
 } wp_sender;
 
-// Delivers events under the retry policy, and reports on each. It halves a request that gets 400, 413 or 422 until only
-// the guilty events are rejected. After a time-out it sends fewer events at once, and more again as requests succeed.
+// Delivers events under the retry policy, and finds out whether they or the destination are to blame for a failure; see
+// wp_verdict. After a time-out it sends fewer events at once, and more again as requests succeed.
 void wp_send(wp_sender *sender, wp_events events, wp_response (*send)(void *state, wp_events part), void *state);
 
 #ifdef WASMPIPE_IMPLEMENTATION
@@ -482,6 +506,10 @@ static struct {
   bool is_stateful;
   wp_value error;
   wp_failure failure;
+  // The last failure made no connection. Plugins count on that being WP_TRANSIENT.
+  bool was_unreachable;
+  // That of the last request, as the host shows it in messages.
+  wp_value url;
 } wp__now;
 
 static char wp__edits[WP__MOST_HELD];
@@ -500,7 +528,7 @@ static void wp__send_edits(void) {
 
 enum {
   WP__SET = 1, WP__ADD, WP__REMOVE, WP__RENAME, WP__TAG, WP__UNTAG, WP__DROP, WP__CLONE, WP__EMIT, WP__MATCHED, WP__UNMATCHED,
-  WP__FAIL, WP__HOLDING, WP__DELIVERED = 32, WP__RETRYABLE, WP__REJECTED, WP__STALLED
+  WP__FAIL, WP__HOLDING, WP__DELIVERED = 32, WP__RETRYABLE, WP__REJECTED, WP__STALLED, WP__PARKED
 };
 
 static void wp__edit(wp_event event, uint32_t op, const wp_value *operands, size_t count) {
@@ -564,6 +592,8 @@ wp_event wp_emit(wp_event event) { return wp__add_event(event, WP__EMIT); }
 
 // ---- Services
 
+enum { WP__UNREACHABLE = 4 };
+
 wp_value wp_call(const char *service, const wp_value *request, size_t count) {
   wp_value encoded = wp_array(request, count);
   wp__send_edits();
@@ -573,6 +603,7 @@ wp_value wp_call(const char *service, const wp_value *request, size_t count) {
   int64_t code = wp_to_int(wp__at(reply, 1));
   wp__now.error = wp__at(reply, 0);
   wp__now.failure = code <= WP_TIMEOUT ? (wp_failure)code : WP_TRANSIENT;
+  wp__now.was_unreachable = code == WP__UNREACHABLE;
   return wp__missing();
 }
 
@@ -633,8 +664,10 @@ wp_value wp_template(wp_value text, const char *use) {
   return wp_keep(wp__at(reply, 0));
 }
 
-wp_value wp_time_parser(wp_value formats, const char *zone) {
-  WP__CALL("time.compile", formats, wp_string(""), wp_string(zone));
+wp_value wp_time_parser(wp_value formats, const char *zone) { return wp_precise_time_parser(formats, zone, 3); }
+
+wp_value wp_precise_time_parser(wp_value formats, const char *zone, int decimals) {
+  WP__CALL("time.compile", formats, wp_string(""), wp_string(zone), wp_int(decimals));
   return wp_keep(wp__at(reply, 0));
 }
 
@@ -729,6 +762,7 @@ void wp_delivered(wp_events events) { wp__judge(events, WP__DELIVERED, wp__missi
 void wp_retry(wp_events events, wp_value reason) { wp__judge(events, WP__RETRYABLE, reason); }
 void wp_reject(wp_events events, wp_value reason) { wp__judge(events, WP__REJECTED, reason); }
 void wp_stall(wp_events events, wp_value reason) { wp__judge(events, WP__STALLED, reason); }
+void wp_park(wp_events events, wp_value reason) { wp__judge(events, WP__PARKED, reason); }
 
 void wp_report(wp_events events, bool succeeded) {
   wp__judge(events, succeeded ? WP__DELIVERED : wp__now.failure == WP_REFUSED ? WP__REJECTED : WP__RETRYABLE, wp__now.error);
@@ -770,71 +804,215 @@ wp_response wp_http(const wp_request *request) {
   WP__CALL("http.request", wp_string(request->method), request->url, wp__finish(WP_ARRAY, &headers),
            wp__finish(WP_ARRAY, request->body ? request->body : &nothing), wp_bool(request->gzip));
   wp_response response = {(int)wp_to_int(wp__at(reply, 0)), wp__at(reply, 1), wp__at(reply, 2)};
+  wp__now.url = wp__at(reply, 4);
   return response;
 }
 
-enum { WP__SUCCESSES_TO_GROW = 8, WP__MOST_EXCERPT = 1000 };
+wp_verdict wp_verdict_of(wp_response response) {
+  int status = response.status;
+  if (status == 0) return wp__now.failure == WP_REFUSED ? WP_VERDICT_REJECTED : WP_VERDICT_RETRYABLE;
+  if (status / 100 == 2) return WP_VERDICT_DELIVERED;
+  if (wp_retryable(status)) return WP_VERDICT_RETRYABLE;
+  if (status == 400 || status == 413 || status == 422) return WP_VERDICT_REFUSED;
+  return status == 500 ? WP_VERDICT_FAILED : WP_VERDICT_STALLED;
+}
 
+// ---- The sender
+
+enum {
+  // So that a server that is slow for good does not time out at every other request.
+  WP__SUCCESSES_TO_GROW = 8,
+  // Ends an attempt at a server that fails whatever it is sent.
+  WP__FAILURES_TO_PAUSE = 3,
+  // One in this many calls that end as failed searches for a guilty event. Most such failures are outages.
+  WP__SEARCH_EVERY = 3,
+  // The largest part that is searched in full while nothing succeeds.
+  WP__LARGEST_UNSAMPLED = 2,
+  WP__MOST_EXCERPT = 1000
+};
+
+// Events that may share a request, with the verdict and reason of the last request that held them.
+typedef struct wp__part {
+  wp_events events;
+  wp_verdict verdict;
+  wp_value reason;
+  struct wp__part *next;
+} wp__part;
+
+typedef struct {
+  wp__part *first, *last;
+} wp__parts;
+
+// A sender's work on one call's events. It halves a refused request, but blames an event only once another has been
+// delivered. Until then it holds those that fail alone, and sends only one event of each remaining part.
 typedef struct {
   wp_sender *sender;
   wp_response (*send)(void *state, wp_events part);
   void *state;
-  // Once it is a string, the rest wait for the next retry.
-  wp_value obstacle;
+  // What this attempt has still to send, and what it leaves for the next.
+  wp__parts unsent, retries;
+  // Waits for the first delivery, and is then sent next.
+  wp__parts held;
+  // Has failed since a delivery. It is parked if the retries do not deliver it.
+  wp__parts failing;
+  bool has_delivered;
 } wp__sending;
+
+static wp__part wp__new_part(wp_events events) {
+  wp__part part = {events, WP_VERDICT_RETRYABLE, wp__missing(), NULL};
+  return part;
+}
+
+static wp__part wp__cut(wp__part part, uint32_t from, uint32_t to) {
+  part.events = wp__slice(part.events, from, to);
+  return part;
+}
+
+static bool wp__is_suspect(wp__part part) { return part.verdict == WP_VERDICT_REFUSED || part.verdict == WP_VERDICT_FAILED; }
+
+static wp__parts wp__list_of(wp__part part) {
+  wp__part *copy = (wp__part *)wp_scratch(sizeof *copy);
+  *copy = part;
+  copy->next = NULL;
+  wp__parts list = {copy, copy};
+  return list;
+}
+
+static wp__parts wp__concat(wp__parts front, wp__parts back) {
+  if (!front.first) return back;
+  if (!back.first) return front;
+  front.last->next = back.first;
+  front.last = back.last;
+  return front;
+}
+
+static void wp__push_front(wp__parts *list, wp__part part) { *list = wp__concat(wp__list_of(part), *list); }
+static void wp__push_back(wp__parts *list, wp__part part) { *list = wp__concat(*list, wp__list_of(part)); }
+
+static wp__parts wp__take_all(wp__parts *list) {
+  wp__parts all = *list;
+  list->first = NULL;
+  return all;
+}
+
+// Reports the verdict without the evidence of other events.
+static void wp__report_part(wp__part part) {
+  // In the order of wp_verdict.
+  static const uint8_t ops[] = {WP__DELIVERED, WP__RETRYABLE, WP__REJECTED, WP__STALLED, WP__PARKED, WP__PARKED, WP__STALLED};
+  wp__judge(part.events, ops[part.verdict], part.reason);
+}
 
 static wp_value wp__reason(wp_response response) {
   uint32_t size = response.body.size < WP__MOST_EXCERPT ? response.body.size : (uint32_t)WP__MOST_EXCERPT;
-  wp_value parts[] = {wp_string("HTTP "), wp_int(response.status), wp_string(": "), wp_text(response.body.data, size)};
-  return response.status ? wp_join(parts, size ? WP__COUNT(parts) : 2) : wp__now.error;
+  wp_value parts[] = {wp_string("HTTP "), wp_int(response.status), wp_string(size ? ": " : ""), wp_text(response.body.data, size),
+                      wp_string(" (from "), wp__now.url, wp_string(")")};
+  return response.status ? wp_join(parts, WP__COUNT(parts)) : wp__now.error;
 }
 
-static void wp__resize_window(wp_sender *sender, uint32_t events, int status) {
+static void wp__resize_window(wp_sender *sender, wp__part sent, int status) {
+  uint32_t events = sent.events.count;
   if (status == 0 && wp__now.failure == WP_TIMEOUT) {
     sender->window = events > 1 ? events / 2 : 1;
     sender->successes = 0;
-  } else if (status / 100 == 2 && events == sender->window && ++sender->successes == WP__SUCCESSES_TO_GROW) {
-    sender->window += (events + 1) / 2;
-    sender->successes = 0;
+  } else if (sent.verdict == WP_VERDICT_DELIVERED && events == sender->window) {
+    sender->successes = (sender->successes + 1) % WP__SUCCESSES_TO_GROW;
+    if (sender->successes == 0) sender->window += (events + 1) / 2;
   }
 }
 
-static void wp__send_part(wp__sending *s, wp_events part) {
-  if (s->obstacle.kind == WP_STRING) {
-    wp_retry(part, s->obstacle);
-    return;
+// Takes the events of the next request from the unsent.
+static wp__part wp__next_part(wp__sending *s) {
+  wp__part part = *s->unsent.first;
+  s->unsent.first = part.next;
+  uint32_t window = s->sender->window;
+  if (window > 0 && window < part.events.count) {
+    wp__push_front(&s->unsent, wp__cut(part, window, part.events.count));
+    part = wp__cut(part, 0, window);
   }
-  wp_response response = s->send(s->state, part);
-  int status = response.status;
-  wp__resize_window(s->sender, part.count, status);
-  if (status == 0 || status / 100 == 2) {
-    wp_report(part, status != 0);
-  } else if (wp_retryable(status)) {
-    wp_retry(part, wp__reason(response));
-  } else if (status != 400 && status != 413 && status != 422) {
-    wp_stall(part, wp__reason(response));
-  } else if (part.count == 1) {
-    wp_reject(part, wp__reason(response));
+  uint32_t count = part.events.count;
+  if (!s->held.first || !wp__is_suspect(part) || count <= WP__LARGEST_UNSAMPLED) return part;
+  wp__push_back(&s->held, wp__cut(part, 0, count - 1));
+  return wp__cut(part, count - 1, count);
+}
+
+// Acts on a request's verdict. It reports whether that was progress: a final report, or a step in the search.
+static bool wp__settle(wp__sending *s, wp__part part, bool was_suspect) {
+  uint32_t count = part.events.count;
+  bool searches = part.verdict == WP_VERDICT_REFUSED || s->sender->failed_calls % WP__SEARCH_EVERY == WP__SEARCH_EVERY - 1;
+  if (!wp__is_suspect(part)) {
+    wp__report_part(part);
+    if (part.verdict == WP_VERDICT_RETRYABLE) wp__push_back(&s->retries, wp__new_part(part.events));
+    if (part.verdict == WP_VERDICT_DELIVERED) {
+      s->has_delivered = true;
+      s->unsent = wp__concat(wp__take_all(&s->held), s->unsent);
+    }
+  } else if (searches && count > 1) {
+    wp__push_front(&s->unsent, wp__cut(part, count / 2, count));
+    wp__push_front(&s->unsent, wp__cut(part, 0, count / 2));
+  } else if (!s->has_delivered) {
+    wp__push_back(&s->held, part);
+  } else if (part.verdict == WP_VERDICT_REFUSED) {
+    wp_reject(part.events, part.reason);
   } else {
-    wp__send_part(s, wp__slice(part, 0, part.count / 2));
-    wp__send_part(s, wp__slice(part, part.count / 2, part.count));
-    return;
+    wp_retry(part.events, part.reason);
+    wp__push_back(&s->retries, wp__new_part(part.events));
+    wp__push_back(&s->failing, part);
   }
-  if (wp__now.pending[part.at[0]]) s->obstacle = wp__reason(response);
+  if (part.verdict == WP_VERDICT_FAILED) return searches && (count > 1 || was_suspect);
+  return part.verdict != WP_VERDICT_RETRYABLE && part.verdict != WP_VERDICT_STALLED;
 }
 
-static void wp__attempt_sending(void *state, wp_events pending) {
-  wp__sending *s = (wp__sending *)state;
-  uint32_t window = s->sender->window ? s->sender->window : pending.count;
-  s->obstacle = wp__missing();
-  for (uint32_t from = 0; from < pending.count; from += window) {
-    wp__send_part(s, wp__slice(pending, from, pending.count - from > window ? from + window : pending.count));
+// Sends the parts in order, and leaves as unsent what is to be retried.
+static void wp__attempt_sending(wp__sending *s) {
+  for (uint32_t failures = 0; s->unsent.first;) {
+    wp__part part = wp__next_part(s);
+    bool was_suspect = wp__is_suspect(part);
+    wp_response response = s->send(s->state, part.events);
+    part.verdict = response.status && s->sender->judge ? s->sender->judge(response) : wp_verdict_of(response);
+    if (part.verdict != WP_VERDICT_DELIVERED) part.reason = wp__reason(response);
+    wp__resize_window(s->sender, part, response.status);
+    if (wp__settle(s, part, was_suspect)) {
+      failures = 0;
+      continue;
+    }
+    if (response.status == 0 && wp__now.was_unreachable) {
+      // Any part would have failed, so they keep their order.
+      for (wp__part *unsent = s->unsent.first; unsent; unsent = unsent->next) wp_retry(unsent->events, part.reason);
+      s->unsent = wp__concat(wp__take_all(&s->retries), s->unsent);
+      return;
+    }
+    // One bad answer may be about its events alone, and should not cost the others their turn.
+    failures++;
+    bool asks_to_wait = response.status == 429 || wp_member(response.headers, "retry-after").size > 0;
+    if (response.status == 0 || failures == WP__FAILURES_TO_PAUSE || asks_to_wait) break;
   }
+  // The unsent go first, lest they starve. Left unreported, they do so in the host's next call too.
+  s->unsent = wp__concat(s->unsent, wp__take_all(&s->retries));
+}
+
+// Reports on the events that were waiting for evidence.
+static void wp__finish_sending(wp__sending *s) {
+  bool has_failed = false;
+  for (wp__part *part = s->held.first; part; part = part->next) {
+    wp__report_part(*part);
+    has_failed = has_failed || part->verdict == WP_VERDICT_FAILED;
+  }
+  for (wp__part *part = s->failing.first; part; part = part->next) {
+    for (uint32_t i = 0; i < part->events.count; i++) {
+      if (wp__now.pending[part->events.at[i]]) wp_park(wp__slice(part->events, i, i + 1), part->reason);
+    }
+  }
+  s->sender->failed_calls = s->has_delivered ? 0 : s->sender->failed_calls + has_failed;
 }
 
 void wp_send(wp_sender *sender, wp_events events, wp_response (*send)(void *state, wp_events part), void *state) {
-  wp__sending sending = {sender, send, state, wp__missing()};
-  wp_retry_do(events, wp__attempt_sending, &sending);
+  if (events.count == 0) return;
+  wp__parts none = {NULL, NULL};
+  wp__sending sending = {sender, send, state, wp__list_of(wp__new_part(events)), none, none, none, false};
+  do {
+    wp__attempt_sending(&sending);
+  } while (sending.unsent.first && wp_retry_wait());
+  wp__finish_sending(&sending);
 }
 
 // ---- The exports
@@ -880,9 +1058,16 @@ static wp_value wp__describe(const wp_plugin *plugin) {
 }
 
 WP__EXPORT("wasmpipe_manifest") void wp__manifest(void) {
-  wp_body plugins = {NULL, 0, 0};
-  for (const wp_plugin *const *plugin = wp_plugins; *plugin; plugin++) wp__put(&plugins, wp__describe(*plugin));
-  wp_value members[] = {wp_string("abi"), wp_int(1), wp_string("plugins"), wp__finish(WP_ARRAY, &plugins)};
+  wp_body plugins = {NULL, 0, 0}, features = plugins;
+  bool has_output = false;
+  for (const wp_plugin *const *plugin = wp_plugins; *plugin; plugin++) {
+    wp__put(&plugins, wp__describe(*plugin));
+    for (const char *const *name = (*plugin)->features; name && *name; name++) wp__put(&features, wp_string(*name));
+    has_output = has_output || (*plugin)->output;
+  }
+  if (has_output) wp__put(&features, wp_string("op.parked"));
+  wp_value members[] = {wp_string("abi"), wp_int(1), wp_string("features"), wp__finish(WP_ARRAY, &features),
+                        wp_string("plugins"), wp__finish(WP_ARRAY, &plugins)};
   wp__answer_value(wp_object(members, WP__COUNT(members) / 2));
 }
 

@@ -19,7 +19,7 @@ type Info struct {
 	// Buffer, if it has any, gives an output a buffer with these settings unless the operator
 	// writes others. Each is written as in a buffer block, such as "persisted" or "64MiB".
 	Buffer Map[string]
-	// Features names the host services that the plugin cannot work without.
+	// Features names the host services that the plugin cannot work without, and "filter.retry" for a filter that retries.
 	Features []string
 	// Unsupported lists options that users may expect, each with advice on what to do instead.
 	Unsupported Map[string]
@@ -93,8 +93,8 @@ func (s *Setup) TagFailures(tags ...string) { s.failureTags, s.tagFailures = tag
 // Stateful says that with these options the plugin is not threadsafe after all.
 func (s *Setup) Stateful() { s.stateful = true }
 
-// OnFlush sets a function to call each second, and a final time before a reload
-// or exit. Its batch is empty; a filter may emit events into it.
+// OnFlush sets a function to call each second, and a final time before the exit or a
+// reload that replaces the instance. Its batch is empty; a filter may emit events into it.
 func (s *Setup) OnFlush(flush func(b *Batch, final bool)) { s.onFlush = flush }
 
 // OnClose sets a function to call when the plugin is no longer needed.

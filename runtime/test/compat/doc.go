@@ -5,8 +5,8 @@
 // Each release has a folder in testdata, which never changes once it is recorded:
 //
 //	pipelines/  pipeline files and their input  written by hand
-//	source/     plugins in C and Go             written by hand
-//	modules/    those plugins, compiled         recorded
+//	source/     plugins in each language        written by hand
+//	modules/    those in C and Go, compiled     recorded
 //	state/      data folders                    recorded
 //	want/       what the release did with them  recorded
 //

@@ -1,6 +1,7 @@
 package compat
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"testing"
@@ -15,16 +16,19 @@ func scaffold(t *testing.T, language string) string {
 	return filepath.Join(p.Dir, "plugin")
 }
 
-// build compiles a folder of source/ against the binary's SDK, and returns the module's path.
-func (r release) build(t *testing.T, name, language string) string {
+// build compiles a folder of source/ against the binary's SDK, with env added to the environment, and returns the module's path.
+func (r release) build(t *testing.T, name, language string, env ...string) string {
 	dir := scaffold(t, language)
-	files, err := os.ReadDir(r.path("source", name))
-	must(t, err)
-	for _, file := range files {
-		writeFile(t, filepath.Join(dir, file.Name()), readFile(t, r.path("source", name, file.Name())))
-	}
+	must(t, fs.WalkDir(os.DirFS(r.path("source", name)), ".", func(file string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			writeFile(t, filepath.Join(dir, file), readFile(t, r.path("source", name, file)))
+		}
+		return err
+	}))
 	module := filepath.Join(dir, "built.wasm")
-	app.Command(t, "plugin", "build", dir, "-o", module).Want(0)
+	p := app.Pipeline(t, "")
+	p.Env = env
+	p.Command("plugin", "build", dir, "-o", module).Want(0)
 	return module
 }
 

@@ -23,10 +23,14 @@ func TestConformance(t *testing.T) {
 		tour := buildExample(t, "filters/tour/"+language)
 		for name, check := range map[string]func(*testing.T, string){
 			"services": checkServices, "options": checkOptions, "logging": checkLogging, "panic": checkPanic, "one worker": checkOneWorker, "policy": checkPolicy,
+			"filter retry": checkFilterRetry, "judge": checkJudge,
 		} {
 			t.Run(name, func(t *testing.T) { check(t, tour) })
 		}
-		t.Run("webhook", func(t *testing.T) { checkWebhook(t, buildExample(t, "outputs/webhook/"+language)) })
+		webhook := buildExample(t, "outputs/webhook/"+language)
+		t.Run("webhook", func(t *testing.T) { checkWebhook(t, webhook) })
+		t.Run("blame", func(t *testing.T) { checkBlame(t, webhook) })
+		t.Run("unreachable", func(t *testing.T) { checkUnreachable(t, webhook) })
 	})
 }
 
@@ -101,9 +105,26 @@ func checkPolicy(t *testing.T, tour string) {
 		`retry { statuses = [400] }`: "50 60 80 150 280 580 1250 2740 false true\n",
 	} {
 		p := app.Pipeline(t, fmt.Sprintf("pipeline \"main\" {\ninput \"stdin\" {}\noutput \"policy\" {\nmodule = %q\n%s\n}\n}", tour, retry))
-		if got := p.Run("hello\n").Want(0).Stdout; !strings.HasPrefix(got, want) || !strings.Contains(got, "hello") {
+		if got := p.Run("hello\n").Want(0).Stdout; !strings.HasPrefix(got, want) || !strings.HasSuffix(got, `,"first":true}`+"\n") {
 			t.Errorf("with %q it printed %s", retry, got)
+		} else if events := apptest.ParseEvents(t, got[len(want):]); len(events) != 2 || events[0]["message"] != "hello" || events[1].Without("first").String() != events[0].String() {
+			t.Errorf("with %q the events are %v", retry, events)
 		}
+	}
+}
+
+func checkFilterRetry(t *testing.T, tour string) {
+	p := touring(t, tour, "target = \"t\"\nretry {\nbackoff = \"7ms\"\ncount = 2\non_exhausted = \"dead_letter\"\n}")
+	process := p.Start("-w", "1", "-b", "3", "--batch-delay", "1m")
+	process.Send("{}\n" + `{"action":"retry"}` + "\n{}\n")
+	process.WaitForEvents(2)
+	// The batch was held back, so every attempt came before the other two events left.
+	if got := process.Stat("plugins.filters.tour.counters.attempts"); got != "3" {
+		t.Errorf("the event was offered %s times", got)
+	}
+	events := process.Finish("").Events()
+	if letters := p.DeadLetters(); len(events) != 2 || len(letters) != 1 || !letters[0].Exhausted || !strings.Contains(letters[0].Reason, "not yet, 7 ms") {
+		t.Errorf("%d events, and the dead letters %+v", len(events), letters)
 	}
 }
 

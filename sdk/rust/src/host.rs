@@ -1,5 +1,6 @@
 //! The host's services that need no batch. [`call`] reaches any other that the ABI describes.
 
+use std::cell::Cell;
 use std::fmt;
 use std::time::{Duration, SystemTime};
 
@@ -67,6 +68,16 @@ impl Reply {
     }
 }
 
+thread_local! {
+    /// Kept apart from `Failure`, since plugins count on such a failure being `Transient`.
+    static UNREACHABLE: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Reports whether the last service that failed could make no connection.
+pub(crate) fn was_unreachable() -> bool {
+    UNREACHABLE.get()
+}
+
 /// Runs a service by name.
 pub fn call(service: &str, request: &[&dyn Encode]) -> Result<Reply> {
     let mut encoded = Vec::new();
@@ -74,7 +85,9 @@ pub fn call(service: &str, request: &[&dyn Encode]) -> Result<Reply> {
     sys::call(service, &encoded).map(Reply).map_err(|failure| {
         let mut values = Items(&failure);
         let message = values.take_one().as_str().unwrap_or_default().to_owned();
-        let failure = match values.take_one().as_i64() {
+        let code = values.take_one().as_i64();
+        UNREACHABLE.set(code == Some(4));
+        let failure = match code {
             Some(1) => Failure::Refused,
             Some(2) => Failure::Unknown,
             Some(3) => Failure::Timeout,

@@ -1,7 +1,7 @@
 //! HTTP, to an origin that an option grants.
 
 use crate::value::{kind, nest};
-use crate::{host, retry, Body, Encode, Failure, Items, Outgoing, OwnedValue, Report, Result, Secret, Value};
+use crate::{host, retry, Body, Encode, Items, OwnedValue, Result, Secret, Value, Verdict};
 
 /// A request. The host adds what the plugin's `auth` and `tls` blocks say.
 pub struct Request<'a> {
@@ -47,6 +47,7 @@ impl<'a> Request<'a> {
             status: values.take_one().as_i64().unwrap_or_default() as u16,
             headers: values.take_one().keep(),
             body: values.take_one().bytes().to_vec(),
+            url: values.nth(1).and_then(Value::as_str).unwrap_or_default().to_owned(),
         })
     }
 }
@@ -58,6 +59,7 @@ pub struct Response {
     /// The body, decompressed.
     pub body: Vec<u8>,
     headers: OwnedValue,
+    url: String,
 }
 
 impl Response {
@@ -73,71 +75,24 @@ impl Response {
         format!("HTTP {}{}{words}", self.status, if words.is_empty() { "" } else { ": " })
     }
 
-    fn refuses_events(&self) -> bool {
-        matches!(self.status, 400 | 413 | 422) && !retry::retryable(self.status)
-    }
-}
-
-const SUCCESSES_TO_GROW: u32 = 8;
-
-/// Delivers events over HTTP under the retry policy. It halves a request that gets 400, 413 or 422
-/// until only the guilty events are rejected. After a time-out it sends fewer events at once, and
-/// more again as requests succeed. Make one while configuring, and keep it.
-#[derive(Default)]
-pub struct Sender {
-    window: Option<usize>,
-    successes: u32,
-}
-
-impl Sender {
-    /// Has `send` make each request, and reports on every event.
-    pub fn deliver<'a>(&mut self, events: &[Outgoing<'a>], mut send: impl FnMut(&[Outgoing<'a>]) -> Result<Response>) {
-        retry::run(events, |pending| {
-            let mut parts: Vec<_> = pending.chunks(self.window.unwrap_or(usize::MAX)).rev().collect();
-            while let Some(part) = parts.pop() {
-                match send(part) {
-                    Ok(response) if part.len() > 1 && response.refuses_events() => {
-                        let (first, second) = part.split_at(part.len() / 2);
-                        parts.extend([second, first]);
-                    }
-                    result => {
-                        if let Some(reason) = self.settle(part, result) {
-                            parts.drain(..).for_each(|unsent| unsent.retry(&reason));
-                        }
-                    }
-                }
-            }
-        });
+    /// Is [`reason`](Self::reason), followed by the request's URL without its query or what may be a token.
+    pub fn reason_with_url(&self) -> String {
+        format!("{} (from {})", self.reason(), self.url)
     }
 
-    /// Returns a reason if the rest should wait for the next retry.
-    fn settle(&mut self, part: &[Outgoing<'_>], result: Result<Response>) -> Option<String> {
-        let reason = match &result {
-            Ok(response) => response.reason(),
-            Err(error) => error.message.clone(),
-        };
-        match result {
-            Ok(response) if response.status / 100 == 2 => {
-                part.delivered();
-                self.note_success(part.len());
-            }
-            Ok(response) if response.refuses_events() => part.reject(&reason),
-            Ok(response) if retry::retryable(response.status) => part.retry(&reason),
-            Ok(_) => part.stall(&reason),
-            Err(error) => {
-                if error.failure == Failure::Timeout {
-                    *self = Sender { window: Some((part.len() / 2).max(1)), successes: 0 };
-                }
-                part.report(Err(error));
-            }
+    /// Returns `Delivered` for 2xx; `Retryable` for the policy's statuses; `Refused` for 400, 413 and 422;
+    /// `Failed` for 500; and `Stalled` for anything else.
+    pub fn verdict(&self) -> Verdict {
+        match self.status {
+            200..=299 => Verdict::Delivered,
+            status if retry::retryable(status) => Verdict::Retryable,
+            400 | 413 | 422 => Verdict::Refused,
+            500 => Verdict::Failed,
+            _ => Verdict::Stalled,
         }
-        part[0].is_pending().then_some(reason)
     }
 
-    fn note_success(&mut self, events: usize) {
-        self.successes += u32::from(self.window == Some(events));
-        if self.successes == SUCCESSES_TO_GROW {
-            *self = Sender { window: Some(events + events.div_ceil(2)), successes: 0 };
-        }
+    pub(crate) fn asks_to_wait(&self) -> bool {
+        self.status == 429 || self.header("retry-after").is_some_and(|value| !value.is_empty())
     }
 }

@@ -14,17 +14,19 @@ mod output;
 mod parse;
 mod plugin;
 pub mod retry;
+mod sender;
 mod sys;
 mod value;
 
 pub use event::{Batch, Column, Event};
 pub use field::{Field, Source, Template, Use};
 pub use host::{Error, Failure, Level};
-pub use http::{Request, Response, Sender};
+pub use http::{Request, Response};
 pub use options::{Map, OptionType, Options, Secret, Size};
 pub use output::{Body, Form, Outgoing, Report};
 pub use parse::{parse_json, Grok, Regex, Status, TimeParser};
 pub use plugin::{Filter, Info, Output, Plugin, Setup};
+pub use sender::{Sender, Verdict};
 pub use value::{Encode, Items, Members, OwnedValue, Value};
 
 /// The result of a service, or of configuring.

@@ -42,6 +42,12 @@ pub trait Report {
     /// They are sound, but quick retries will not help, so they meet `on_exhausted` at once.
     fn stall(&self, reason: &str);
 
+    /// The destination may take them later, so they become dead letters that the sweeper offers again, whatever
+    /// `on_exhausted` says. An implementation of your own that lacks this method stalls them.
+    fn park(&self, reason: &str) {
+        self.stall(reason);
+    }
+
     /// Says what a service's result means.
     fn report(&self, result: Result<()>) {
         match result {
@@ -53,35 +59,40 @@ pub trait Report {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Verdict {
+enum Op {
     Delivered = 32,
     Retryable,
     Rejected,
     Stalled,
+    Parked,
 }
 
-fn judge(events: &[Outgoing<'_>], verdict: Verdict, reason: Option<&str>) {
+fn judge(events: &[Outgoing<'_>], op: Op, reason: Option<&str>) {
     for event in events {
-        event.batch.pending[event.index as usize].set(verdict == Verdict::Retryable);
-        sys::edit(event.index, verdict as u8, |out| reason.iter().for_each(|reason| reason.encode(out)));
+        event.batch.pending[event.index as usize].set(op == Op::Retryable);
+        sys::edit(event.index, op as u8, |out| reason.iter().for_each(|reason| reason.encode(out)));
     }
 }
 
 impl Report for [Outgoing<'_>] {
     fn delivered(&self) {
-        judge(self, Verdict::Delivered, None);
+        judge(self, Op::Delivered, None);
     }
 
     fn retry(&self, reason: &str) {
-        judge(self, Verdict::Retryable, Some(reason));
+        judge(self, Op::Retryable, Some(reason));
     }
 
     fn reject(&self, reason: &str) {
-        judge(self, Verdict::Rejected, Some(reason));
+        judge(self, Op::Rejected, Some(reason));
     }
 
     fn stall(&self, reason: &str) {
-        judge(self, Verdict::Stalled, Some(reason));
+        judge(self, Op::Stalled, Some(reason));
+    }
+
+    fn park(&self, reason: &str) {
+        judge(self, Op::Parked, Some(reason));
     }
 }
 
@@ -113,9 +124,19 @@ impl Body {
     }
 
     /// Appends events.
-    pub fn events(mut self, events: &[Outgoing<'_>], form: Form) -> Body {
+    pub fn events(self, events: &[Outgoing<'_>], form: Form) -> Body {
+        self.events_in(events, form as u32)
+    }
+
+    /// Appends an event as JSON without its closing brace, so that members can follow.
+    pub fn unclosed(self, event: Outgoing<'_>) -> Body {
+        const UNCLOSED_JSON: u32 = 9;
+        self.events_in(&[event], UNCLOSED_JSON)
+    }
+
+    fn events_in(mut self, events: &[Outgoing<'_>], form: u32) -> Body {
         for run in events.chunk_by(|a, b| a.index + 1 == b.index) {
-            let words = [run[0].index, run[0].index + run.len() as u32, form as u32];
+            let words = [run[0].index, run[0].index + run.len() as u32, form];
             put(&mut self.0, kind::EVENTS, &words.map(u32::to_le_bytes).concat());
         }
         self

@@ -88,7 +88,12 @@ pub struct TimeParser(u32);
 impl TimeParser {
     /// Compiles formats. The zone is for times that name none, and `""` is the local one. Call it while configuring.
     pub fn new(formats: &[&str], zone: &str) -> Result<TimeParser> {
-        Ok(TimeParser(host::call("time.compile", &[&formats, &"", &zone])?.first().handle()))
+        TimeParser::with_decimals(formats, zone, 3)
+    }
+
+    /// Is [`new`](Self::new) for times that keep up to nine decimals of a second, instead of three.
+    pub fn with_decimals(formats: &[&str], zone: &str, decimals: u32) -> Result<TimeParser> {
+        Ok(TimeParser(host::call("time.compile", &[&formats, &"", &zone, &decimals])?.first().handle()))
     }
 
     /// Parses `source` into `target` in each event of the current batch.

@@ -34,7 +34,7 @@ impl Info {
         Info { stdout: true, ..self }
     }
 
-    /// Names the services that the plugin cannot work without.
+    /// Names the services that the plugin cannot work without, and `filter.retry` for a filter that retries.
     pub const fn features(self, features: &'static [&'static str]) -> Info {
         Info { features, ..self }
     }
@@ -50,7 +50,7 @@ pub trait Plugin: Sized + 'static {
     /// Makes the plugin. An error refuses the pipeline file, with that message.
     fn configure(options: Self::Options, setup: &mut Setup) -> Result<Self>;
 
-    /// Is called each second, and a last time before a reload or exit, if [`Setup::flushes`] asked for that.
+    /// After [`Setup::flushes`], is called each second, and a last time before the exit or a reload that replaces the instance.
     fn flush(&mut self, _batch: &Batch, _is_final: bool) {}
 }
 
@@ -215,7 +215,10 @@ fn answer(value: impl Encode) {
 
 #[doc(hidden)]
 pub fn manifest(plugins: &[Registration]) {
-    let features: Vec<_> = plugins.iter().flat_map(|plugin| plugin.info.features).collect();
+    let mut features: Vec<_> = plugins.iter().flat_map(|plugin| plugin.info.features).collect();
+    if plugins.iter().any(|plugin| plugin.kind == "output") {
+        features.push(&"op.parked");
+    }
     answer(Object(&[("abi", &1), ("features", &features), ("plugins", &plugins)]));
 }
 

@@ -1,6 +1,7 @@
-// Three plugins that use most of the SDK. ../README.md says what each must do.
+// Four plugins that use most of the SDK. ../README.md says what each must do.
 import { Batch, Body, Column, count, digest, Event, Events, Field, Filter, Grok, Level, log, now, Options } from "../../../../sdk/assemblyscript";
 import { Output, parseJson, readFile, Regex, register, Retry, Setup, Status, Template, TimeParser, Value } from "../../../../sdk/assemblyscript";
+import { Form, Request, Response, Sender, Verdict } from "../../../../sdk/assemblyscript";
 export * from "../../../../sdk/assemblyscript/exports";
 
 const target = Options.field("target").required();
@@ -13,6 +14,7 @@ const wait = Options.duration("wait").byDefault("1s");
 const limit = Options.size("limit").byDefault("1KiB");
 const names = Options.strings("names").byDefault(["a"]);
 const key = Options.secret("key");
+const url = Options.string("url").required().grant("http");
 
 function field(name: string): Field {
   return Field.root().key(name);
@@ -36,6 +38,7 @@ class Tour extends Filter {
   private readonly value: Column;
   private readonly grok: Grok = new Grok("%{WORD:verb} %{INT:[took][ms]:int}");
   private readonly times: TimeParser = new TimeParser(["dd.MM.yyyy"], "UTC");
+  private readonly instants: TimeParser = new TimeParser(["UNIX_NS"], "UTC", 9);
   private readonly pair: Regex = new Regex("(\\w+)=(\\d+)");
 
   constructor(private readonly setup: Setup) {
@@ -50,6 +53,7 @@ class Tour extends Filter {
   process(batch: Batch): void {
     parseJson(field("json"), this.target);
     this.times.parse(field("day"), this.target);
+    this.instants.parse(field("instant"), this.target);
     const statuses = this.grok.extract(field("line"));
     for (let i = 0; i < batch.length; i++) {
       if (statuses[i] == Status.NoMatch) batch.at(i).tag("no_match");
@@ -93,7 +97,8 @@ class Tour extends Filter {
       log(Level.Warn, value.toString());
       count("logged", 2);
     } else if (action == "retry") {
-      event.retry("not yet");
+      count("attempts");
+      event.retry(`not yet, ${<i64>Retry.delay(0)} ms`);
     } else if (action == "panic") {
       explode(value.toString());
     } else {
@@ -134,7 +139,23 @@ class Policy extends Output {
   attempt(events: Events): void {
     const body = new Body();
     for (let n = 0; n < 8; n++) body.text(`${<i64>Retry.delay(n)} `);
-    events.report(body.text(`${Retry.retryable(503)} ${Retry.retryable(400)}\n`).events(events).writeStdout());
+    body.text(`${Retry.retryable(503)} ${Retry.retryable(400)}\n`).events(events);
+    events.report(body.events(events.slice(0, 1), Form.UnclosedJson).text(',"first":true}\n').writeStdout());
+  }
+}
+
+class Judged extends Sender {
+  constructor(private readonly request: Request) {
+    super();
+  }
+
+  send(events: Events): Response {
+    return this.request.send(new Body().array(events));
+  }
+
+  verdictOf(response: Response): Verdict {
+    if (response.status == 409) return Verdict.Delivered;
+    return response.status == 423 ? Verdict.Parked : response.verdict();
   }
 }
 
@@ -144,9 +165,14 @@ register(
     version: "1.0.0",
     summary: "Does what each event's action says.",
     threadsafe: true,
+    features: ["filter.retry"],
     options: [target, greeting, mode, amount, ratio, flag, wait, limit, names, key],
   },
   (setup) => new Tour(setup),
 );
 register({ name: "tally", version: "1.0.0", summary: "Numbers events, and emits their total at the end." }, (setup) => new Tally(setup));
 register({ kind: "output", name: "policy", version: "1.0.0", summary: "Prints the retry policy before each batch.", stdout: true }, () => new Policy());
+register(
+  { kind: "output", name: "judged", version: "1.0.0", summary: "Posts events to a server whose statuses have meanings of their own.", options: [url] },
+  (setup) => new Judged(new Request("POST", setup.get(url))),
+);

@@ -1,4 +1,4 @@
-// Three plugins that use most of the SDK. ../README.md says what each must do.
+// Four plugins that use most of the SDK. ../README.md says what each must do.
 #define WASMPIPE_IMPLEMENTATION
 #include "../../../../sdk/c/wasmpipe.h"
 
@@ -8,7 +8,7 @@ typedef struct {
   double ratio;
   bool flag;
   wp_column action, value;
-  wp_value grok, times, pair;
+  wp_value grok, times, instants, pair;
 } tour_state;
 
 static const wp_option options[] = {
@@ -31,13 +31,14 @@ static wp_value field(const char *name) { return member(wp_root(), name); }
 static const char *configure(void *state) {
   tour_state *t = state;
   if (t->count < 0) return "count must not be negative";
-  wp_value format = wp_string("dd.MM.yyyy");
+  wp_value format = wp_string("dd.MM.yyyy"), nanoseconds = wp_string("UNIX_NS");
   t->action = wp_read(field("action"));
   t->value = wp_read(field("value"));
   t->grok = wp_grok("%{WORD:verb} %{INT:[took][ms]:int}");
   t->times = wp_time_parser(wp_array(&format, 1), "UTC");
+  t->instants = wp_precise_time_parser(wp_array(&nanoseconds, 1), "UTC", 9);
   t->pair = wp_regex("(\\w+)=(\\d+)");
-  return t->grok.kind && t->times.kind && t->pair.kind ? NULL : wp_error();
+  return t->grok.kind && t->times.kind && t->instants.kind && t->pair.kind ? NULL : wp_error();
 }
 
 static void show_options(const tour_state *t, wp_event event) {
@@ -100,7 +101,9 @@ static void act(const tour_state *t, wp_event event) {
     wp_log(WP_WARN, value);
     wp_count("logged", 2);
   } else if (wp_equals(action, "retry")) {
-    wp_retry_event(event, "not yet");
+    wp_count("attempts", 1);
+    wp_value reason[] = {wp_string("not yet, "), wp_int(wp_retry_delay(0) / 1000000), wp_text(" ms", sizeof " ms")};
+    wp_retry_event(event, wp_join(reason, 3).data);
   } else if (wp_equals(action, "panic")) {
     explode(value);
   } else {
@@ -112,6 +115,7 @@ static void tour_batch(void *state, uint32_t count) {
   const tour_state *t = state;
   wp_parse_json(field("json"), t->target);
   wp_parse_time(t->times, field("day"), t->target);
+  wp_parse_time(t->instants, field("instant"), t->target);
   const uint8_t *statuses = wp_extract(t->grok, field("line"));
   for (wp_event event = 0; event < count; event++) {
     if (statuses[event] == WP_NO_MATCH) wp_tag(event, "no_match");
@@ -132,13 +136,42 @@ static void print_policy(void *state, wp_events events) {
   wp_body_text(&body, wp_string(wp_retryable(503) ? "true " : "false "));
   wp_body_text(&body, wp_string(wp_retryable(400) ? "true\n" : "false\n"));
   wp_body_events(&body, events, WP_BY_CODEC);
+  wp_body_events(&body, (wp_events){events.at, 1}, WP_UNCLOSED_JSON);
+  wp_body_text(&body, wp_string(",\"first\":true}\n"));
   wp_report(events, wp_write_stdout(&body));
 }
 
+typedef struct {
+  wp_value url;
+  wp_sender sender;
+} judged_state;
+
+static const wp_option judged_options[] = {{"url", "string", offsetof(judged_state, url), .required = true, .grant = "http"}, {0}};
+
+static wp_verdict judge(wp_response response) {
+  if (response.status == 409) return WP_VERDICT_DELIVERED;
+  return response.status == 423 ? WP_VERDICT_PARKED : wp_verdict_of(response);
+}
+
+static wp_response post(void *state, wp_events part) {
+  wp_body body = {0};
+  wp_body_array(&body, part);
+  return wp_http(&(wp_request){.method = "POST", .url = ((judged_state *)state)->url, .body = &body});
+}
+
+static void deliver_judged(void *state, wp_events events) {
+  judged_state *j = state;
+  j->sender.judge = judge;
+  wp_send(&j->sender, events, post, state);
+}
+
+static const char *const features[] = {"filter.retry", NULL};
 static const wp_plugin tour = {"tour", "1.0.0", "Does what each event's action says.", .threadsafe = true, .options = options,
-                               .state_size = sizeof(tour_state), .configure = configure, .filter_batch = tour_batch};
+                               .state_size = sizeof(tour_state), .configure = configure, .filter_batch = tour_batch, .features = features};
 static const wp_plugin tally = {"tally", "1.0.0", "Numbers events, and emits their total at the end.", .state_size = sizeof(int64_t),
                                 .filter = number, .flush = emit_total};
 static const wp_plugin policy = {"policy", "1.0.0", "Prints the retry policy before each batch.", .writes_stdout = true, .output = print_policy};
+static const wp_plugin judged = {"judged", "1.0.0", "Posts events to a server whose statuses have meanings of their own.",
+                                 .options = judged_options, .state_size = sizeof(judged_state), .output = deliver_judged};
 
-WP_PLUGINS(&tour, &tally, &policy);
+WP_PLUGINS(&tour, &tally, &policy, &judged);

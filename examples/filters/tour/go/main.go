@@ -1,4 +1,4 @@
-// Command tour has three plugins that use most of the SDK. ../README.md says what each must do.
+// Command tour has four plugins that use most of the SDK. ../README.md says what each must do.
 package main
 
 import (
@@ -24,19 +24,20 @@ type options struct {
 }
 
 func init() {
-	sdk.RegisterFilter(sdk.Info{Name: "tour", Version: "1.0.0", Summary: "Does what each event's action says.", Threadsafe: true}, newTour)
+	sdk.RegisterFilter(sdk.Info{Name: "tour", Version: "1.0.0", Summary: "Does what each event's action says.", Threadsafe: true, Features: []string{"filter.retry"}}, newTour)
 	sdk.RegisterFilter(sdk.Info{Name: "tally", Version: "1.0.0", Summary: "Numbers events, and emits their total at the end."}, newTally)
 	sdk.RegisterOutput(sdk.Info{Name: "policy", Version: "1.0.0", Summary: "Prints the retry policy before each batch.", Stdout: true}, newPolicy)
+	sdk.RegisterOutput(sdk.Info{Name: "judged", Version: "1.0.0", Summary: "Posts events to a server whose statuses have meanings of their own."}, newJudged)
 }
 
 func field(name string) sdk.Field { return sdk.Root().Key([]byte(name)) }
 
 type tour struct {
 	*options
-	action, value sdk.Column
-	grok          sdk.Extractor
-	times         sdk.TimeParser
-	pair          *sdk.Pattern
+	action, value   sdk.Column
+	grok            sdk.Extractor
+	times, instants sdk.TimeParser
+	pair            *sdk.Pattern
 }
 
 func newTour(s *sdk.Setup, o *options) (sdk.Filter, error) {
@@ -62,6 +63,9 @@ func newTour(s *sdk.Setup, o *options) (sdk.Filter, error) {
 	if t.times, err = sdk.NewTimeParser([]string{"dd.MM.yyyy"}, "", zone); err != nil {
 		return nil, err
 	}
+	if t.instants, err = sdk.NewPreciseTimeParser([]string{"UNIX_NS"}, "", zone, 9); err != nil {
+		return nil, err
+	}
 	t.pair, err = sdk.NewPattern(`(\w+)=(\d+)`)
 	return t.filter, err
 }
@@ -69,6 +73,7 @@ func newTour(s *sdk.Setup, o *options) (sdk.Filter, error) {
 func (t *tour) filter(b *sdk.Batch) {
 	sdk.ParseJSON(sdk.AllOf(field("json")), t.Target)
 	t.times.Parse(sdk.AllOf(field("day")), t.Target)
+	t.instants.Parse(sdk.AllOf(field("instant")), t.Target)
 	for i, status := range sdk.Extract(sdk.AllOf(field("line")), t.grok) {
 		if status == sdk.StatusNoMatch {
 			b.Event(i).Tag("no_match")
@@ -126,7 +131,8 @@ func (t *tour) act(e sdk.Event) {
 		sdk.Log(sdk.LevelWarn, value.String())
 		sdk.Count("logged", 2)
 	case "retry":
-		e.Retry("not yet")
+		sdk.Count("attempts", 1)
+		e.Retry(fmt.Sprintf("not yet, %d ms", sdk.Retry.Delay(0).Milliseconds()))
 	case "panic":
 		explode(value.String())
 	default:
@@ -173,8 +179,33 @@ func newPolicy(*sdk.Setup, *struct{}) (sdk.Output, error) {
 		}
 		body.Text(fmt.Sprintln(sdk.Retry.Retryable(503), sdk.Retry.Retryable(400)))
 		body.Events(events, sdk.ByCodec)
+		body.Events(events[:1], sdk.AsJSON|sdk.Unclosed)
+		body.Text(",\"first\":true}\n")
 		events.Report(sdk.WriteStdout(&body))
 	}, nil
+}
+
+type judgedOptions struct {
+	URL string `option:"url,required" grant:"http"`
+}
+
+func newJudged(_ *sdk.Setup, o *judgedOptions) (sdk.Output, error) {
+	sender := &sdk.Sender{Judge: judge, Send: func(events sdk.Events) (sdk.Response, error) {
+		var body sdk.Body
+		body.Array(events)
+		return sdk.HTTP(sdk.Request{Method: "POST", URL: o.URL, Body: &body})
+	}}
+	return sender.Deliver, nil
+}
+
+func judge(r sdk.Response) sdk.Verdict {
+	switch r.Status {
+	case 409:
+		return sdk.Delivered
+	case 423:
+		return sdk.Parked
+	}
+	return r.Verdict()
 }
 
 func main() {}

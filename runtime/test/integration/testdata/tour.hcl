@@ -66,6 +66,13 @@ test "parsing" {
   expect   = [{ out = { a = 1 } }, { out = "2025-12-24T00:00:00.000Z" }, { verb = "took", took = { ms = 12 } }, { tags = ["no_match"] }]
 }
 
+test "nine decimals" {
+  pipeline = "defaults"
+  input    = [{ instant = "1741079411123456789" }]
+  ignore   = ["instant"]
+  expect   = [{ out = "2025-03-04T09:10:11.123456789Z" }]
+}
+
 test "patterns, digests and the clock" {
   pipeline = "defaults"
   now      = "1970-01-02T00:00:00Z"

@@ -1,9 +1,10 @@
-//! Three plugins that use most of the SDK. ../README.md says what each must do.
+//! Four plugins that use most of the SDK. ../README.md says what each must do.
 
 use std::time::{Duration, UNIX_EPOCH};
 
 use wasmpipe::{host, parse_json, retry, Batch, Body, Column, Event, Field, Filter, Form, Grok, Info, Level, Map, Outgoing};
-use wasmpipe::{Output, Plugin, Regex, Report, Result, Secret, Setup, Size, Status, Template, TimeParser, Value};
+use wasmpipe::{Output, Plugin, Regex, Report, Request, Response, Result, Secret, Sender, Setup, Size, Status};
+use wasmpipe::{Template, TimeParser, Value, Verdict};
 
 wasmpipe::options! {
     struct Options {
@@ -27,6 +28,7 @@ struct Tour {
     value: Column,
     grok: Grok,
     times: TimeParser,
+    instants: TimeParser,
     pair: Regex,
 }
 
@@ -35,7 +37,7 @@ fn field(name: &str) -> Field {
 }
 
 impl Plugin for Tour {
-    const INFO: Info = Info::new("tour", "1.0.0", "Does what each event's action says.").threadsafe();
+    const INFO: Info = Info::new("tour", "1.0.0", "Does what each event's action says.").threadsafe().features(&["filter.retry"]);
     type Options = Options;
 
     fn configure(options: Options, setup: &mut Setup) -> Result<Self> {
@@ -48,6 +50,7 @@ impl Plugin for Tour {
             value: setup.read(&field("value")),
             grok: Grok::new("%{WORD:verb} %{INT:[took][ms]:int}")?,
             times: TimeParser::new(&["dd.MM.yyyy"], "UTC")?,
+            instants: TimeParser::with_decimals(&["UNIX_NS"], "UTC", 9)?,
             pair: Regex::new(r"(\w+)=(\d+)")?,
         })
     }
@@ -57,6 +60,7 @@ impl Filter for Tour {
     fn batch(&mut self, batch: &Batch) {
         parse_json(&field("json"), &self.options.target);
         self.times.parse(&field("day"), &self.options.target);
+        self.instants.parse(&field("instant"), &self.options.target);
         for (event, status) in batch.events().zip(self.grok.extract(&field("line"))) {
             if status == Status::NoMatch {
                 event.tag("no_match");
@@ -113,7 +117,10 @@ impl Tour {
                 host::log(Level::Warn, text);
                 host::count("logged", 2);
             }
-            "retry" => event.retry("not yet"),
+            "retry" => {
+                host::count("attempts", 1);
+                event.retry(&format!("not yet, {} ms", retry::delay(0).as_millis()));
+            }
             "panic" => explode(text),
             _ => event.unmatched(),
         }
@@ -166,8 +173,45 @@ impl Output for Policy {
     fn deliver(&mut self, events: &[Outgoing<'_>]) {
         let delays: String = (0..8).map(|n| format!("{} ", retry::delay(n).as_millis())).collect();
         let line = format!("{delays}{} {}\n", retry::retryable(503), retry::retryable(400));
-        events.report(Body::new().text(line).events(events, Form::ByCodec).write_stdout());
+        let body = Body::new().text(line).events(events, Form::ByCodec);
+        events.report(body.unclosed(events[0]).text(",\"first\":true}\n").write_stdout());
     }
 }
 
-wasmpipe::export!(filter Tour, filter Tally, output Policy);
+wasmpipe::options! {
+    struct JudgedOptions {
+        #[grant = "http"]
+        url: String,
+    }
+}
+
+struct Judged {
+    url: String,
+    sender: Sender,
+}
+
+fn judge(response: &Response) -> Verdict {
+    match response.status {
+        409 => Verdict::Delivered,
+        423 => Verdict::Parked,
+        _ => response.verdict(),
+    }
+}
+
+impl Plugin for Judged {
+    const INFO: Info = Info::new("judged", "1.0.0", "Posts events to a server whose statuses have meanings of their own.");
+    type Options = JudgedOptions;
+
+    fn configure(options: JudgedOptions, _: &mut Setup) -> Result<Self> {
+        Ok(Judged { url: options.url, sender: Sender::with_judge(judge) })
+    }
+}
+
+impl Output for Judged {
+    fn deliver(&mut self, events: &[Outgoing<'_>]) {
+        let request = Request::new("POST", &self.url);
+        self.sender.deliver(events, |part| request.send(&Body::new().array(part)));
+    }
+}
+
+wasmpipe::export!(filter Tour, filter Tally, output Policy, output Judged);
