@@ -35,6 +35,20 @@ const (
 	ServiceRetryWait       = "retry.wait"
 )
 
+// Compression is how the host compresses the body of ServiceHTTPRequest.
+type Compression string
+
+// The compressions. Snappy is the block format, without framing.
+const (
+	CompressionNone   Compression = "none"
+	CompressionGzip   Compression = "gzip"
+	CompressionZstd   Compression = "zstd"
+	CompressionSnappy Compression = "snappy"
+)
+
+// FeatureCompression is what a module that names a Compression lists in its manifest's features.
+const FeatureCompression = "http.compression"
+
 // KafkaRefused takes the place of an op in the result of ServiceKafkaProduce, for a message in a batch that a broker refused.
 const KafkaRefused = 0
 

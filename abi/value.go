@@ -43,7 +43,12 @@ const (
 	FormCommas
 	// FormUnclosed, with FormJSON, leaves out the closing brace and the newline, so that members can follow.
 	FormUnclosed
+	// FormQuoted writes each event's text, less its newline, as a JSON string. It does not go with FormUnclosed.
+	FormQuoted
 )
+
+// FeatureQuoted is what a module that uses FormQuoted lists in its manifest's features.
+const FeatureQuoted = "form.quoted"
 
 const (
 	// HeaderSize is the size of the word before each payload.

@@ -14,6 +14,10 @@ const (
 	Unclosed       = abi.FormUnclosed
 )
 
+// Quoted, added to ByCodec or AsJSON, writes each event's text as a JSON string. NoNewline
+// may be added too. A plugin that uses it lists abi.FeatureQuoted in Info.Features.
+const Quoted = abi.FormQuoted
+
 // Body is bytes to send: text, and events that the host writes out itself so
 // that they never pass through the guest. The zero Body is empty.
 type Body struct{ parts abi.Buffer }

@@ -22,7 +22,21 @@ type Request struct {
 	Body *Body
 	// Gzip has the host compress the body.
 	Gzip bool
+	// Compression, if set, takes the place of Gzip. The host names it in Content-Encoding, unless Headers
+	// has that header with an empty value. A plugin that uses it lists abi.FeatureCompression in Info.Features.
+	Compression Compression
 }
+
+// Compression is how the host compresses a request's body. It can be the type of an option.
+type Compression = abi.Compression
+
+// The compressions. Snappy is the block format, without framing.
+const (
+	Uncompressed = abi.CompressionNone
+	Gzip         = abi.CompressionGzip
+	Zstd         = abi.CompressionZstd
+	Snappy       = abi.CompressionSnappy
+)
 
 // Header is a request's header. Its text is Value, followed by that of Secret if one is set.
 type Header struct {
@@ -89,6 +103,9 @@ func HTTP(req Request) (Response, error) {
 	r.End(headers)
 	req.Body.appendTo(r)
 	r.Bool(req.Gzip)
+	if req.Compression != "" {
+		r.String(string(req.Compression))
+	}
 	reply, err := callOwned(abi.ServiceHTTPRequest)
 	if err != nil {
 		return Response{}, err

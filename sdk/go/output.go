@@ -19,7 +19,7 @@ type Events []Outgoing
 var delivery struct {
 	events   Events
 	reported []abi.Op
-	sizes    [abi.FormJSON + 1][]uint32
+	sizes    [(AsJSON | Quoted) + 1][]uint32
 }
 
 func beginDelivery(count uint32) Events {
@@ -38,9 +38,9 @@ func (o Outgoing) Get(column Column) Value { return batch.table.Get(int(o.index)
 
 // Size returns the number of bytes that the event takes in a Body.
 func (o Outgoing) Size(form Form) int {
-	sizes := &delivery.sizes[form&AsJSON]
+	sizes := &delivery.sizes[form&(AsJSON|Quoted)]
 	if *sizes == nil {
-		newRequest().Int(int64(form & AsJSON))
+		newRequest().Int(int64(form & (AsJSON | Quoted)))
 		reply := mustCall(abi.ServiceEventSizes)
 		*sizes = reinterpret[uint32](reply.next().Data)
 	}

@@ -26,11 +26,11 @@ type cluster struct {
 	items []item
 }
 
-func newCluster(hosts []string, gzip bool) (*cluster, error) {
+func newCluster(hosts []string, compression sdk.Compression) (*cluster, error) {
 	if len(hosts) == 0 {
 		return nil, errors.New("hosts is empty")
 	}
-	c := &cluster{request: sdk.Request{Gzip: gzip, Headers: []sdk.Header{
+	c := &cluster{request: sdk.Request{Compression: compression, Headers: []sdk.Header{
 		{Name: "Content-Type", Value: "application/x-ndjson"},
 		{Name: "Accept", Value: "application/json"},
 	}}}

@@ -5,25 +5,27 @@ import (
 	"errors"
 
 	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/plugins/internal/logstash"
 	sdk "github.com/wasmpipe/wasmpipe/sdk/go"
 )
 
 type options struct {
-	Hosts        []string     `option:"hosts,required" grant:"http" help:"URLs of the cluster's nodes, such as \"https://search:9200\"; host:port means http://. One is used until it fails, and then the next."`
-	Index        sdk.Template `option:"index" help:"The index or alias to write to; by default logstash-%{+yyyy.MM.dd}. An event that lacks a field of it is rejected."`
-	Action       sdk.Template `option:"action" help:"index (the default), create (the default for a data stream), update or delete, or sprintf that gives one of them. A create that finds the id taken counts as delivered."`
-	DocumentID   sdk.Template `option:"document_id" help:"The document's id, which update and delete need. With one, an event that is sent twice is stored once."`
-	DocAsUpsert  bool         `option:"doc_as_upsert" default:"false" help:"Whether update creates a document that does not exist. If not, the event is rejected."`
-	Routing      sdk.Template `option:"routing" help:"The value that picks the shard."`
-	Pipeline     sdk.Template `option:"pipeline" help:"The ingest pipeline to run; none if it is empty."`
-	DataStream   string       `option:"data_stream" default:"auto" choices:"true,false,auto" help:"Whether to write to the data stream TYPE-DATASET-NAMESPACE. With auto, it does if another data_stream option is set."`
-	Type         *string      `option:"data_stream_type" help:"The data stream's type; by default logs."`
-	Dataset      *string      `option:"data_stream_dataset" help:"The data stream's dataset; by default generic."`
-	Namespace    *string      `option:"data_stream_namespace" help:"The data stream's namespace; by default default."`
-	AutoRouting  *bool        `option:"data_stream_auto_routing" help:"Whether an event's [data_stream][type], [dataset] and [namespace] override those options; by default they do."`
-	SyncFields   *bool        `option:"data_stream_sync_fields" help:"Whether a document's [data_stream][type], [dataset] and [namespace] are set to match its stream's name; by default they are."`
-	Compression  bool         `option:"http_compression" default:"false" help:"Whether to gzip requests."`
-	MaxBulkBytes sdk.Size     `option:"max_bulk_bytes" default:"20MiB" help:"The most to send in one request, before compression. A larger event goes alone."`
+	Hosts        []string        `option:"hosts,required" grant:"http" help:"URLs of the cluster's nodes, such as \"https://search:9200\"; host:port means http://. One is used until it fails, and then the next."`
+	Index        sdk.Template    `option:"index" help:"The index or alias to write to; by default logstash-%{+yyyy.MM.dd}. An event that lacks a field of it is rejected."`
+	Action       sdk.Template    `option:"action" help:"index (the default), create (the default for a data stream), update or delete, or sprintf that gives one of them. A create that finds the id taken counts as delivered."`
+	DocumentID   sdk.Template    `option:"document_id" help:"The document's id, which update and delete need. With one, an event that is sent twice is stored once."`
+	DocAsUpsert  bool            `option:"doc_as_upsert" default:"false" help:"Whether update creates a document that does not exist. If not, the event is rejected."`
+	Routing      sdk.Template    `option:"routing" help:"The value that picks the shard."`
+	Pipeline     sdk.Template    `option:"pipeline" help:"The ingest pipeline to run; none if it is empty."`
+	DataStream   string          `option:"data_stream" default:"auto" choices:"true,false,auto" help:"Whether to write to the data stream TYPE-DATASET-NAMESPACE. With auto, it does if another data_stream option is set."`
+	Type         *string         `option:"data_stream_type" help:"The data stream's type; by default logs."`
+	Dataset      *string         `option:"data_stream_dataset" help:"The data stream's dataset; by default generic."`
+	Namespace    *string         `option:"data_stream_namespace" help:"The data stream's namespace; by default default."`
+	AutoRouting  *bool           `option:"data_stream_auto_routing" help:"Whether an event's [data_stream][type], [dataset] and [namespace] override those options; by default they do."`
+	SyncFields   *bool           `option:"data_stream_sync_fields" help:"Whether a document's [data_stream][type], [dataset] and [namespace] are set to match its stream's name; by default they are."`
+	Compression  sdk.Compression `option:"compression" choices:"none,gzip,zstd" help:"How requests are compressed; by default they are not. Every server takes gzip, and only some take zstd."`
+	Gzip         bool            `option:"http_compression" default:"false" help:"If true, the same as compression = \"gzip\"."`
+	MaxBulkBytes sdk.Size        `option:"max_bulk_bytes" default:"20MiB" help:"The most to send in one request, before compression. A larger event goes alone."`
 }
 
 // Register adds the output to the module.
@@ -31,7 +33,7 @@ func Register() {
 	sdk.RegisterOutput(sdk.Info{
 		Name: "elasticsearch", Version: "1.0.0", Threadsafe: true,
 		Summary:     "Writes events to Elasticsearch or OpenSearch.",
-		Features:    []string{abi.ServiceHTTPRequest},
+		Features:    []string{abi.ServiceHTTPRequest, abi.FeatureCompression},
 		Unsupported: unsupported(),
 	}, configure)
 }
@@ -59,7 +61,11 @@ func configure(s *sdk.Setup, o *options) (_ sdk.Output, err error) {
 	if o.DocAsUpsert {
 		out.updateEnd = `,"doc_as_upsert":true}` + "\n"
 	}
-	if out.cluster, err = newCluster(o.Hosts, o.Compression); err != nil {
+	compression, err := logstash.Compression(o.Compression, o.Gzip)
+	if err != nil {
+		return nil, err
+	}
+	if out.cluster, err = newCluster(o.Hosts, compression); err != nil {
 		return nil, err
 	}
 	if out.addresser, err = newAddresser(s, o); err != nil {

@@ -23,7 +23,7 @@ func unsupported() sdk.Map[string] {
 		{"proxy", "Set HTTP_PROXY or HTTPS_PROXY in the environment."},
 		{"path bulk_path", "Put the path that precedes /_bulk in hosts."},
 		{"parameters", "Remove it: pipeline and routing are options, and the rest are settings of the index."},
-		{"compression_level", "Set http_compression to true or false."},
+		{"compression_level", `Set compression to "gzip" or "none".`},
 		{"timeout", "Write retry { request_timeout = ... }."},
 		{"retry_initial_interval retry_max_interval", "Set backoff and max_backoff in a retry block."},
 		{"retry_on_conflict", "Remove it: an update that meets a conflict is retried as the retry block says."},

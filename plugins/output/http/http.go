@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/plugins/internal/logstash"
 	sdk "github.com/wasmpipe/wasmpipe/sdk/go"
 )
 
@@ -17,7 +18,8 @@ type options struct {
 	Headers     sdk.Map[sdk.Template] `option:"headers" help:"Headers to send, whose values may hold sprintf. Put credentials in an auth block instead."`
 	Format      string                `option:"format" default:"json_batch" choices:"json_batch,json_lines,json" help:"A request holds a JSON array of events, a line for each event as the codec writes it, or one event."`
 	ContentType string                `option:"content_type" help:"By default application/json, or application/x-ndjson for json_lines."`
-	Compression bool                  `option:"http_compression" default:"false" help:"Compress requests with gzip."`
+	Compression sdk.Compression       `option:"compression" choices:"none,gzip,zstd" help:"How requests are compressed; by default they are not."`
+	Gzip        bool                  `option:"http_compression" default:"false" help:"If true, the same as compression = \"gzip\"."`
 }
 
 // Register adds the output to the module.
@@ -25,7 +27,7 @@ func Register() {
 	sdk.RegisterOutput(sdk.Info{
 		Name: "http", Version: "1.0.0", Threadsafe: true,
 		Summary:     "Sends events in HTTP requests.",
-		Features:    []string{abi.ServiceHTTPRequest},
+		Features:    []string{abi.ServiceHTTPRequest, abi.FeatureCompression},
 		Unsupported: unsupported(),
 	}, configure)
 }
@@ -53,8 +55,12 @@ func configure(s *sdk.Setup, o *options) (sdk.Output, error) {
 	if err != nil {
 		return nil, err
 	}
+	compression, err := logstash.Compression(o.Compression, o.Gzip)
+	if err != nil {
+		return nil, err
+	}
 	out := &output{format: o.Format, request: sdk.Request{
-		Method: strings.ToUpper(o.Method), URL: o.URL.String(), Headers: headers, Body: new(sdk.Body), Gzip: o.Compression,
+		Method: strings.ToUpper(o.Method), URL: o.URL.String(), Headers: headers, Body: new(sdk.Body), Compression: compression,
 	}}
 	if !o.URL.IsConstant() {
 		out.variables = append(out.variables, variable{s.Read(o.URL.For(sdk.ForURL)), &out.request.URL})

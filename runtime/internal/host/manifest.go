@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
@@ -14,6 +15,14 @@ import (
 )
 
 var pluginName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_-]{0,63}$`)
+
+// extensions are the features that are not services.
+var extensions = []string{
+	abi.FeatureParked,
+	abi.FeatureFilterRetry,
+	abi.FeatureQuoted,
+	abi.FeatureCompression,
+}
 
 // parseManifest reads a guest's answer: JSON text, or an object as a value.
 // The config package checks the options in it.
@@ -60,7 +69,7 @@ func manifestText(answer []byte) ([]byte, error) {
 
 func checkManifest(m *abi.Manifest) error {
 	for _, feature := range m.Features {
-		if feature != abi.FeatureParked && !service.Exists(feature) && feature != abi.FeatureFilterRetry {
+		if !slices.Contains(extensions, feature) && !service.Exists(feature) {
 			return fmt.Errorf("it needs the feature %q, which this wasmpipe lacks; upgrade wasmpipe", feature)
 		}
 	}

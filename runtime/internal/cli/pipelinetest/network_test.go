@@ -89,9 +89,9 @@ func TestWhatAStubMatches(t *testing.T) {
 		{more: `request_body = { a = null }`, body: `{"b":null}`},
 		{more: `request_body = { a = 1 }`, body: `a`},
 	} {
-		for _, compressed := range []bool{false, true} {
+		for _, compression := range []abi.Compression{"none", "gzip", "zstd", "snappy"} {
 			n, client := stubbed(t, fmt.Sprintf("http {\nurl = %q\n%s\n}", origin+test.url, test.more))
-			_, err := send(t, client, network.Request{Method: cmp.Or(test.method, "POST"), URL: origin + test.path, Body: []byte(test.body), Gzip: compressed})
+			_, err := send(t, client, network.Request{Method: cmp.Or(test.method, "POST"), URL: origin + test.path, Body: []byte(test.body), Compression: compression})
 			if (err == nil) != test.matches || (len(n.failures()) == 0) != test.matches {
 				t.Errorf("%+v: got %v and %q", test, err, n.failures())
 			}

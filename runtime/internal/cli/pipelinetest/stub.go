@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/snappy"
+	"github.com/klauspost/compress/zstd"
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config"
@@ -104,16 +106,35 @@ func readRequest(sent *http.Request) (request, error) {
 	if err != nil {
 		return r, err
 	}
-	if sent.Header.Get("Content-Encoding") == "gzip" {
-		if body, err = gzip.NewReader(body); err != nil {
-			return r, fmt.Errorf("the request's body: %w", err)
-		}
+	text, err := decompress(body, abi.Compression(sent.Header.Get("Content-Encoding")))
+	if err != nil {
+		return r, fmt.Errorf("the request's body: %w", err)
 	}
+	r.body = string(text)
+	return r, nil
+}
+
+func decompress(body io.Reader, encoding abi.Compression) (_ []byte, err error) {
 	// A guest may have compressed the body itself, so its size is not bounded yet.
 	const maxBodyBytes = 64 << 20
-	text, err := io.ReadAll(io.LimitReader(body, maxBodyBytes))
-	r.body = string(text)
-	return r, err
+	switch encoding {
+	case abi.CompressionGzip:
+		body, err = gzip.NewReader(body)
+	case abi.CompressionZstd:
+		// With a concurrency of 1 it starts no goroutine, and so need not be closed.
+		body, err = zstd.NewReader(body, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxBodyBytes))
+	}
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(io.LimitReader(body, maxBodyBytes))
+	if err != nil || encoding != abi.CompressionSnappy {
+		return data, err
+	}
+	if size, _ := snappy.DecodedLen(data); size > maxBodyBytes {
+		return nil, snappy.ErrTooLarge
+	}
+	return snappy.Decode(nil, data)
 }
 
 // secretParameter finds a query's values whose names suggest a credential.

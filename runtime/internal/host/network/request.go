@@ -7,11 +7,9 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
-	"sync"
 	"time"
-
-	"github.com/klauspost/compress/gzip"
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/grant"
@@ -29,7 +27,7 @@ type Request struct {
 	Method, URL string
 	Headers     []Header
 	Body        []byte
-	Gzip        bool
+	Compression abi.Compression
 	Timeout     time.Duration
 	// MaxResponse is where a response's body is cut, after decompression.
 	MaxResponse int
@@ -50,12 +48,21 @@ func (c *Client) Prepare(r Request) (*Prepared, error) {
 	if err := p.check(); err != nil {
 		return nil, Refusal{err}
 	}
-	// The transport may go on reading a body after the response has come.
-	if r.Gzip && len(r.Body) > 0 {
-		p.asked.Body = compress(r.Body)
-		p.header.Set("Content-Encoding", "gzip")
-	} else {
+	compress, err := compressor(r.Compression)
+	if err != nil {
+		return nil, Refusal{err}
+	}
+	if compress == nil || len(r.Body) == 0 {
+		// The transport may go on reading a body after the response has come.
 		p.asked.Body = bytes.Clone(r.Body)
+		return p, nil
+	}
+	p.asked.Body = compress(r.Body)
+	// An empty header says that the body is a compressed file, which the server should store as it is.
+	if slices.Equal(p.header["Content-Encoding"], []string{""}) {
+		p.header.Del("Content-Encoding")
+	} else {
+		p.header.Set("Content-Encoding", string(r.Compression))
 	}
 	return p, nil
 }
@@ -132,16 +139,4 @@ func requestURL(target grant.URL) (*url.URL, error) {
 		}
 	}
 	return u, nil
-}
-
-var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
-
-func compress(data []byte) []byte {
-	var packed bytes.Buffer
-	w := compressors.Get().(*gzip.Writer)
-	defer compressors.Put(w)
-	w.Reset(&packed)
-	_, _ = w.Write(data) // writing to memory cannot fail
-	_ = w.Close()
-	return packed.Bytes()
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 
 	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 )
 
 // encodedBatch holds the call's events in one form, so that a retry need not encode them again.
@@ -18,7 +19,10 @@ func (b *encodedBatch) reset() { b.data, b.starts = b.data[:0], b.starts[:0] }
 
 func (s *Session) encode(form abi.Form) *encodedBatch {
 	if s.plugin.Codec == nil {
-		form = abi.FormJSON
+		form |= abi.FormJSON
+	}
+	if form&abi.FormQuoted != 0 {
+		return s.quote(form & abi.FormJSON)
 	}
 	b := &s.encoded[form&abi.FormJSON]
 	if len(b.starts) > 0 {
@@ -31,6 +35,21 @@ func (s *Session) encode(form abi.Form) *encodedBatch {
 		} else {
 			b.data = s.plugin.Codec(b.data, e)
 		}
+	}
+	b.starts = append(b.starts, len(b.data))
+	return b
+}
+
+// quote returns the events of a plain form as JSON strings, each with a newline after it.
+func (s *Session) quote(form abi.Form) *encodedBatch {
+	b := &s.quoted[form]
+	if len(b.starts) > 0 {
+		return b
+	}
+	plain := s.encode(form)
+	for i := range s.call.Events {
+		b.starts = append(b.starts, len(b.data))
+		b.data = append(event.AppendQuoted(b.data, event.View(plain.between(i, i+1, abi.FormBare))), '\n')
 	}
 	b.starts = append(b.starts, len(b.data))
 	return b

@@ -71,7 +71,7 @@ func httpRequest(s *Session, r request) error {
 	}
 	policy := s.policy()
 	prepared, err := s.plugin.Network.Prepare(network.Request{
-		Method: r.text(), URL: r.text(), Headers: s.headersOf(r.array()), Body: s.bodyOf(r.array()), Gzip: r.bool(),
+		Method: r.text(), URL: r.text(), Headers: s.headersOf(r.array()), Body: s.bodyOf(r.array()), Compression: compressionOf(&r),
 		Timeout: policy.RequestTimeout, MaxResponse: min(maxResponseBytes, s.plugin.Budget/4),
 	})
 	var response *network.Response
@@ -103,6 +103,18 @@ func httpRequest(s *Session, r request) error {
 	s.reply.Bool(response.Truncated)
 	s.reply.String(prepared.ShownURL())
 	return nil
+}
+
+// compressionOf reads the bool gzip, and the name that may follow to take its place.
+func compressionOf(r *request) abi.Compression {
+	isGzip := r.bool()
+	if r.more() {
+		return abi.Compression(r.text())
+	}
+	if isGzip {
+		return abi.CompressionGzip
+	}
+	return abi.CompressionNone
 }
 
 // headersOf stops reading once the headers are too large to be sent.

@@ -92,7 +92,8 @@ type Workspace struct {
 	steps, joined [2]event.Path
 	words         [2][]byte
 	body          []byte
-	encoded       [abi.FormJSON + 1]encodedBatch
+	// encoded has the events by the codec and as JSON, and quoted has the same as JSON strings.
+	encoded, quoted [abi.FormJSON + 1]encodedBatch
 }
 
 // NewWorkspace returns an empty workspace.
@@ -141,6 +142,7 @@ func (s *Session) Begin(ctx context.Context, c *plugin.Call) {
 	s.traffic = traffic{}
 	for i := range s.encoded {
 		s.encoded[i].reset()
+		s.quoted[i].reset()
 	}
 }
 

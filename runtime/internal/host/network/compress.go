@@ -1,0 +1,56 @@
+package network
+
+import (
+	"bytes"
+	"fmt"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/snappy"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/wasmpipe/wasmpipe/abi"
+)
+
+// compressor returns the function that makes a compressed copy of a body, or nil if it is to go as it is.
+func compressor(name abi.Compression) (func([]byte) []byte, error) {
+	switch name {
+	case "", abi.CompressionNone:
+		return nil, nil
+	case abi.CompressionGzip:
+		return compressGzip, nil
+	case abi.CompressionZstd:
+		return compressZstd, nil
+	case abi.CompressionSnappy:
+		return compressSnappy, nil
+	}
+	return nil, fmt.Errorf("there is no compression %.20q", name)
+}
+
+var gzipWriters = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+
+func compressGzip(data []byte) []byte {
+	var packed bytes.Buffer
+	w := gzipWriters.Get().(*gzip.Writer)
+	defer gzipWriters.Put(w)
+	w.Reset(&packed)
+	_, _ = w.Write(data) // writing to memory cannot fail
+	_ = w.Close()
+	return packed.Bytes()
+}
+
+// zstdWindow keeps each encoder small. Log lines gain little from matches further back.
+const zstdWindow = 1 << 20
+
+var zstdEncoders = sync.Pool{New: func() any {
+	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(zstdWindow)) // the options are valid
+	return encoder
+}}
+
+func compressZstd(data []byte) []byte {
+	encoder := zstdEncoders.Get().(*zstd.Encoder)
+	defer zstdEncoders.Put(encoder)
+	return encoder.EncodeAll(data, make([]byte, 0, len(data)/8))
+}
+
+func compressSnappy(data []byte) []byte { return snappy.Encode(nil, data) }
