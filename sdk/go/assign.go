@@ -1,6 +1,7 @@
 package sdk
 
 import (
+	"runtime"
 	"slices"
 	"unsafe"
 
@@ -63,10 +64,10 @@ func putWord(at unsafe.Pointer, word uint32) unsafe.Pointer {
 func wordAt(data []byte, i int) uint32 { return *(*uint32)(unsafe.Pointer((*[4]byte)(data[i:]))) }
 
 // putBytes moves short text as two words, where those lie within the text's own page of
-// memory. The surplus lands in the room that assign leaves.
+// memory. The surplus lands in the room that assign leaves. In a native test, Go's pointer checks forbid that.
 func putBytes(at unsafe.Pointer, data []byte) unsafe.Pointer {
 	from := unsafe.Pointer(unsafe.SliceData(data))
-	if uint(len(data)-1) < shortText && uintptr(from)%pageSize <= pageSize-shortText {
+	if runtime.GOARCH == "wasm" && uint(len(data)-1) < shortText && uintptr(from)%pageSize <= pageSize-shortText {
 		*(*[2]uint64)(at) = *(*[2]uint64)(from)
 	} else {
 		copy(unsafe.Slice((*byte)(at), len(data)), data)

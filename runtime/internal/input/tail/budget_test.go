@@ -22,6 +22,8 @@ func writeLongLines(h *harness) (lines []string) {
 
 func (h *harness) expectWithinBudget() {
 	h.t.Helper()
+	h.tailer.mu.Lock()
+	defer h.tailer.mu.Unlock()
 	held := 0
 	for _, f := range h.tailer.files {
 		if f.stream != nil && f.stream.decoder != nil {

@@ -4,6 +4,7 @@ package tail
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -201,7 +202,7 @@ func TestDamagedOffsets(t *testing.T) {
 			h.must(os.WriteFile(h.offsets(), []byte(damaged), 0o600))
 			h.start()
 			h.expect("one")
-			h.expectProblems("file_offsets_damaged")
+			h.expectLosses(fmt.Sprint("file_offsets_damaged ", n+1))
 			h.stop()
 			if kept, _ := filepath.Glob(h.offsets() + ".*.damaged"); len(kept) != n+1 {
 				t.Errorf("the copies are %v", kept)
