@@ -122,16 +122,22 @@ func (a *app) handleLetters(assembler *assemble.Assembler, pipeline string, requ
 	if err != nil {
 		return err
 	}
-	if request.Purge {
-		a.log.Info().Str("pipeline", pipeline).Int("purged", answer.Done).Msg("Purged dead letters")
-	} else {
-		a.log.Info().Str("pipeline", pipeline).Int("replayed", answer.Done).Int("failed", answer.Failed).Msg("Replayed dead letters")
+	line := a.log.Info().Str("pipeline", pipeline)
+	failedAre := "still dead letters"
+	switch {
+	case request.Purge:
+		line.Int("purged", answer.Done).Msg("Purged dead letters")
+	case request.Buffer != "":
+		line.Int("replayed", answer.Done).Int("failed", answer.Failed).Msg("Replayed a buffer")
+		failedAre = "still in the buffer, or dead letters"
+	default:
+		line.Int("replayed", answer.Done).Int("failed", answer.Failed).Msg("Replayed dead letters")
 	}
 	if answer.Error != "" {
 		err = errors.New(answer.Error)
 	}
 	if answer.Failed > 0 {
-		err = errors.Join(err, fmt.Errorf("%d events failed again, and are still dead letters", answer.Failed))
+		err = errors.Join(err, fmt.Errorf("%d events failed again, and are %s", answer.Failed, failedAre))
 	}
 	if len(answer.Refused) > 0 {
 		err = errors.Join(err, errors.New("replay refused: "+answer.Refusals()))

@@ -144,4 +144,6 @@ type Plugin struct {
 	TLS  *security.TLS
 	// Codec is set for outputs only.
 	Codec codec.Spec
+	// Buffer is nil unless the plugin is an output that has one.
+	Buffer *Buffer
 }

@@ -72,6 +72,7 @@ func (r *pipelineReader) plugin(block *syntax.Block) *Plugin {
 	if p.Schema.Kind == abi.Filter {
 		b.decorations(&p.Block, "add_tag", true)
 		b.refuseName("codec", "only inputs and outputs have one")
+		b.refuseName("buffer", "only outputs have one")
 	} else {
 		b.finishOutput(p)
 	}
@@ -86,6 +87,7 @@ func (b *body) finishOutput(p *Plugin) {
 	for _, name := range []string{"add_field", "remove_field", "add_tag", "remove_tag"} {
 		b.refuseName(name, "put it in a filter before the output")
 	}
+	p.Buffer = b.buffer(p.Schema)
 	switch codecs := b.codecs("output", b.schemas.OutputCodecs); {
 	case len(codecs) == 0:
 		p.Codec = b.defaultCodec(defaultOutputCodec, b.schemas.OutputCodecs, p.Range)

@@ -29,6 +29,9 @@ func CheckSchema(p *abi.Plugin) error {
 			errs = append(errs, fmt.Errorf("plugin %q, option %q: %w", p.Name, option.Name, err))
 		}
 	}
+	if _, err := defaultBuffer(p); err != nil {
+		errs = append(errs, fmt.Errorf("plugin %q, buffer: %w", p.Name, err))
+	}
 	return errors.Join(errs...)
 }
 

@@ -39,6 +39,8 @@ func (s *sink) Push(c *record.Chunk) error {
 	return s.failure
 }
 
+func (*sink) Hurry() func() { return func() {} }
+
 func (s *sink) Abandoned() <-chan struct{} { return nil }
 
 func (s *sink) SyncOutputs() error { return nil }

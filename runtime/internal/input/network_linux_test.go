@@ -105,6 +105,8 @@ func (n *network) Push(c *record.Chunk) error {
 
 func (n *network) SyncOutputs() error { return nil }
 
+func (*network) Hurry() func() { return func() {} }
+
 func (n *network) Abandoned() <-chan struct{} { return n.abandoned }
 
 func (n *network) counts() (pushes, events int) {

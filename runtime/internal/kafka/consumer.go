@@ -159,7 +159,7 @@ func (c *Consumer) awaitClient() *kgo.Client {
 func (c *Consumer) readUntilDone(ctx context.Context, f Framing) error {
 	r := &reader{consumer: c, framing: f}
 	for {
-		room := c.offsets.awaitRoom(ctx)
+		room := c.awaitRoom(ctx)
 		if room <= 0 {
 			return nil
 		}
@@ -169,6 +169,14 @@ func (c *Consumer) readUntilDone(ctx context.Context, f Framing) error {
 			}
 		}
 	}
+}
+
+// awaitRoom hurries the pipeline while the consumer is as far ahead as it may be.
+func (c *Consumer) awaitRoom(ctx context.Context) int {
+	if c.offsets.isFull() {
+		defer c.sink.Hurry()()
+	}
+	return c.offsets.awaitRoom(ctx)
 }
 
 // partitionBatch is consecutive messages of one partition.

@@ -97,7 +97,9 @@ func (c *Consumer) onRevoked(ctx context.Context, _ *kgo.Client, partitions map[
 	c.log.Info().Interface("partitions", partitions).Msg("Kafka partitions revoked")
 	waiting, cancel := context.WithTimeout(ctx, c.revokeWait)
 	defer cancel()
+	endHurry := c.sink.Hurry()
 	c.offsets.awaitSafe(waiting, revoked)
+	endHurry()
 	c.commitWithin(ctx)
 	c.release(revoked)
 }

@@ -227,6 +227,8 @@ func (m *member) Push(c *record.Chunk) error {
 
 func (m *member) SyncOutputs() error { return m.syncFailure }
 
+func (*member) Hurry() func() { return func() {} }
+
 func (m *member) Abandoned() <-chan struct{} { return m.abandoned }
 
 func (m *member) pushed() []pushedChunk {

@@ -103,6 +103,12 @@ func (t *offsetTracker) await(ctx context.Context, ready func() bool) {
 	}
 }
 
+func (t *offsetTracker) isFull() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.uncommitted >= t.maxAhead
+}
+
 // awaitRoom returns how many more messages may be read, which is 0 only if ctx has ended.
 func (t *offsetTracker) awaitRoom(ctx context.Context) (room int) {
 	t.await(ctx, func() bool {

@@ -26,6 +26,15 @@ type LetterRequest struct {
 	Purge bool `json:"purge"`
 	// Plugin, if not empty, picks only the letters of the plugin with that id.
 	Plugin string `json:"plugin"`
+	// Buffer, if not empty, asks instead for the events of that orphaned buffer to go to the output Plugin.
+	Buffer string `json:"buffer,omitempty"`
+}
+
+func (r LetterRequest) replay(ctx context.Context, p *pipeline.Pipeline) LetterAnswer {
+	if r.Buffer != "" {
+		return answerOf(p.ReplayBuffer(ctx, r.Buffer, r.Plugin))
+	}
+	return answerOf(p.Replay(ctx, r.Picks))
 }
 
 // Picks reports whether the request is about a letter.
@@ -73,7 +82,7 @@ func (n *Node) serveRequests(ctx context.Context, p *pipeline.Pipeline) {
 				if r.Purge {
 					return answerOf(purge(ctx, p.DeadLetters(), r))
 				}
-				return answerOf(p.Replay(ctx, r.Picks))
+				return r.replay(ctx, p)
 			})
 		}
 		if err != nil {
@@ -127,7 +136,7 @@ func replayHere(ctx context.Context, assembler *assemble.Assembler, name string,
 		return LetterAnswer{}, err
 	}
 	var answer LetterAnswer
-	replay.run = func(ctx context.Context) { answer = answerOf(n.Pipeline(name).Replay(ctx, r.Picks)) }
+	replay.run = func(ctx context.Context) { answer = r.replay(ctx, n.Pipeline(name)) }
 	n.Start()
 	err = n.Wait()
 	return answer, err

@@ -29,6 +29,8 @@ type member struct {
 	giveUp       context.CancelCauseFunc
 	finished     chan struct{}
 	isSummarised atomic.Bool
+	// hasOrphans says that the last look found a persisted buffer with events and no output.
+	hasOrphans atomic.Bool
 }
 
 func (m *member) isFinished() bool {
@@ -68,7 +70,8 @@ func (n *Node) openPipeline(m *member) (err error) {
 	}
 	m.Pipeline, err = pipeline.Open(assembled.Definition, pipeline.Environment{
 		Log: assembled.Log, CPUs: n.assembler.CPUs, Now: time.Now, DeadLetters: m.letters, Problems: n.Problems(),
-		QueueDir: state.Queue(m.name), SyncOutputs: n.assembler.Host.OutputSyncer(m.name), SaveKeys: assembled.Keys.Save,
+		QueueDir: state.Queue(m.name), BuffersDir: state.Buffers(m.name),
+		SyncOutputs: n.assembler.Host.OutputSyncer(m.name), SaveKeys: assembled.Keys.Save,
 	})
 	if err != nil {
 		return errors.Join(err, m.letters.Close())
@@ -102,6 +105,7 @@ func (n *Node) start(m *member) {
 	abandon, giveUp := context.WithCancelCause(n.deadline.giveUp)
 	m.giveUp = giveUp
 	m.started = time.Now()
+	n.reportOrphans(m)
 	outcome := m.Start(abandon)
 	n.log.Info().Str("pipeline", m.name).Int("workers", m.WorkerPlan().Workers).Int("batch_size", d.BatchSize).Msg("Pipeline started")
 	go n.supervise(abandon, m, outcome)
@@ -119,6 +123,7 @@ func (n *Node) supervise(abandon context.Context, m *member, outcome <-chan erro
 	running, finish := context.WithCancel(context.Background())
 	var beside sync.WaitGroup
 	beside.Go(func() { n.serveRequests(running, m.Pipeline) })
+	beside.Go(func() { n.watchOrphans(running, m) })
 	beside.Go(func() { n.limitDraining(running, m) })
 	err := <-outcome
 	finish()

@@ -181,6 +181,7 @@ func (n *Node) apply(u update) {
 		n.commitKeys(u.assembled)
 		m.letters.SetOptions(n.letterOptions(u.assembled))
 		u.change.Commit()
+		n.reportOrphans(m)
 		n.settings.adopt(m.Definition())
 		n.mu.Lock()
 		defer n.mu.Unlock()

@@ -11,13 +11,14 @@ import (
 
 // totals is what became of a pipeline's events.
 type totals struct {
-	in, truncated, emitted, delivered, dropped, failed int64
-	deadLettered, abandoned, lostWithState, lost       int64
+	in, truncated, emitted, delivered, dropped, failed     int64
+	deadLettered, abandoned, lostWithState, lost, buffered int64
 }
 
 func totalsOf(p *pipeline.Pipeline) totals {
 	t := totals{deadLettered: p.Stats.DeadLettered.Load(), abandoned: p.Stats.Abandoned.Load(), lost: p.Stats.Lost.Load()}
 	t.in, _ = p.Intake()
+	t.buffered = p.Stats.LeftInBuffers.Load()
 	for _, input := range p.Definition().Inputs {
 		t.truncated += input.Stats.Truncated.Load()
 	}
@@ -52,7 +53,7 @@ func (n *Node) logSummary(m *member) {
 	t := totalsOf(m.Pipeline)
 	losses := n.lossesOf(m.name)
 	level := n.log.Info
-	if t.deadLettered+t.abandoned+t.lost+t.lostWithState > 0 || len(losses) > 0 {
+	if t.deadLettered+t.abandoned+t.buffered+t.lost+t.lostWithState > 0 || len(losses) > 0 {
 		level = n.log.Warn
 	}
 	line := level().Str("pipeline", m.name).Int64("in", t.in).Int64("delivered", t.delivered)
@@ -65,7 +66,7 @@ func (n *Node) logSummary(m *member) {
 		value int64
 	}{
 		{"emitted", t.emitted}, {"dropped", t.dropped}, {"failed", t.failed}, {"truncated", t.truncated}, {"dead_lettered", t.deadLettered},
-		{left, t.abandoned}, {"lost_with_state", t.lostWithState}, {"lost", t.lost},
+		{left, t.abandoned}, {"left_in_buffers", t.buffered}, {"lost_with_state", t.lostWithState}, {"lost", t.lost},
 	} {
 		if count.value > 0 {
 			line.Int64(count.name, count.value)

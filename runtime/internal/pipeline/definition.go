@@ -6,6 +6,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event/decorate"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/queue"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
@@ -18,8 +19,12 @@ type Definition struct {
 	BatchDelay time.Duration
 	// MustKeepOrder is ordered = true. One worker always keeps order.
 	MustKeepOrder bool
-	Persisted     bool
-	QueueMaxBytes int64
+	// PromisesOrder is ordered = true, or "auto" with one worker written out. A buffer then has one sender.
+	PromisesOrder bool
+	// BypassesBuffers has the workers deliver to every output themselves, and leaves what buffers hold on disk alone.
+	BypassesBuffers bool
+	Persisted       bool
+	QueueMaxBytes   int64
 	// QueueMaxEvents, if above zero, bounds a persisted queue, or lowers a memory queue's batch for each worker.
 	QueueMaxEvents int
 	// SweepPeriod, if above zero, is how often dead letters whose retries ran out are offered again.
@@ -71,7 +76,26 @@ type Stage struct {
 	OnError     OnError
 	Retry       plugin.RetryState
 	Stats       *plugin.Stats
+	// Buffer is nil unless the stage is an output that has one.
+	Buffer *BufferSettings
 }
+
+// BufferSettings are those of an output's buffer.
+type BufferSettings struct {
+	queue.BufferLimits
+	Persisted bool
+	WhenFull  WhenFull
+}
+
+// WhenFull says what becomes of events that find no room in a buffer.
+type WhenFull string
+
+// The values of when_full.
+const (
+	FullBlock      WhenFull = "block"
+	FullDeadLetter WhenFull = "dead_letter"
+	FullDropOldest WhenFull = "drop_oldest"
+)
 
 // Stages returns every stage, depth first.
 func (d *Definition) Stages() []*Stage { return appendStages(nil, d.Steps) }

@@ -170,7 +170,8 @@ type rig struct {
 	t             *testing.T
 	input         *lines
 	log           lockedBuffer
-	dir           string
+	dir, queueDir string
+	closeLetters  func()
 	letterOptions dlq.Options
 	problems      problem.List
 	pipeline      *Pipeline
@@ -197,8 +198,10 @@ func (r *rig) start() {
 	if err != nil {
 		r.t.Fatal(err)
 	}
-	r.t.Cleanup(func() { letters.Close() })
-	if r.pipeline, err = Open(r.Definition, Environment{Log: log, CPUs: 4, Now: time.Now, DeadLetters: letters, Problems: &r.problems}); err != nil {
+	r.closeLetters = sync.OnceFunc(func() { letters.Close() })
+	r.t.Cleanup(r.closeLetters)
+	env := Environment{Log: log, CPUs: 4, Now: time.Now, DeadLetters: letters, Problems: &r.problems, QueueDir: r.queueDir, BuffersDir: r.dir + "-buffers"}
+	if r.pipeline, err = Open(r.Definition, env); err != nil {
 		r.t.Fatal(err)
 	}
 	abandon, giveUp := context.WithCancel(context.Background())

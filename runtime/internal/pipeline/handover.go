@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
@@ -16,51 +17,78 @@ type handover struct {
 	letters    []letter
 }
 
-func (p *Pipeline) handOver(s *settlement, ticket uint64, letters []letter) {
-	s.share()
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.handovers = append(p.handovers, handover{settlement: s, ticket: ticket, letters: letters})
+// handoverList is safe for concurrent use.
+type handoverList struct {
+	mu      sync.Mutex
+	waiting []handover
 }
 
-// takeHandover returns the oldest one.
-func (p *Pipeline) takeHandover() (h handover, ok bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if len(p.handovers) == 0 {
+func (l *handoverList) add(h handover) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.waiting = append(l.waiting, h)
+}
+
+// take returns the oldest one.
+func (l *handoverList) take() (h handover, ok bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.waiting) == 0 {
 		return h, false
 	}
-	h = p.handovers[0]
-	p.handovers = slices.Delete(p.handovers, 0, 1)
+	h = l.waiting[0]
+	l.waiting = slices.Delete(l.waiting, 0, 1)
 	return h, true
 }
 
-// prepareHandovers puts the handovers in queue order, and addresses their letters to the successors of their plugins.
-// It needs the pipeline's lock.
-func (p *Pipeline) prepareHandovers(successors map[string]*Stage) {
-	slices.SortStableFunc(p.handovers, func(a, b handover) int { return cmp.Compare(a.ticket, b.ticket) })
-	for _, h := range p.handovers {
+// prepare puts the handovers in order, and addresses their letters to the successors of their plugins.
+func (l *handoverList) prepare(successors map[string]*Stage) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	slices.SortStableFunc(l.waiting, func(a, b handover) int { return cmp.Compare(a.age(), b.age()) })
+	for _, h := range l.waiting {
 		for i := range h.letters {
-			l := &h.letters[i]
-			if !l.isUnfinished {
-				continue
-			}
-			if successor := successors[l.Key]; successor != nil {
-				l.address(successor)
-			}
-			for j, route := range l.Routes {
-				if key, guard := splitRoute(route); successors[key] != nil {
-					l.Routes[j] = storedRoute(successors[key].Key, guard)
-				}
-			}
+			h.letters[i].readdress(successors)
 		}
 	}
+}
+
+// age orders handovers. What was in a buffer is older than all that workers had.
+func (h *handover) age() uint64 {
+	if h.settlement.buffer != nil {
+		return 0
+	}
+	return max(h.ticket+1, h.ticket) // outOfTurn stays last
+}
+
+func (l *letter) readdress(successors map[string]*Stage) {
+	if !l.isUnfinished {
+		return
+	}
+	if successor := successors[l.Key]; successor != nil {
+		l.address(successor)
+	}
+	for j, route := range l.Routes {
+		if key, guard := splitRoute(route); successors[key] != nil {
+			l.Routes[j] = storedRoute(successors[key].Key, guard)
+		}
+	}
+}
+
+// handOver leaves letters for the next pool's workers or, if the worker is a sender, for its next senders.
+func (w *worker) handOver(s *settlement, letters []letter) {
+	list := &w.pool.pipeline.handovers
+	if w.pass.isSender {
+		list = &s.buffer.handovers
+	}
+	s.share()
+	list.add(handover{settlement: s, ticket: w.pass.ticket, letters: letters})
 }
 
 // finishHandovers finishes what the last pool could not, before anything newer.
 func (w *worker) finishHandovers(ctx context.Context) {
 	for !w.pool.isRetiring.Load() {
-		h, ok := w.pool.pipeline.takeHandover()
+		h, ok := w.pool.pipeline.handovers.take()
 		if !ok {
 			return
 		}
@@ -71,6 +99,15 @@ func (w *worker) finishHandovers(ctx context.Context) {
 func (w *worker) finishHandover(ctx context.Context, h handover) {
 	w.pass.begin(outOfTurn, plugin.Process)
 	defer w.pass.end()
+	out := w.resume(h).run(ctx, func(o *output, events []*event.Event) { o.take(ctx, events, h.settlement) })
+	h.settlement.out.Add(int64(out))
+	// Should another reload interrupt it, the batch keeps its place in the order.
+	w.pass.ticket = h.ticket
+	w.settle(ctx, h.settlement)
+}
+
+// resume restores a handover's unfinished events. The rest of its letters become the pass's.
+func (w *worker) resume(h handover) *resumption {
 	resumption := newResumption(w)
 	for _, l := range h.letters {
 		if !l.isUnfinished {
@@ -86,9 +123,5 @@ func (w *worker) finishHandover(ctx context.Context, h handover) {
 			at.alreadyCounted++
 		}
 	}
-	out := resumption.run(ctx, func(ctx context.Context, o *output, events []*event.Event) { o.deliverWithRetry(ctx, events) })
-	h.settlement.out.Add(int64(out))
-	// Should another reload interrupt it, the batch keeps its place in the order.
-	w.pass.ticket = h.ticket
-	w.settle(ctx, h.settlement)
+	return resumption
 }

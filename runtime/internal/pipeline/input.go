@@ -110,7 +110,7 @@ func (p *Pipeline) runAndClose(in *Input) {
 		p.fail(fmt.Errorf("input %q: %w", in.ID, err))
 	}
 	p.inputEnded()
-	in.unfinished.Wait()
+	p.awaitChunks(in)
 	if !in.isOpen {
 		return
 	}
@@ -120,6 +120,14 @@ func (p *Pipeline) runAndClose(in *Input) {
 	if in.retired.Err() != nil {
 		p.problemsOf(in).ClearAll()
 	}
+}
+
+func (p *Pipeline) awaitChunks(in *Input) {
+	if in.retired.Err() != nil {
+		// The input that replaces this one may be waiting for it to close.
+		defer p.queue.Urgency().Begin()()
+	}
+	in.unfinished.Wait()
 }
 
 func (p *Pipeline) runInput(in *Input) error {

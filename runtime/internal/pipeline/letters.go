@@ -117,7 +117,9 @@ func (p *Pipeline) storeAtStop(s *settlement, letters []letter) {
 			unacknowledged = append(unacknowledged, l)
 		}
 	}
-	p.Stats.Abandoned.Add(int64(len(leftInSource)))
+	if s.buffer == nil || !s.buffer.isPersisted {
+		p.Stats.Abandoned.Add(int64(len(leftInSource)))
+	}
 
 	// What a filter flushed stands for events that were acknowledged long ago, so it alone may pass the limit.
 	lost, err := p.store(fromState, p.env.DeadLetters.WriteNow)
@@ -152,12 +154,8 @@ func (p *Pipeline) store(letters []letter, write func([]dlq.Letter) error) ([]le
 	if err := p.env.SaveKeys(); err != nil {
 		return letters, err
 	}
-	plain := make([]dlq.Letter, len(letters))
-	for i := range letters {
-		plain[i] = letters[i].Letter
-	}
 	written := len(letters)
-	err := write(plain)
+	err := write(plainLetters(letters))
 	if partial, ok := errors.AsType[*dlq.WriteError](err); ok {
 		written = partial.Written
 	}
@@ -168,4 +166,12 @@ func (p *Pipeline) store(letters []letter, write func([]dlq.Letter) error) ([]le
 	}
 	p.Stats.DeadLettered.Add(int64(written))
 	return letters[written:], err
+}
+
+func plainLetters(letters []letter) []dlq.Letter {
+	plain := make([]dlq.Letter, len(letters))
+	for i := range letters {
+		plain[i] = letters[i].Letter
+	}
+	return plain
 }

@@ -47,6 +47,15 @@ func (o *output) selectEvents(events []*event.Event) []*event.Event {
 	return selected
 }
 
+// take is a worker's way to give events to the output: into its buffer, or else until each is dealt with.
+func (o *output) take(ctx context.Context, events []*event.Event, s *settlement) {
+	if o.senders != nil {
+		o.push(ctx, events, s)
+	} else {
+		o.run(ctx, events, o.deliverWithRetry)
+	}
+}
+
 // run gives the output its turn. When deliver returns, each event must be delivered, dropped, or in the pass's letters.
 func (o *output) run(ctx context.Context, events []*event.Event, deliver func(context.Context, []*event.Event)) {
 	o.shared.takeTurn(o.pass.ticket, &o.Stats.Queueing)
@@ -61,8 +70,10 @@ func (o *output) run(ctx context.Context, events []*event.Event, deliver func(co
 	o.startAttempts()
 	if len(events) > 0 {
 		defer o.Stats.Latency.Since(time.Now())
-		o.admit(events)
-		o.pass.tracer.send(o.ID)
+		if !o.pass.isSender { // a sender's events were counted as they entered the buffer
+			o.admit(events)
+			o.pass.tracer.send(o.ID)
+		}
 		deliver(ctx, events)
 	}
 	if isFlushDue {

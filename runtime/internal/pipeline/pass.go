@@ -14,7 +14,9 @@ type pass struct {
 	pool     *workerPool
 	// worker is the number of the worker.
 	worker int
-	arena  *event.Arena
+	// isSender says that the worker is a buffer's sender, whose time is not the workers'.
+	isSender bool
+	arena    *event.Arena
 	// call is reused for each plugin in turn.
 	call     plugin.Call
 	attempts plugin.Attempts
@@ -35,6 +37,8 @@ type pass struct {
 	decoded []*event.Event
 	// before holds the events of a filter's call as they came.
 	before []event.Event
+	// chunk holds the events that are being put in a buffer.
+	chunk record.Chunk
 }
 
 func newPass(pool *workerPool, worker int) *pass {
@@ -44,14 +48,18 @@ func newPass(pool *workerPool, worker int) *pass {
 }
 
 func (p *pass) begin(ticket uint64, purpose plugin.Purpose) {
-	p.pipeline.Stats.Busy.Start()
+	if !p.isSender {
+		p.pipeline.Stats.Busy.Start()
+	}
 	p.ticket = ticket
 	p.purpose = purpose
 }
 
 func (p *pass) end() {
 	p.reset()
-	p.pipeline.Stats.Busy.Stop()
+	if !p.isSender {
+		p.pipeline.Stats.Busy.Stop()
+	}
 }
 
 // reset frees the pass's events.

@@ -26,6 +26,8 @@ type Environment struct {
 	Problems *problem.List
 	// QueueDir is the folder of a persisted queue.
 	QueueDir string
+	// BuffersDir has a folder for each persisted buffer, named by its output's Stage.Key.
+	BuffersDir string
 	// SyncOutputs makes durable what outputs have written to files. It may be nil.
 	SyncOutputs func() error
 	// SaveKeys makes durable which block has which Stage.Key. It is called before a key is stored, and may be nil.
@@ -62,6 +64,7 @@ type Pipeline struct {
 	abandon       context.Context
 	closingInputs sync.WaitGroup
 	refused       refusedChunks
+	handovers     handoverList
 
 	mu         sync.Mutex
 	liveInputs int
@@ -69,7 +72,6 @@ type Pipeline struct {
 	failures   []error
 	// pending is a reload that waits for the running pool to retire.
 	pending    *Change
-	handovers  []handover
 	isFinished bool
 }
 
@@ -82,6 +84,7 @@ func Open(d *Definition, env Environment) (*Pipeline, error) {
 	}
 	p := &Pipeline{env: env, problems: env.Problems.For(d.Name, "", env.Log), Opened: time.Now()}
 	p.stop, p.stopInputs = context.WithCancel(context.Background())
+	p.queue = queue.NewMemory(d.memoryLimits(1), env.Now)
 	pool, err := newWorkerPool(p, d, nil)
 	if err != nil {
 		return nil, err
@@ -89,11 +92,11 @@ func Open(d *Definition, env Environment) (*Pipeline, error) {
 	pool.since = p.Opened
 	p.pool.Store(pool)
 	if err := p.openQueue(d, pool.plan.Workers); err != nil {
-		pool.close()
+		pool.discard()
 		return nil, err
 	}
 	if err := openInputs(d.Inputs); err != nil {
-		pool.close()
+		pool.discard()
 		return nil, errors.Join(err, p.closePersisted())
 	}
 	return p, nil
@@ -101,7 +104,7 @@ func Open(d *Definition, env Environment) (*Pipeline, error) {
 
 // Discard undoes Open.
 func (p *Pipeline) Discard() error {
-	p.pool.Load().close()
+	p.pool.Load().discard()
 	discardInputs(p.Definition().Inputs)
 	return p.closePersisted()
 }
@@ -125,7 +128,7 @@ func (p *Pipeline) Start(abandon context.Context) <-chan error {
 func (p *Pipeline) run() error {
 	defer context.AfterFunc(p.abandon, p.intake.Abandon)()
 	closePersisted := p.runPersisted()
-	for pool := p.pool.Load(); pool != nil; pool = p.nextPool() {
+	for pool := p.pool.Load(); pool != nil; pool = p.nextPool(pool) {
 		pool.run()
 		pool.close()
 	}

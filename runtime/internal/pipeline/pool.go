@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/queue"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
@@ -22,6 +23,7 @@ type workerPool struct {
 	plan       WorkerPlan
 	stages     map[*Stage]*sharedStage
 	workers    []*worker
+	groups     []*senderGroup
 	// since is when the pool took over, and earlierTime the workers' time of the pools before it.
 	since       time.Time
 	earlierTime time.Duration
@@ -59,15 +61,26 @@ func newWorkerPool(p *Pipeline, d *Definition, running *workerPool) (*workerPool
 	for stage, guard := range guards(d.Steps) {
 		pool.stages[stage] = newSharedStage(pool, stage, guard, running.instanceOf(stage.Plugin))
 	}
-	for number := range plan.Workers {
-		w := newWorker(pool, number)
-		pool.workers = append(pool.workers, w)
-		if err := w.openInstances(); err != nil {
-			pool.close()
-			return nil, err
-		}
+	err = pool.addSenders(running)
+	if err == nil {
+		err = pool.addWorkers()
+	}
+	if err != nil {
+		pool.discard()
+		return nil, err
 	}
 	return pool, nil
+}
+
+func (pool *workerPool) addWorkers() error {
+	for number := range pool.plan.Workers {
+		w := newWorker(pool, number)
+		pool.workers = append(pool.workers, w)
+		if err := w.openInstances(false); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // instanceOf returns the one instance that the pool has of a plugin, or nil. The pool may be nil.
@@ -83,7 +96,7 @@ func (pool *workerPool) instanceOf(wanted plugin.Plugin) *sharedInstance {
 	return nil
 }
 
-// run works until the pool retires or the queue is closed and empty, and then flushes for the last time.
+// run works until the pool retires or the queue is closed and empty, and then flushes for the last time and drains the buffers.
 func (pool *workerPool) run() {
 	abandon := pool.pipeline.abandon
 	defer context.AfterFunc(abandon, func() {
@@ -96,6 +109,9 @@ func (pool *workerPool) run() {
 	for _, s := range pool.stages {
 		s.shared.startTurnsAt(firstTicket)
 	}
+	for _, g := range pool.groups {
+		g.start(pool, firstTicket)
+	}
 	var workers, background sync.WaitGroup
 	for _, w := range pool.workers {
 		workers.Go(func() {
@@ -103,8 +119,10 @@ func (pool *workerPool) run() {
 			w.run(pool.work)
 		})
 	}
-	background.Go(func() { pool.requestFlushes(pool.background) })
-	background.Go(func() { pool.sweep(pool.background) })
+	if slices.ContainsFunc(pool.definition.Stages(), func(s *Stage) bool { return s.Plugin.Traits().Flushes }) {
+		background.Go(func() { requestFlushes(pool.background, pool.workers, pool.pipeline.queue) })
+	}
+	background.Go(func() { pool.sweep(pool.background, pool.replayInTurn) })
 	workers.Wait()
 
 	pool.stopBackground()
@@ -113,17 +131,25 @@ func (pool *workerPool) run() {
 	for _, w := range pool.workers {
 		w.flush(pool.work, outOfTurn, plugin.FinalFlush)
 	}
+	pool.drainBuffers()
 }
 
-func (pool *workerPool) requestFlushes(ctx context.Context) {
-	if !slices.ContainsFunc(pool.definition.Stages(), func(s *Stage) bool { return s.Plugin.Traits().Flushes }) {
-		return
-	}
+func requestFlushes(ctx context.Context, workers []*worker, takenFrom *queue.Memory) {
 	for retry.Sleep(ctx, flushPeriod, nil) {
-		for _, w := range pool.workers {
+		for _, w := range workers {
 			w.flushDue.Store(true)
 		}
-		pool.pipeline.queue.Wake()
+		takenFrom.Wake()
+	}
+}
+
+// discard closes a pool that never ran.
+func (pool *workerPool) discard() {
+	pool.close()
+	for _, g := range pool.groups {
+		if g.isOpener {
+			_, _, _ = g.buffer.Close(nil) // nothing has been written to it
+		}
 	}
 }
 
@@ -131,6 +157,11 @@ func (pool *workerPool) close() {
 	pool.interrupt(nil)
 	for _, w := range pool.workers {
 		w.closeInstances()
+	}
+	for _, g := range pool.groups {
+		for _, s := range g.senders {
+			s.closeInstances()
+		}
 	}
 	for _, s := range pool.stages {
 		s.shared.release()

@@ -19,6 +19,16 @@ var (
 		Summary: "the destination refused events, which are parked as dead letters",
 		Advice:  "mend the cause, and the sweeper will deliver them",
 	}
+	overflowParked = problem.Kind{
+		Code:    "buffer_overflow_parked",
+		Summary: "the output's buffer was full, so events are parked as dead letters",
+		Advice:  "mend or speed up the destination, or raise the buffer's max_bytes; the sweeper will deliver them",
+	}
+	droppedFromBuffer = problem.Kind{
+		Code: "dropped_from_buffer", Unit: "events",
+		Summary: "the output's buffer was full, so its oldest events were dropped",
+		Advice:  "mend or speed up the destination, or raise the buffer's max_bytes",
+	}
 	stateLost = problem.Kind{
 		Code: "state_lost", Unit: "events",
 		Summary: "a fault cost a stateful plugin what it held",

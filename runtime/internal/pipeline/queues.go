@@ -23,7 +23,7 @@ type intake interface {
 const readAheadBytes = 64 << 20
 
 func (p *Pipeline) openQueue(d *Definition, workers int) (err error) {
-	p.queue = queue.NewMemory(d.memoryLimits(workers), p.env.Now)
+	p.queue.SetLimits(d.memoryLimits(workers))
 	if !d.Persisted {
 		p.intake = p.queue
 		if p.env.QueueDir != "" && queue.HasBacklog(p.env.QueueDir) {

@@ -51,7 +51,7 @@ func (c *Change) open(d *Definition, running *workerPool) (err error) {
 		return err
 	}
 	if err := openInputs(c.added); err != nil {
-		c.pool.close()
+		c.pool.discard()
 		return err
 	}
 	return nil
@@ -70,7 +70,7 @@ func (c *Change) releaseQueue() {
 
 // Discard undoes Prepare.
 func (c *Change) Discard() {
-	c.pool.close()
+	c.pool.discard()
 	discardInputs(c.added)
 	c.releaseQueue()
 }
@@ -81,7 +81,7 @@ func (c *Change) Commit() {
 	defer c.releaseQueue()
 	old := p.pool.Load()
 	if !c.retire(old) {
-		c.pool.close()
+		c.pool.discard()
 		return
 	}
 	p.queue.Wake()
@@ -115,22 +115,49 @@ func (c *Change) retire(old *workerPool) bool {
 	}
 	p.pending = c
 	old.isRetiring.Store(true)
+	for _, g := range old.groups {
+		// The senders of a buffer that is not kept deliver what they can until the grace is over.
+		if slices.ContainsFunc(c.pool.groups, func(next *senderGroup) bool { return next.buffer == g.buffer }) {
+			g.isKept.Store(true)
+			g.stop()
+		}
+	}
 	return true
 }
 
-// nextPool has a waiting pool take over, or else marks the pipeline as finished and returns nil.
-func (p *Pipeline) nextPool() *workerPool {
+// nextPool follows a pool that has stopped. It has a waiting pool take over, or else returns nil.
+func (p *Pipeline) nextPool(old *workerPool) *workerPool {
+	c := p.takePending()
+	for _, g := range old.groups {
+		if !g.isKept.Load() {
+			p.closeBuffer(g.stage, c != nil)
+		}
+	}
+	if c == nil {
+		return nil
+	}
+	return p.takeOver(c)
+}
+
+// takePending returns the reload that waits, or else marks the pipeline as finished and returns nil.
+func (p *Pipeline) takePending() *Change {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	c := p.pending
-	if c == nil {
-		p.isFinished = true
-		return nil
-	}
 	p.pending = nil
+	p.isFinished = c == nil
+	return c
+}
+
+func (p *Pipeline) takeOver(c *Change) *workerPool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	next := c.pool
 	p.resizeQueue(next.definition, next.plan.Workers)
-	p.prepareHandovers(c.successors)
+	p.handovers.prepare(c.successors)
+	for _, g := range next.groups {
+		g.buffer.handovers.prepare(c.successors)
+	}
 	next.earlierTime = p.WorkerTime()
 	next.since = time.Now()
 	for _, stage := range next.definition.Stages() {

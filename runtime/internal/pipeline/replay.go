@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/dlq"
@@ -36,9 +37,12 @@ func (r Replayed) Refusals() string {
 // replayer takes dead letters through a pipeline. It has a worker of its own, with
 // its own instances, because the others may all be waiting for it to make room.
 type replayer struct {
-	worker  *worker
-	pick    func(*dlq.Letter) bool
-	windows map[*output]*replayWindow
+	worker *worker
+	// visit goes through the letters, as dlq.Queue.Visit does.
+	visit    func(ctx context.Context, pageSize int, visit func(page []dlq.Letter) (remove []bool, err error)) error
+	pageSize int
+	pick     func(*dlq.Letter) bool
+	windows  map[*output]*replayWindow
 	// onDown is given the key of each output that takes nothing, however little it is offered.
 	onDown func(key string)
 	result Replayed
@@ -47,33 +51,46 @@ type replayer struct {
 // Replay offers each picked dead letter again to the plugin that failed it, and
 // then to what follows that filter. It never blocks on an output.
 func (p *Pipeline) Replay(ctx context.Context, pick func(*dlq.Letter) bool) (Replayed, error) {
-	return p.pool.Load().replay(ctx, pick, func(string) {})
+	pool := p.pool.Load()
+	r := newReplayer(pool, pick)
+	err := pool.replayInTurn(ctx, r)
+	return r.result, err
 }
 
-func (pool *workerPool) replay(ctx context.Context, pick func(*dlq.Letter) bool, onDown func(key string)) (Replayed, error) {
+func newReplayer(pool *workerPool, pick func(*dlq.Letter) bool) *replayer {
+	r := &replayer{
+		worker: newWorker(pool, len(pool.workers)), visit: pool.pipeline.env.DeadLetters.Visit, pageSize: pool.definition.BatchSize,
+		pick: pick, windows: map[*output]*replayWindow{}, onDown: func(string) {},
+	}
+	r.worker.pass.ticket = outOfTurn
+	r.worker.pass.onExhausted = retry.DeadLetter
+	return r
+}
+
+// replayInTurn runs a replay after any other, and ends it when the workers stop.
+func (pool *workerPool) replayInTurn(ctx context.Context, r *replayer) error {
 	select {
 	case pool.replaying <- struct{}{}:
 		defer func() { <-pool.replaying }()
 	case <-pool.background.Done():
 	}
 	if pool.background.Err() != nil {
-		return Replayed{}, errors.New("the pipeline is stopping or reloading")
+		return errors.New("the pipeline is stopping or reloading")
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(pool.background, cancel)()
+	return r.run(ctx)
+}
 
-	r := &replayer{worker: newWorker(pool, len(pool.workers)), pick: pick, windows: map[*output]*replayWindow{}, onDown: onDown}
-	r.worker.pass.ticket = outOfTurn
-	r.worker.pass.onExhausted = retry.DeadLetter
+func (r *replayer) run(ctx context.Context) error {
+	pool := r.worker.pool
 	defer r.worker.closeInstances()
-	err := pool.pipeline.env.DeadLetters.Visit(ctx, pool.definition.BatchSize, func(page []dlq.Letter) ([]bool, error) {
-		return r.replayPage(ctx, page)
-	})
+	err := r.visit(ctx, r.pageSize, func(page []dlq.Letter) ([]bool, error) { return r.replayPage(ctx, page) })
 	if pool.pipeline.env.DeadLetters.Stats().Letters == 0 {
 		pool.clearParked()
 	}
-	return r.result, err
+	return err
 }
 
 // replayPage returns which letters of the page to remove.
@@ -94,10 +111,12 @@ func (r *replayer) replayPage(ctx context.Context, page []dlq.Letter) ([]bool, e
 	if !slices.Contains(taken, true) {
 		return nil, nil
 	}
-	if err := r.worker.openInstances(); err != nil {
+	if err := r.worker.openInstances(true); err != nil {
 		return nil, err
 	}
-	resumption.run(ctx, r.deliver)
+	resumption.run(ctx, func(o *output, events []*event.Event) {
+		o.run(ctx, events, func(ctx context.Context, events []*event.Event) { r.deliver(ctx, o, events) })
+	})
 	return r.settlePage(page, taken)
 }
 

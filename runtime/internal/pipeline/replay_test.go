@@ -178,7 +178,7 @@ func TestReplayShrinksAPageThatIsTooLarge(t *testing.T) {
 
 func TestOneSweepGetsPastBadLetters(t *testing.T) {
 	r := parkedRig(t, spoiledBy("0", "19", "20", "57"))
-	r.pipeline.pool.Load().sweepOnce(t.Context(), nil)
+	r.sweepOnce(nil)
 	_, dead := r.letters()
 	expect(t, "kept", dead, "[0 19 20 57]")
 }
@@ -187,7 +187,7 @@ func TestSweepsGetPastARunOfBadLetters(t *testing.T) {
 	r := parkedRig(t, spoiledBy(numbered(15)...))
 	var skip map[string]int
 	eventually(t, "delivery", func() bool {
-		skip = r.pipeline.pool.Load().sweepOnce(t.Context(), skip)
+		skip = r.sweepOnce(skip)
 		return r.pipeline.DeadLetters().Stats().Letters == 15
 	})
 }
@@ -198,7 +198,12 @@ func TestASweepSoonLeavesAnOutputThatIsDown(t *testing.T) {
 		sizes = append(sizes, c.Given)
 		return false
 	})
-	r.pipeline.pool.Load().sweepOnce(t.Context(), nil)
+	r.sweepOnce(nil)
 	expect(t, "offers", sizes, "[20 10 5 3 2 1 1 1 1]")
 	expect(t, "letters", r.pipeline.DeadLetters().Stats().Letters, 100)
+}
+
+func (r *rig) sweepOnce(skip map[string]int) map[string]int {
+	pool := r.pipeline.pool.Load()
+	return pool.sweepOnce(r.t.Context(), pool.replayInTurn, skip)
 }

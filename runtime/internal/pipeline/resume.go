@@ -112,12 +112,11 @@ func (r *stageRunner) isReachedBy(e *event.Event) bool {
 	return !slices.ContainsFunc(r.within, func(c enclosingCase) bool { return c.within.choose(e) != c.branch })
 }
 
-// run takes the events the rest of the way, and returns how many came out of the filters. deliver gives them to an output.
-func (r *resumption) run(ctx context.Context, deliver func(context.Context, *output, []*event.Event)) int {
+// run takes the events the rest of the way, and returns how many came out of the filters. give passes them to an output.
+func (r *resumption) run(ctx context.Context, give func(*output, []*event.Event)) int {
 	events := r.filter(ctx, r.worker.steps, r.fresh)
 	for _, o := range r.worker.outputs {
-		selected := mergeBy(nil, o.selectEvents(events), r.waiting[o.stageRunner], recordOf)
-		o.run(ctx, selected, func(ctx context.Context, events []*event.Event) { deliver(ctx, o, events) })
+		give(o, mergeBy(nil, o.selectEvents(events), r.waiting[o.stageRunner], recordOf))
 	}
 	return len(events)
 }

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"sort"
-	"sync"
 	"sync/atomic"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/queue"
@@ -14,17 +13,24 @@ import (
 // however late, the batch is counted and its inputs are told. It is safe for concurrent use.
 type settlement struct {
 	pipeline *Pipeline
-	batch    *queue.Batch
-	shares   atomic.Int32
-	// out counts the events that came out of the filters.
+	// buffer is where the batch came from, or nil for the pipeline's queue.
+	buffer *buffer
+	shares atomic.Int32
+	// in counts the batch's records, and out the events that came out of the filters.
+	in  int64
 	out atomic.Int64
+	// identity is for outputs that ask for the batch's id. It is nil unless the batch is stored.
+	identity func() (string, error)
 
-	mu sync.Mutex // guards the Err of the batch's parts
+	// batch is for the one holder that works on its records. The buffers' shares never touch it.
+	batch *queue.Batch
+	// unsafe is why some events that were put in a buffer did not become safe, or nil.
+	unsafe atomic.Pointer[error]
 }
 
-// newSettlement takes over a batch. The caller holds the first share.
+// newSettlement takes over a batch of the pipeline's queue. The caller holds the first share.
 func newSettlement(p *Pipeline, batch *queue.Batch) *settlement {
-	s := &settlement{pipeline: p, batch: batch}
+	s := &settlement{pipeline: p, batch: batch, in: int64(len(batch.Records))}
 	s.shares.Store(1)
 	return s
 }
@@ -37,9 +43,37 @@ func (s *settlement) release() {
 	if s.shares.Add(-1) > 0 {
 		return
 	}
-	s.pipeline.Stats.Filtered.Add(int64(len(s.batch.Records)))
-	s.pipeline.Stats.Out.Add(s.out.Load())
-	s.pipeline.queue.Release(s.batch)
+	if s.buffer == nil {
+		s.pipeline.Stats.Filtered.Add(s.in)
+		s.pipeline.Stats.Out.Add(s.out.Load())
+	}
+	if err := s.unsafe.Load(); err != nil {
+		s.batch.MarkUnsafe(*err)
+	}
+	s.source().Release(s.batch)
+}
+
+func (s *settlement) source() *queue.Memory {
+	if s.buffer != nil {
+		return s.buffer.Batches()
+	}
+	return s.pipeline.queue
+}
+
+// finishBuffered gives up the share of events that were put in a buffer. With an error, they did not become safe.
+func (s *settlement) finishBuffered(err error) {
+	if err != nil {
+		s.unsafe.Store(new(err))
+	}
+	s.release()
+}
+
+// dropRecords frees the batch's records if buffers still hold shares, since a buffer's limit covers
+// only its own copies. It is for the last holder that needs the records.
+func (s *settlement) dropRecords() {
+	if s.shares.Load() > 1 {
+		s.batch = s.source().Shrink(s.batch)
+	}
 }
 
 // isReplayable reports whether a record's source will send it again if it is not acknowledged.
@@ -49,12 +83,9 @@ func (s *settlement) isReplayable(record int32) bool {
 
 // markUnsafe has err, in place of an acknowledgement, go to the input of a record.
 func (s *settlement) markUnsafe(record int32, err error) {
-	if record == plugin.NoRecord {
-		return
+	if record != plugin.NoRecord {
+		s.partOf(record).Err = err
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.partOf(record).Err = err
 }
 
 func (s *settlement) partOf(record int32) *queue.Part {

@@ -40,6 +40,8 @@ type block struct {
 	isThreadsafe, isBroken bool
 	delay                  time.Duration
 	onExhausted            retry.Exhaustion
+	// buffer counts only for an output, and only if it has senders.
+	buffer BufferSettings
 }
 
 func (b block) takes(message string) bool {
@@ -95,6 +97,10 @@ func (s *simulation) define() *Definition {
 		}
 		stage.Plugin = s.plugins[b]
 		if b.kind == abi.Output {
+			if b.buffer.Senders > 0 {
+				stage.Buffer = &b.buffer
+				s.seen["buffer"] = true
+			}
 			s.outputs[b.number] = stage.Key
 			s.conditions[b.number] = b
 			if old, ok := before[b.number]; !ok || old.when != b.when || old.inCase != b.inCase {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/node/identity"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/queue"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
@@ -38,7 +39,7 @@ func runSchedules(t *testing.T, firstSeed, count int) {
 		}
 	}
 	// A simulation in which nothing goes wrong would prove nothing.
-	for _, what := range []string{"interrupted call", "trap", "refused push", "unsafe chunk", "full dead-letter queue", "replayed letter", "refused letter", "kept instance"} {
+	for _, what := range []string{"interrupted call", "trap", "refused push", "unsafe chunk", "full dead-letter queue", "replayed letter", "refused letter", "kept instance", "buffer"} {
 		if seen[what] < count/100 {
 			t.Errorf("only %d schedules had a %s", seen[what], what)
 		}
@@ -176,6 +177,16 @@ func (s *simulation) violate(format string, args ...any) {
 
 func (s *simulation) condition() string { return []string{"", "", "a", "b"}[s.random.IntN(4)] }
 
+func (s *simulation) buffer() BufferSettings {
+	return BufferSettings{
+		WhenFull: []WhenFull{FullBlock, FullDeadLetter}[s.random.IntN(2)],
+		BufferLimits: queue.BufferLimits{
+			Senders: []int{0, 0, 1, 3}[s.random.IntN(4)], MaxBytes: []int64{200, 1 << 20}[s.random.IntN(2)],
+			BatchEvents: 1 + s.random.IntN(12), BatchBytes: 1 << 20, BatchDelay: []time.Duration{0, 2 * time.Second}[s.random.IntN(2)],
+		},
+	}
+}
+
 func (s *simulation) add(kind abi.PluginKind) {
 	s.made++
 	b := block{
@@ -183,6 +194,7 @@ func (s *simulation) add(kind abi.PluginKind) {
 		isThreadsafe: s.random.IntN(3) > 0, isBroken: kind == abi.Output && s.random.IntN(3) == 0,
 		delay:       []time.Duration{0, 10 * time.Millisecond, 3 * time.Second}[s.random.IntN(3)],
 		onExhausted: []retry.Exhaustion{retry.Block, retry.DeadLetter}[s.random.IntN(2)],
+		buffer:      s.buffer(),
 	}
 	s.blocks = slices.Insert(s.blocks, s.random.IntN(len(s.blocks)+1), b)
 	s.log("add %+v", b)
@@ -192,7 +204,7 @@ func (s *simulation) add(kind abi.PluginKind) {
 func (s *simulation) edit() {
 	i := s.random.IntN(len(s.blocks))
 	b := &s.blocks[i]
-	switch s.random.IntN(6) {
+	switch s.random.IntN(7) {
 	case 0:
 		s.add([]abi.PluginKind{abi.Filter, abi.Output}[s.random.IntN(2)])
 	case 1, 2:
@@ -206,6 +218,9 @@ func (s *simulation) edit() {
 	case 4:
 		b.when = s.condition()
 		b.inCase = s.condition()
+		s.log("change to %+v", *b)
+	case 5:
+		b.buffer = s.buffer()
 		s.log("change to %+v", *b)
 	}
 }

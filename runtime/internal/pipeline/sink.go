@@ -52,4 +52,6 @@ func (s sink) SyncOutputs() error {
 	return s.pipeline.env.SyncOutputs()
 }
 
+func (s sink) Hurry() (end func()) { return s.pipeline.queue.Urgency().Begin() }
+
 func (s sink) Abandoned() <-chan struct{} { return s.pipeline.abandon.Done() }

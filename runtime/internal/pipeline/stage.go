@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -25,6 +26,8 @@ type sharedStage struct {
 	// shared is nil for a threadsafe plugin.
 	shared   *sharedInstance
 	failures failureStreak
+	// senders is nil unless the stage is an output whose buffer is in use.
+	senders *senderGroup
 
 	log zerolog.Logger
 	// sampledLog is for lines that every batch could cause.
@@ -83,7 +86,10 @@ func (r *stageRunner) open() (err error) {
 	default:
 		r.instance = r.shared.instance
 	}
-	return err
+	if err != nil {
+		return fmt.Errorf("starting %s %q: %w", r.Kind, r.ID, err)
+	}
+	return nil
 }
 
 // isFlushDue reports whether the current pass owes the plugin a flush.
@@ -91,7 +97,7 @@ func (r *stageRunner) isFlushDue() bool {
 	switch {
 	case r.pass.purpose == plugin.Process || !r.traits.Flushes:
 		return false
-	case r.shared == nil:
+	case r.shared == nil || r.pass.isSender:
 		return true
 	case r.pass.purpose == plugin.FinalFlush && r.isKept.Load():
 		return false

@@ -14,6 +14,8 @@ type Stats struct {
 	Filtered, Out atomic.Int64
 	// Abandoned events were left for their source to replay when a shutdown ran out of time.
 	Abandoned atomic.Int64
+	// LeftInBuffers counts the events that persisted buffers held when the pipeline finished.
+	LeftInBuffers atomic.Int64
 	// Lost events could not even be dead-lettered then.
 	Lost         atomic.Int64
 	DeadLettered atomic.Int64

@@ -7,8 +7,8 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/dlq"
 )
 
-// sweep offers, each period, the letters whose retries ran out.
-func (pool *workerPool) sweep(ctx context.Context) {
+// sweep offers, each period, the letters whose retries ran out. It runs each replay through run.
+func (pool *workerPool) sweep(ctx context.Context, run func(context.Context, *replayer) error) {
 	period := pool.definition.SweepPeriod
 	var skip map[string]int
 	for period > 0 && retry.Sleep(ctx, period, nil) {
@@ -17,9 +17,9 @@ func (pool *workerPool) sweep(ctx context.Context) {
 			continue
 		}
 		hasSkipped := len(skip) > 0
-		skip = pool.sweepOnce(ctx, skip)
+		skip = pool.sweepOnce(ctx, run, skip)
 		if hasSkipped && len(skip) == 0 {
-			skip = pool.sweepOnce(ctx, nil)
+			skip = pool.sweepOnce(ctx, run, nil)
 		}
 	}
 }
@@ -27,7 +27,7 @@ func (pool *workerPool) sweep(ctx context.Context) {
 // sweepOnce leaves an output alone once it is found to be down. It returns, by the output's key,
 // how many of its letters to skip next time, so that a page which can never be delivered
 // does not stand in the way of the rest.
-func (pool *workerPool) sweepOnce(ctx context.Context, skip map[string]int) map[string]int {
+func (pool *workerPool) sweepOnce(ctx context.Context, run func(context.Context, *replayer) error, skip map[string]int) map[string]int {
 	seen := map[string]int{}
 	stoppedAt := map[string]int{}
 	pick := func(l *dlq.Letter) bool {
@@ -38,7 +38,10 @@ func (pool *workerPool) sweepOnce(ctx context.Context, skip map[string]int) map[
 		seen[key]++
 		return seen[key] > skip[key]
 	}
-	result, err := pool.replay(ctx, pick, func(key string) { stoppedAt[key] = max(seen[key], 1) })
+	r := newReplayer(pool, pick)
+	r.onDown = func(key string) { stoppedAt[key] = max(seen[key], 1) }
+	err := run(ctx, r)
+	result := r.result
 
 	if err == nil && len(skip) == 0 && result.Failed == 0 {
 		pool.clearParked()
@@ -61,5 +64,6 @@ func (pool *workerPool) sweepOnce(ctx context.Context, skip map[string]int) map[
 func (pool *workerPool) clearParked() {
 	for _, s := range pool.stages {
 		s.problems.Clear(eventsParked)
+		s.problems.Clear(overflowParked)
 	}
 }

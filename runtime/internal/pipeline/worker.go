@@ -52,7 +52,7 @@ func (w *worker) process(ctx context.Context, ticket uint64, batch *queue.Batch)
 	settlement := newSettlement(p, batch)
 	events := w.pass.decode(batch)
 	events = w.filter(ctx, events)
-	w.deliver(ctx, events)
+	w.deliver(ctx, events, settlement)
 	settlement.out.Add(int64(len(events)))
 	w.settle(ctx, settlement)
 }
@@ -64,7 +64,7 @@ func (w *worker) flush(ctx context.Context, ticket uint64, purpose plugin.Purpos
 
 	settlement := newSettlement(w.pool.pipeline, new(queue.Batch))
 	events := w.filter(ctx, nil)
-	w.deliver(ctx, events)
+	w.deliver(ctx, events, settlement)
 	settlement.out.Add(int64(len(events)))
 	w.settle(ctx, settlement)
 }
@@ -80,9 +80,9 @@ func (w *worker) filter(ctx context.Context, events []*event.Event) []*event.Eve
 	return w.steps.run(ctx, events)
 }
 
-func (w *worker) deliver(ctx context.Context, events []*event.Event) {
+func (w *worker) deliver(ctx context.Context, events []*event.Event, s *settlement) {
 	for _, o := range w.outputs {
-		o.run(ctx, o.selectEvents(events), o.deliverWithRetry)
+		o.take(ctx, o.selectEvents(events), s)
 	}
 }
 
@@ -97,8 +97,9 @@ func (w *worker) settle(ctx context.Context, s *settlement) {
 	}
 	switch {
 	case len(letters) == 0:
+		s.dropRecords()
 	case w.pool.isRetiring.Load() && !p.isAbandoned():
-		p.handOver(s, w.pass.ticket, letters)
+		w.handOver(s, letters)
 	default:
 		p.storeAtStop(s, letters)
 	}

@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/wasmpipe/wasmpipe/abi"
@@ -55,11 +54,14 @@ func (w *worker) evaluator(c Condition) func(*event.Event) bool {
 	return c.NewEvaluator(w.pool.noteMismatch)
 }
 
-// openInstances makes the instances that the worker lacks.
-func (w *worker) openInstances() error {
+// openInstances makes the instances that the worker lacks. Those of buffered outputs are for a worker that bypasses the buffers.
+func (w *worker) openInstances(bypassesBuffers bool) error {
 	for _, r := range w.runners {
+		if r.senders != nil && !bypassesBuffers {
+			continue
+		}
 		if err := r.open(); err != nil {
-			return fmt.Errorf("starting %s %q: %w", r.Kind, r.ID, err)
+			return err
 		}
 	}
 	return nil

@@ -14,6 +14,14 @@ type WorkerPlan struct {
 	Unsafe []string
 }
 
+// Senders returns how many senders a buffered output gets.
+func (d *Definition) Senders(stage *Stage) int {
+	if d.PromisesOrder || !stage.Plugin.Traits().Threadsafe {
+		return 1
+	}
+	return stage.Buffer.Senders
+}
+
 // PlanWorkers decides the number of workers.
 func (d *Definition) PlanWorkers(cpus int) (WorkerPlan, error) {
 	plan := WorkerPlan{Workers: d.Workers}

@@ -26,7 +26,9 @@ type Stats struct {
 	Waiting, BackingOff meter.Timer
 	// Queueing is the workers' wait for their turn on a shared instance; DeadLetterWait, for its dead letters to be stored. They are no part of Busy.
 	Queueing, DeadLetterWait meter.Timer
-	Latency                  meter.Histogram
+	// Buffering is the workers' time on putting events in an output's buffer. Busy is then the time of its senders.
+	Buffering meter.Timer
+	Latency   meter.Histogram
 	// LastFailure is why an output last failed to deliver, or nil if it has delivered since.
 	LastFailure atomic.Pointer[string]
 	// Rejections counts the events that an output has rejected since it last delivered.

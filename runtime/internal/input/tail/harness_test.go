@@ -287,6 +287,8 @@ func (s *testSink) Push(c *record.Chunk) error {
 	return nil
 }
 
+func (*testSink) Hurry() func() { return func() {} }
+
 func (s *testSink) Abandoned() <-chan struct{} { return s.abandoned }
 
 func (s *testSink) SyncOutputs() error {

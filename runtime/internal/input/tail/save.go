@@ -107,7 +107,12 @@ func (t *Tailer) awaitSaves(isEnough func() bool) error {
 }
 
 // awaitRoom returns when the window allows another read, or the context has ended.
-func (t *Tailer) awaitRoom() error { return t.awaitSaves(t.progress.hasRoom) }
+func (t *Tailer) awaitRoom() error {
+	if !t.progress.hasRoom() {
+		defer t.sink.Hurry()()
+	}
+	return t.awaitSaves(t.progress.hasRoom)
+}
 
 func (t *Tailer) isRecorded(s *stream) bool { return s.firstSnapshot <= t.savedSnapshot }
 

@@ -3,12 +3,14 @@ package assemble
 import (
 	"cmp"
 	"errors"
+	"time"
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config/expression"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/queue"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
@@ -50,6 +52,7 @@ func (b *builder) build(c *config.Pipeline) *Pipeline {
 		QueueMaxEvents: c.Queue.MaxEvents,
 		SweepPeriod:    c.DeadLetters.SweepPeriod,
 	}
+	p.Definition.PromisesOrder = p.Definition.MustKeepOrder || cmp.Or(b.Overrides.Ordered, c.Ordered) == "auto" && p.Definition.Workers == 1
 	for _, in := range c.Inputs {
 		p.Definition.Inputs = append(p.Definition.Inputs, b.input(in))
 	}
@@ -89,6 +92,7 @@ func (b *builder) stage(c *config.Plugin) *pipeline.Stage {
 	stage := &pipeline.Stage{
 		ID: c.ID, Key: b.pipeline.keys[c.ID], Name: c.Name, Kind: c.Schema.Kind, When: conditionOf(c.When),
 		Decorations: c.Decorations, OnError: pipeline.OnError(c.OnError), Stats: counters(&b.stageStats, b.pipeline, &c.Block),
+		Buffer: bufferSettings(c.Buffer),
 	}
 	stage.Retry.Policy.Store(&c.Retry)
 	plugin, err := b.plugin(c, stage.Stats)
@@ -99,6 +103,18 @@ func (b *builder) stage(c *config.Plugin) *pipeline.Stage {
 	}
 	stage.Plugin = plugin
 	return stage
+}
+
+func bufferSettings(c *config.Buffer) *pipeline.BufferSettings {
+	if c == nil {
+		return nil
+	}
+	return &pipeline.BufferSettings{
+		Persisted: c.Type == "persisted", WhenFull: pipeline.WhenFull(c.WhenFull),
+		BufferLimits: queue.BufferLimits{
+			MaxBytes: c.MaxBytes, BatchEvents: int(c.BatchEvents), BatchBytes: c.BatchBytes, BatchDelay: time.Duration(c.BatchDelay), Senders: int(c.Senders),
+		},
+	}
 }
 
 func (b *builder) plugin(c *config.Plugin, stats *plugin.Stats) (_ plugin.Plugin, err error) {

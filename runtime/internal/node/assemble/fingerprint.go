@@ -68,7 +68,7 @@ func pipelineFingerprint(p *Pipeline) string {
 func (p *Pipeline) describeSteps(steps []config.Step) (parts []any) {
 	for _, step := range steps {
 		if c := step.Plugin; c != nil {
-			parts = append(parts, []any{c.ID, c.HasID, canonical(c.When), c.Decorations, c.OnError, c.Retry, p.pluginFingerprints[p.keys[c.ID]]})
+			parts = append(parts, []any{c.ID, c.HasID, canonical(c.When), c.Decorations, c.OnError, c.Retry, c.Buffer, p.pluginFingerprints[p.keys[c.ID]]})
 			continue
 		}
 		var cases []any

@@ -105,7 +105,7 @@ func (a *Assembly) DownstreamFirst() []int {
 }
 
 // Isolate keeps only the named pipeline, with source as its one input, and those
-// downstream of it. Their persisted queues are left alone. It reports false if there is no such pipeline.
+// downstream of it. Their persisted queues and buffers are left alone. It reports false if there is no such pipeline.
 func (a *Assembly) Isolate(name string, source record.Input) bool {
 	i := slices.IndexFunc(a.Pipelines, func(p *Pipeline) bool { return p.Config.Name == name })
 	if i < 0 {
@@ -124,6 +124,7 @@ func (a *Assembly) Isolate(name string, source record.Input) bool {
 		d.Inputs = slices.DeleteFunc(d.Inputs, func(in *pipeline.Input) bool { return in.Name != bus.Name })
 		d.SweepPeriod = 0
 		d.Persisted = false
+		d.BypassesBuffers = true
 	}
 	first.Definition.Inputs = []*pipeline.Input{pipeline.NewInput("replay", "replay", source, new(pipeline.InputStats))}
 	return true

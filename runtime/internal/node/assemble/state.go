@@ -32,6 +32,9 @@ func (s State) DeadLetters(pipeline string) string {
 // Queue is the folder of a pipeline's persisted queue.
 func (s State) Queue(pipeline string) string { return filepath.Join(s.Pipeline(pipeline), "queue") }
 
+// Buffers is the folder of a pipeline's persisted buffers.
+func (s State) Buffers(pipeline string) string { return filepath.Join(s.Pipeline(pipeline), "buffers") }
+
 // Requests is the folder through which commands reach the process that has a pipeline's dead-letter queue open.
 func (s State) Requests(pipeline string) string {
 	return filepath.Join(s.Pipeline(pipeline), "requests")

@@ -19,7 +19,7 @@ func (a *Assembler) ReadWithTests(contactsServers bool) (*config.Config, error) 
 }
 
 // AssembleTest assembles a test's pipeline alone, with the test's events for its
-// inputs, one worker, a memory queue, and standIn's plugins for its outputs.
+// inputs, one worker, a memory queue, no buffers, and standIn's plugins for its outputs.
 func (a *Assembler) AssembleTest(c *config.Config, t *config.Test, standIn func(id string) plugin.Plugin) (*Assembly, error) {
 	described := *t.Pipeline
 	described.Inputs = nil
@@ -30,6 +30,7 @@ func (a *Assembler) AssembleTest(c *config.Config, t *config.Test, standIn func(
 	described.Queue = config.Queue{MaxBytes: 1 << 40}
 	b := builder{Assembler: a, config: c, modules: a.newModules(), standIn: standIn}
 	p := b.build(&described)
+	p.Definition.BypassesBuffers = true
 
 	stats := new(pipeline.InputStats)
 	settings := b.inputSettings(t.From, stats)

@@ -6,7 +6,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config"
 )
 
-// AssembleText assembles the first pipeline of a text, linked to no other. See config.LoadText.
+// AssembleText assembles the first pipeline of a text, linked to no other and without buffers. See config.LoadText.
 func (a *Assembler) AssembleText(name, dir, text string) (*Assembly, error) {
 	loaded := a.newModules()
 	c, err := a.read(func(_ []string, _ map[string]string, schemas config.Schemas) (*config.Config, error) {
@@ -21,5 +21,6 @@ func (a *Assembler) AssembleText(name, dir, text string) (*Assembly, error) {
 		assembly.Close()
 		return nil, errors.Join(b.failures...)
 	}
+	assembly.Pipelines[0].Definition.BypassesBuffers = true
 	return assembly, nil
 }

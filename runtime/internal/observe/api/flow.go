@@ -51,7 +51,9 @@ func inputFlows(p reading, i int) object {
 
 func stageFlows(p reading, i int) object {
 	return object{
-		"worker_utilization":      flow(func(v *monitor.Interval) float64 { return 100 * v.Share(v.Stages[i].Busy) }, p),
-		"worker_millis_per_event": flow(func(v *monitor.Interval) float64 { return 1000 * v.Stages[i].Busy.Seconds() / float64(v.Stages[i].In) }, p),
+		"worker_utilization": flow(func(v *monitor.Interval) float64 { return 100 * v.Share(v.Stages[i].WorkerTime()) }, p),
+		"worker_millis_per_event": flow(func(v *monitor.Interval) float64 {
+			return 1000 * v.Stages[i].WorkerTime().Seconds() / float64(v.Stages[i].In)
+		}, p),
 	}
 }

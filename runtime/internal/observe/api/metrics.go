@@ -137,13 +137,20 @@ func (s series) stage(p *monitor.Stage) {
 	s.count("wasmpipe_plugin_retries_total", p.Retries, "Retries of a batch.")
 	s.count("wasmpipe_plugin_faults_total", p.Faults, "Traps, time-outs and other faults that cost an instance.")
 	s.count("wasmpipe_plugin_timeouts_total", p.Timeouts, "Faults in which it ran out of time.")
-	s.seconds("wasmpipe_plugin_busy_seconds_total", p.Busy, "Workers' time in the plugin.")
+	s.seconds("wasmpipe_plugin_busy_seconds_total", p.Busy, "Workers' time in the plugin, or that of a buffer's senders.")
 	s.seconds("wasmpipe_plugin_waiting_seconds_total", p.Waiting, "The part of its busy time spent asleep or on I/O.")
 	s.seconds("wasmpipe_plugin_backoff_seconds_total", p.BackingOff, "The part of its busy time spent waiting after failures.")
 	s.seconds("wasmpipe_plugin_turn_wait_seconds_total", p.Queueing, "Workers' wait for a plugin that is not threadsafe.")
 	s.gauge("wasmpipe_plugin_memory_bytes", p.Memory, "Memory of its instances, which plugins of one module may share.")
 	s.flag("wasmpipe_plugin_failing", p.Unhealthy || p.LastFailure != "", "1 while it fails whole batches, or since an output's last failure to deliver.")
 	s.histogram("wasmpipe_plugin_batch_duration_seconds", &p.Live.Latency, "Time that a batch spends in the plugin.")
+	if b := p.Buffer; b != nil {
+		s.gauge("wasmpipe_buffer_events", b.Events, "Events in the output's buffer.")
+		s.gauge("wasmpipe_buffer_bytes", b.Bytes, "Size of the output's buffer.")
+		s.gauge("wasmpipe_buffer_capacity_bytes", b.MaxBytes, "Largest size of the output's buffer.")
+		s.gauge("wasmpipe_buffer_senders", int64(b.Senders), "Effective senders.")
+		s.seconds("wasmpipe_buffer_push_seconds_total", p.Buffering, "Workers' time on putting events in the buffer.")
+	}
 	counters := p.Live.Counters.Values()
 	for _, name := range slices.Sorted(maps.Keys(counters)) {
 		s.with("counter", name).count("wasmpipe_plugin_custom_total", counters[name], "A guest's own counter.")

@@ -45,14 +45,14 @@ func (s *Server) pageState(w http.ResponseWriter, r *http.Request) {
 		}
 		for _, stage := range v.Stages {
 			plugins[stage.ID] = object{
-				"in": v.Rate(stage.In), "out": v.Rate(stage.Out), "share": v.Share(stage.Busy), "waiting": v.Share(stage.Waiting + stage.BackingOff),
+				"in": v.Rate(stage.In), "out": v.Rate(stage.Out), "share": v.Share(stage.WorkerTime()), "waiting": v.Share(min(stage.Waiting+stage.BackingOff, stage.WorkerTime())),
 				"perEvent": stage.Busy.Seconds() / float64(max(stage.In, 1)), "threadsafe": stage.Threadsafe,
 			}
 		}
 		pipelines = append(pipelines, object{
 			"name": p.Name, "diagnosis": diagnose.Of(v, s.CPUs), "graph": graphOf(p.source.Definition()), "plugins": plugins, "history": chartPoints(p),
 			"in": v.Rate(v.In), "out": v.Rate(v.Out), "workers": p.Workers, "busy": v.Share(v.Busy),
-			"queue": object{"type": queueType(p.Snapshot), "events": p.Queue.Events, "fill": p.QueueFill()}, "letters": p.Letters.Letters,
+			"queue": object{"type": queueType(p.Queue), "events": p.Queue.Events, "fill": p.QueueFill()}, "letters": p.Letters.Letters,
 		})
 	}
 	reply(w, r, http.StatusOK, object{"host": s.hostname, "version": version.Number, "uptime": time.Since(started).Seconds(), "pipelines": pipelines})

@@ -12,6 +12,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/monitor"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/queue"
 )
 
 // reading is a pipeline as one answer sees it.
@@ -91,7 +92,7 @@ func pipelineStats(p reading, reloads node.Reloads) object {
 }
 
 func stageStats(s *monitor.Stage, flow object) object {
-	return object{
+	stats := object{
 		"id": s.ID, "name": s.Name, "healthy": !s.Unhealthy, "threadsafe": s.Threadsafe, "flow": flow,
 		"faults": s.Faults, "timeouts": s.Timeouts, "retries": s.Retries, "state_losses": s.StateLosses,
 		"memory_in_bytes": s.Memory, "counters": s.Live.Counters.Values(),
@@ -100,6 +101,13 @@ func stageStats(s *monitor.Stage, flow object) object {
 			"failed": s.Failed, "dead_lettered": s.DeadLettered, "lost_with_state": s.LostHeld,
 		},
 	}
+	if b := s.Buffer; b != nil {
+		stats["buffer"] = object{
+			"type": queueType(b.Stats), "events_count": b.Events, "size_in_bytes": b.Bytes, "max_size_in_bytes": b.MaxBytes,
+			"senders": b.Senders, "push_duration_in_millis": s.Buffering.Milliseconds(),
+		}
+	}
+	return stats
 }
 
 func reloadStats(r node.Reloads) object {
@@ -115,8 +123,8 @@ func reloadStats(r node.Reloads) object {
 
 func timestamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
 
-func queueType(s *monitor.Snapshot) string {
-	if s.Queue.Dir == "" {
+func queueType(q queue.Stats) string {
+	if q.Dir == "" {
 		return "memory"
 	}
 	return "persisted"
@@ -125,7 +133,7 @@ func queueType(s *monitor.Snapshot) string {
 func queueStats(s *monitor.Snapshot) object {
 	q := s.Queue
 	stats := object{
-		"type": queueType(s), "events": q.Events, "events_count": q.Events, "queue_size_in_bytes": q.Bytes, "max_queue_size_in_bytes": q.MaxBytes,
+		"type": queueType(q), "events": q.Events, "events_count": q.Events, "queue_size_in_bytes": q.Bytes, "max_queue_size_in_bytes": q.MaxBytes,
 		"capacity": object{"queue_size_in_bytes": q.Bytes, "max_queue_size_in_bytes": q.MaxBytes, "max_unread_events": q.MaxEvents},
 	}
 	if q.Dir != "" {

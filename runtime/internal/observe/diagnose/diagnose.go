@@ -52,7 +52,11 @@ func Of(v *monitor.Interval, cpus int) Diagnosis {
 	if blocking := BlockedByLetters(v); blocking != nil {
 		return x.lettersBlock(blocking)
 	}
-	switch stuck := x.most(func(s *monitor.Stage) time.Duration { return when(x.isStuck(s), s.Busy) }); {
+	stuck := x.most(func(s *monitor.Stage) time.Duration { return when(x.isStuck(s), s.Busy) })
+	behind := x.most(func(s *monitor.Stage) time.Duration { return when(x.areSendersSaturated(s), s.Busy) })
+	switch {
+	case behind != nil && stuck == nil:
+		return x.sendersSlow(behind)
 	case x.isSaturated():
 	case stuck != nil:
 		return x.stuck(stuck)
@@ -61,14 +65,14 @@ func Of(v *monitor.Interval, cpus int) Diagnosis {
 	default:
 		return x.inputLimited()
 	}
-	hottest := x.most(func(s *monitor.Stage) time.Duration { return s.Busy })
-	shared := x.most(func(s *monitor.Stage) time.Duration { return when(!s.Threadsafe, 1+s.Busy) })
+	hottest := x.most((*monitor.Stage).WorkerTime)
+	shared := x.most(func(s *monitor.Stage) time.Duration { return when(!s.Threadsafe, 1+s.WorkerTime()) })
 	switch {
 	case hottest == nil:
 		return x.decoding()
 	case x.IsHeldToOne:
 		return x.heldToOne(shared, hottest)
-	case shared != nil && x.Workers > 1 && x.Concurrency(shared.Busy) >= saturated:
+	case shared != nil && x.Workers > 1 && x.Concurrency(shared.WorkerTime()) >= saturated:
 		return x.takingTurns(shared)
 	case x.MustKeepOrder:
 		return x.ordered(hottest)
@@ -95,6 +99,13 @@ func (x examination) isStuck(s *monitor.Stage) bool {
 	return x.Concurrency(s.Busy) >= always && s.Out+s.Dropped+s.Failed == 0
 }
 
+// areSendersSaturated finds an output whose senders have no time to spare, while the workers have or the buffer fills.
+// The inputs may be the ones who wait, for their acknowledgements, so the buffer need not be full.
+func (x examination) areSendersSaturated(s *monitor.Stage) bool {
+	return s.Buffer != nil && x.Concurrency(s.Busy) >= saturated*float64(s.Buffer.Senders) &&
+		(s.BufferFill() >= 0.5 || !x.isSaturated())
+}
+
 // isSaturated also holds if inputs wait for workers that the system does not always let run.
 func (x examination) isSaturated() bool {
 	busy := x.Share(x.Busy)
@@ -104,14 +115,14 @@ func (x examination) isSaturated() bool {
 // largestCost compares kinds of work first, since many light filters can outweigh one heavier output.
 func (x examination) largestCost() Diagnosis {
 	stalled := func(s *monitor.Stage) time.Duration { return s.Waiting + s.BackingOff }
-	worst, verdict := x.Busy-x.sum(func(s *monitor.Stage) time.Duration { return s.Busy + s.Queueing + s.DeadLetterWait }), x.decoding()
+	worst, verdict := x.Busy-x.sum(func(s *monitor.Stage) time.Duration { return s.WorkerTime() + s.Queueing + s.DeadLetterWait }), x.decoding()
 	for _, kind := range []struct {
 		cost    func(*monitor.Stage) time.Duration
 		explain func(*monitor.Stage) Diagnosis
 	}{
 		{func(s *monitor.Stage) time.Duration { return when(s.Kind == abi.Filter, s.Busy-stalled(s)) }, x.filterCPU},
 		{func(s *monitor.Stage) time.Duration { return when(s.Kind == abi.Filter, stalled(s)) }, x.filterBlocked},
-		{func(s *monitor.Stage) time.Duration { return when(s.Kind == abi.Output, s.Busy) }, x.outputSlow},
+		{func(s *monitor.Stage) time.Duration { return when(s.Kind == abi.Output, s.WorkerTime()) }, x.outputSlow},
 	} {
 		if cost := x.sum(kind.cost); cost > max(worst, 0) {
 			worst, verdict = cost, kind.explain(x.most(kind.cost))

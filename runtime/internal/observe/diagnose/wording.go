@@ -18,10 +18,13 @@ func (x examination) outputDown(s *monitor.Stage) Diagnosis {
 		evidence += " Its last error: " + strings.TrimRight(s.LastFailure, ".") + "."
 	}
 	advice := "Bring the destination back, or mend the output and reload; more workers will not help. Nothing is lost meanwhile. "
-	if x.Queue.Dir == "" {
-		advice += `To keep taking events, use a persisted queue, or retry { on_exhausted = "dead_letter" }.`
-	} else {
-		advice += "The queue takes events until it is full."
+	switch {
+	case s.Buffer != nil && s.Buffer.Dir != "":
+		advice += fmt.Sprintf("Its buffer, which is %s full, takes events until it is full.", percent(s.BufferFill()))
+	case x.Queue.Dir == "":
+		advice += `To keep taking events, give it a buffer { type = "persisted" }, or use a persisted queue, or retry { on_exhausted = "dead_letter" }.`
+	default:
+		advice += `The queue takes events until it is full. With a buffer { type = "persisted" }, other outputs would go on meanwhile.`
 	}
 	switch {
 	case s.LastFailure == "" && s.Rejections > 0:
@@ -29,7 +32,7 @@ func (x examination) outputDown(s *monitor.Stage) Diagnosis {
 		advice = "'wasmpipe dlq list' has the reasons. Mend the cause, and then run 'wasmpipe dlq replay'."
 	case s.Dropped > 0:
 		evidence += " It dropped " + count(s.Dropped, "event", "events") + "."
-		advice = `Bring the destination back, or mend the output and reload. Until then, on_exhausted = "drop" loses its events.`
+		advice = `Bring the destination back, or mend the output and reload. Until then, on_exhausted = "drop" or when_full = "drop_oldest" loses its events.`
 	case s.DeadLettered > 0:
 		evidence += " " + count(s.DeadLettered, "event", "events") + " went to the dead-letter queue."
 		advice = "Bring the destination back, or mend the output and reload. Its dead letters are then offered again."
@@ -100,12 +103,12 @@ func (x examination) decoding() Diagnosis {
 
 func (x examination) heldToOne(shared, hottest *monitor.Stage) Diagnosis {
 	advice := fmt.Sprintf("Set workers = %d. The workers then take turns on %q, whose results stay right, and do all else side by side.", max(x.cpus, 2), shared.ID)
-	if x.Share(shared.Busy) >= 0.5 {
+	if x.Share(shared.WorkerTime()) >= 0.5 {
 		advice = sharedAdvice(shared)
 	}
 	return Diagnosis{SingleWorker, shared.ID,
 		fmt.Sprintf("The %s is not threadsafe, so the pipeline has one worker, which is %s busy. The largest part, %s, goes on %s. %s",
-			title(shared), x.share(x.Busy), x.share(hottest.Busy), title(hottest), x.upstream()), advice}
+			title(shared), x.share(x.Busy), x.share(hottest.WorkerTime()), title(hottest), x.upstream()), advice}
 }
 
 func (x examination) takingTurns(s *monitor.Stage) Diagnosis {
@@ -149,6 +152,9 @@ func (x examination) outputSlow(s *monitor.Stage) Diagnosis {
 	switch {
 	case s.Name == "pipeline":
 		advice = downstreamAdvice
+	case s.Buffer != nil:
+		evidence += " That is for copying events into its buffer. " + x.cpuUse()
+		advice = x.cpuAdvice() + " Removing fields that nobody reads also helps."
 	case x.isStuck(s):
 		advice = x.stuck(s).Advice
 	case s.BackingOff > s.Busy/4:
@@ -156,8 +162,8 @@ func (x examination) outputSlow(s *monitor.Stage) Diagnosis {
 		advice = "The destination fails some requests, so more workers may make it worse. The log has its answers."
 	case s.Waiting > s.Busy/2:
 		evidence += fmt.Sprintf(" %s of that is waiting for the destination.", percent(float64(s.Waiting)/float64(s.Busy)))
-		advice = fmt.Sprintf("Raise batch_size from %d for fewer requests, or workers from %d for more at once. If neither helps, the destination is at its limit.",
-			x.BatchSize, x.Workers)
+		advice = fmt.Sprintf("Give it a buffer {}, which sends larger requests side by side. Or raise batch_size from %d, or workers from %d. "+
+			"If nothing helps, the destination is at its limit.", x.BatchSize, x.Workers)
 	default:
 		evidence += " Most of that is encoding. " + x.cpuUse()
 		advice = x.cpuAdvice() + " Removing fields that nobody reads also helps."
@@ -165,12 +171,33 @@ func (x examination) outputSlow(s *monitor.Stage) Diagnosis {
 	return Diagnosis{OutputSlow, s.ID, evidence + " " + x.upstream(), advice}
 }
 
+func (x examination) sendersSlow(s *monitor.Stage) Diagnosis {
+	senders := s.Buffer.Senders
+	evidence := fmt.Sprintf("The %s of %s are %s busy, at %s, and its buffer is %s full.", count(int64(senders), "sender", "senders"), title(s),
+		percent(x.Concurrency(s.Busy)/float64(senders)), x.pace(s.Out), percent(s.BufferFill()))
+	var advice string
+	switch {
+	case s.Name == "pipeline":
+		advice = downstreamAdvice
+	case s.BackingOff > s.Busy/4:
+		advice = "The destination fails some requests, so more senders may make it worse. The log has its answers."
+	case s.Waiting <= s.Busy/2:
+		evidence += " Most of that is encoding. " + x.cpuUse()
+		advice = "Add CPUs, or remove fields that nobody reads."
+	case !s.Threadsafe || x.PromisesOrder:
+		advice = "It has one sender, to keep order. Raise the buffer's batch_events and batch_bytes. If that does not help, the destination is at its limit."
+	default:
+		advice = fmt.Sprintf("Raise the buffer's senders from %d, or its batch_events and batch_bytes. If neither helps, the destination is at its limit.", senders)
+	}
+	return Diagnosis{OutputSlow, s.ID, evidence + " " + x.upstream(), advice}
+}
+
 func (x examination) cost(s *monitor.Stage) string {
-	text := fmt.Sprintf("Workers spend %s of their time in %s", x.share(s.Busy), title(s))
+	text := fmt.Sprintf("Workers spend %s of their time in %s", x.share(s.WorkerTime()), title(s))
 	if s.In == 0 {
 		return text + ", which finished no batch in " + x.length() + "."
 	}
-	return fmt.Sprintf("%s, %s an event, at %s.", text, rounded(s.Busy/time.Duration(s.In)), x.pace(s.In))
+	return fmt.Sprintf("%s, %s an event, at %s.", text, rounded(s.WorkerTime()/time.Duration(s.In)), x.pace(s.In))
 }
 
 func (x examination) upstream() string {

@@ -40,6 +40,7 @@ func (s *Stage) subtract(old *Stage) {
 	s.Failed, s.DeadLettered, s.Retries = s.Failed-old.Failed, s.DeadLettered-old.DeadLettered, s.Retries-old.Retries
 	s.Faults, s.Timeouts, s.DeadLetterWait = s.Faults-old.Faults, s.Timeouts-old.Timeouts, s.DeadLetterWait-old.DeadLetterWait
 	s.Busy, s.Waiting, s.BackingOff, s.Queueing = s.Busy-old.Busy, s.Waiting-old.Waiting, s.BackingOff-old.BackingOff, s.Queueing-old.Queueing
+	s.Buffering -= old.Buffering
 }
 
 // Rate returns a count for each second.

@@ -22,8 +22,8 @@ type Snapshot struct {
 	Workers, BatchSize int
 	BatchDelay         time.Duration
 	// IsHeldToOne says that a plugin which is not threadsafe, and no setting, made Workers 1.
-	IsHeldToOne, MustKeepOrder bool
-	IsFinished                 bool
+	IsHeldToOne, MustKeepOrder, PromisesOrder bool
+	IsFinished                                bool
 
 	In, Filtered, Out, DeadLettered, Mismatches int64
 	Busy, Pushing, WorkerTime                   time.Duration
@@ -51,6 +51,9 @@ type Stage struct {
 	In, Out, Emitted, Dropped, Failed, DeadLettered          int64
 	Retries, Faults, Timeouts, StateLosses, LostHeld, Memory int64
 	Busy, Waiting, BackingOff, Queueing, DeadLetterWait      time.Duration
+	// Buffer is nil unless the stage is an output that has one. Busy is then its senders' time, and Buffering the workers'.
+	Buffer    *pipeline.BufferStats
+	Buffering time.Duration
 	// Live has what is too bulky to keep a history of.
 	Live *plugin.Stats
 }
@@ -60,13 +63,15 @@ func Take(p *pipeline.Pipeline) *Snapshot {
 	d, plan := p.Definition(), p.WorkerPlan()
 	s := &Snapshot{
 		Name: d.Name, CPU: CPUTime(), Workers: plan.Workers, BatchSize: d.BatchSize, BatchDelay: d.BatchDelay,
-		IsHeldToOne: d.Workers == 0 && len(plan.Unsafe) > 0, MustKeepOrder: d.MustKeepOrder, IsFinished: p.IsFinished(),
+		IsHeldToOne: d.Workers == 0 && len(plan.Unsafe) > 0, MustKeepOrder: d.MustKeepOrder, PromisesOrder: d.PromisesOrder, IsFinished: p.IsFinished(),
 		Letters: p.DeadLetters().Stats(), Queue: p.QueueStats(), At: time.Now(),
 		Out: p.Stats.Out.Load(), Filtered: p.Stats.Filtered.Load(), DeadLettered: p.Stats.DeadLettered.Load(), Mismatches: p.Stats.Mismatches.Load(),
 		Busy: p.Stats.Busy.Total(), WorkerTime: p.WorkerTime(),
 	}
 	for _, stage := range slices.Backward(d.Stages()) {
-		s.Stages = append(s.Stages, takeStage(stage, !slices.Contains(plan.Unsafe, stage.ID)))
+		taken := takeStage(stage, !slices.Contains(plan.Unsafe, stage.ID))
+		taken.Buffer = p.BufferStats(stage)
+		s.Stages = append(s.Stages, taken)
 	}
 	slices.Reverse(s.Stages)
 	for _, in := range d.Inputs {
@@ -83,12 +88,25 @@ func takeStage(stage *pipeline.Stage, threadsafe bool) Stage {
 		Out: c.Out.Load(), Dropped: c.Dropped.Load(), DeadLettered: c.DeadLettered.Load(), Failed: c.Failed.Load(), Emitted: c.Emitted.Load(), In: c.In.Load(),
 		Retries: c.Retries.Load(), Faults: c.Faults.Load(), Timeouts: c.Timeouts.Load(), StateLosses: c.StateLosses.Load(), LostHeld: c.LostHeld.Load(),
 		Memory: c.GuestMemory.Load(), Waiting: c.Waiting.Total(), BackingOff: c.BackingOff.Total(), Queueing: c.Queueing.Total(), Busy: c.Busy.Total(),
-		DeadLetterWait: c.DeadLetterWait.Total(), Rejections: c.Rejections.Load(),
+		DeadLetterWait: c.DeadLetterWait.Total(), Rejections: c.Rejections.Load(), Buffering: c.Buffering.Total(),
 	}
 	if failure := c.LastFailure.Load(); failure != nil {
 		s.LastFailure = *failure
 	}
 	return s
+}
+
+// WorkerTime returns the time that workers spent in the stage.
+func (s *Stage) WorkerTime() time.Duration {
+	if s.Buffer != nil {
+		return s.Buffering
+	}
+	return s.Busy
+}
+
+// BufferFill returns the share of the buffer's limit that is used. The stage must have a buffer.
+func (s *Stage) BufferFill() float64 {
+	return min(float64(s.Buffer.Bytes)/float64(max(s.Buffer.MaxBytes, 1)), 1)
 }
 
 // QueueFill returns the share of the nearer of the queue's limits that is used.

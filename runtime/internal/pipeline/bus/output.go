@@ -38,9 +38,7 @@ func (*sender) Close() {}
 func (s *sender) Call(ctx context.Context, c *plugin.Call) error {
 	s.chunk.Reset()
 	for _, e := range c.Events {
-		start := len(s.chunk.Data)
-		s.chunk.Data = e.AppendStored(s.chunk.Data)
-		s.chunk.Records = append(s.chunk.Records, record.Record{Start: uint32(start), End: uint32(len(s.chunk.Data)), Format: record.Stored})
+		s.chunk.AppendStored(e)
 	}
 	results := make(chan error, len(s.Addresses))
 	for _, address := range s.Addresses {

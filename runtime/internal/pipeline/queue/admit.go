@@ -39,11 +39,11 @@ func (q *Persisted) Push(c *record.Chunk, admitted *atomic.Int64) error {
 	maxWait := c.MaxWait
 	for rest := c.Records; len(rest) > 0; {
 		n := q.entryLength(rest)
-		e := entry{data: q.buffers.Get().(*[]byte), events: n, ack: ack, replayable: c.Source.Replayable}
-		*e.data = appendEntry((*e.data)[:0], source, received, c.Data, rest[:n])
-		if err := q.admit(e, c.Urgent, maxWait); errors.Is(err, record.ErrAbandoned) {
+		err := q.admit(q.newEntry(source, received, c, rest[:n], ack), c.Urgent, maxWait)
+		if errors.Is(err, record.ErrAbandoned) {
 			return &RefusedError{Admitted: len(c.Records) - len(rest)}
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		admitted.Add(int64(n))
@@ -52,6 +52,12 @@ func (q *Persisted) Push(c *record.Chunk, admitted *atomic.Int64) error {
 	}
 	ack.finishPiece(nil)
 	return nil
+}
+
+func (q *Persisted) newEntry(source []byte, received time.Time, c *record.Chunk, records []record.Record, ack *chunkAck) entry {
+	e := entry{data: q.buffers.Get().(*[]byte), events: len(records), ack: ack, replayable: c.Source.Replayable}
+	*e.data = appendEntry((*e.data)[:0], source, received, c.Data, records)
+	return e
 }
 
 // entryLength returns how many of the records go in the next entry. An entry is
@@ -85,6 +91,12 @@ func (q *Persisted) admit(e entry, urgent bool, maxWait time.Duration) error {
 	if q.isAbandoned() {
 		return record.ErrAbandoned
 	}
+	q.addToGroup(e, urgent)
+	return nil
+}
+
+// addToGroup adds an entry to the next commit. The caller holds mu.
+func (q *Persisted) addToGroup(e entry, urgent bool) {
 	e.ack.addPiece()
 	q.nextGroup = append(q.nextGroup, e)
 	q.unsyncedBytes += len(*e.data)
@@ -96,7 +108,6 @@ func (q *Persisted) admit(e entry, urgent bool, maxWait time.Duration) error {
 	if q.commitNow || len(q.nextGroup) == 1 {
 		q.changed.Broadcast()
 	}
-	return nil
 }
 
 // awaitRoom cuts short the delays that keep room from coming free, and waits for a change.

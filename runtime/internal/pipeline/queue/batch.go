@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"slices"
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
@@ -14,6 +15,8 @@ type Batch struct {
 	Parts []Part
 
 	due time.Time // when the batch may be taken even if it is not full
+	// isClosed says that the batch takes no more records, and isIncomplete that it may not leave until it is closed.
+	isClosed, isIncomplete bool
 }
 
 // Part is a run of a batch's records.
@@ -22,6 +25,8 @@ type Part struct {
 	Received time.Time
 	// End is the index in Records after the part's last.
 	End int
+	// Urgent says that a sender is waiting for the part.
+	Urgent bool
 	// Err, if the worker sets it, says that the part's events are not safe.
 	Err error
 
@@ -49,4 +54,18 @@ func (b *Batch) reset() {
 	b.Data = b.Data[:0]
 	b.Records = b.Records[:0]
 	b.Parts = b.Parts[:0]
+	b.isClosed = false
+	b.isIncomplete = false
+}
+
+// IsUrgent reports whether a sender is waiting for any of the batch.
+func (b *Batch) IsUrgent() bool {
+	return slices.ContainsFunc(b.Parts, func(p Part) bool { return p.Urgent })
+}
+
+// MarkUnsafe has err, in place of an acknowledgement, go to every input of the batch.
+func (b *Batch) MarkUnsafe(err error) {
+	for i := range b.Parts {
+		b.Parts[i].Err = err
+	}
 }

@@ -105,6 +105,7 @@ func (q *Persisted) countUnwritten(entries []entry, sign int64) {
 func (q *Persisted) acknowledge(entries []entry, err error) {
 	q.update(func() {
 		q.commits++
+		q.hasReadAll = false
 		for _, e := range entries {
 			q.unsyncedBytes -= len(*e.data)
 			if err != nil && !e.replayable {

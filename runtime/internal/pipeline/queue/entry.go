@@ -25,10 +25,11 @@ var (
 type storedSource struct {
 	Origin      event.Origin  `json:"origin"`
 	Decorations decorate.Spec `json:"decorations,omitzero"`
+	Conditions  string        `json:"conditions,omitempty"`
 }
 
 func encodeSource(source *record.Source) []byte {
-	stored := storedSource{Origin: source.Origin}
+	stored := storedSource{Origin: source.Origin, Conditions: source.Conditions}
 	if source.Decorations != nil {
 		stored.Decorations = source.Decorations.Spec
 	}
@@ -164,6 +165,6 @@ func (r *entryReader) readSource() error {
 		return err
 	}
 	r.sourceText = string(text)
-	r.source = &record.Source{Origin: stored.Origin, Decorations: decorations, Replayable: true}
+	r.source = &record.Source{Origin: stored.Origin, Decorations: decorations, Conditions: stored.Conditions, Replayable: true}
 	return nil
 }

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"sync"
@@ -11,23 +12,27 @@ import (
 )
 
 const (
-	// maxBatchBytes keeps a batch of large events well within a guest's default memory.
-	maxBatchBytes = 16 << 20
-	// keptBatchBytes is the largest buffer that is reused.
-	keptBatchBytes = 4 << 20
+	// defaultBatchBytes keeps a batch of large events well within a guest's default memory.
+	defaultBatchBytes = 16 << 20
+	// keptBatchBytes is the largest buffer that is reused. It leaves room for how a buffer of 4 MiB has grown.
+	keptBatchBytes = 6 << 20
 )
 
-// Limits shape a memory queue. All but BatchDelay must be above zero.
+// Limits shape a memory queue. All but BatchBytes and BatchDelay must be above zero.
 type Limits struct {
 	BatchSize  int
+	BatchBytes int64
 	BatchDelay time.Duration
 	MaxEvents  int
 	MaxBytes   int64
 }
 
+func (l *Limits) batchBytes() int64 { return cmp.Or(l.BatchBytes, defaultBatchBytes) }
+
 // Memory is a bounded queue of batches. It is safe for concurrent use.
 type Memory struct {
-	now func() time.Time // gives events their time of arrival; delays use package time
+	now     func() time.Time // gives events their time of arrival; delays use package time
+	urgency *Urgency
 
 	mu       sync.Mutex
 	limits   Limits
@@ -47,7 +52,12 @@ type Memory struct {
 
 // NewMemory returns an empty queue that stamps records with now.
 func NewMemory(limits Limits, now func() time.Time) *Memory {
-	q := &Memory{limits: limits, now: now}
+	return newMemory(limits, now, new(Urgency))
+}
+
+func newMemory(limits Limits, now func() time.Time, urgency *Urgency) *Memory {
+	q := &Memory{limits: limits, now: now, urgency: urgency}
+	urgency.add(q)
 	q.hasRoom.L = &q.mu
 	q.hasWork.L = &q.mu
 	q.dueTimer = time.AfterFunc(time.Hour, q.Wake)
@@ -55,18 +65,26 @@ func NewMemory(limits Limits, now func() time.Time) *Memory {
 	return q
 }
 
+// Urgency returns what hurries the queue, and the memory buffers behind it.
+func (q *Memory) Urgency() *Urgency { return q.urgency }
+
 // Push admits a chunk, piece by piece as there is room, and adds each piece's events
 // to admitted. Its error is record.ErrFull after the chunk's MaxWait, or a *RefusedError.
 func (q *Memory) Push(c *record.Chunk, admitted *atomic.Int64) error {
-	part := Part{Source: c.Source, Received: c.Received, ack: newChunkAck(c.Done)}
-	if part.Received.IsZero() {
-		part.Received = q.now()
-	}
+	part := q.newPart(c)
 	if err := q.admitAll(c, part, admitted); err != nil {
 		return err
 	}
 	part.ack.finishPiece(nil)
 	return nil
+}
+
+func (q *Memory) newPart(c *record.Chunk) Part {
+	part := Part{Source: c.Source, Received: c.Received, Urgent: c.Urgent, ack: newChunkAck(c.Done)}
+	if part.Received.IsZero() {
+		part.Received = q.now()
+	}
+	return part
 }
 
 func (q *Memory) admitAll(c *record.Chunk, part Part, admitted *atomic.Int64) error {
@@ -127,7 +145,7 @@ func (q *Memory) awaitRoomFor(maxWait time.Duration) {
 func (q *Memory) admit(c *record.Chunk, records []record.Record, part Part) int {
 	b := q.fillingBatch()
 	n := min(len(records), q.limits.BatchSize-len(b.Records), q.limits.MaxEvents-q.events)
-	n = countWithin(records[:n], min(q.limits.MaxBytes-q.bytes, int64(maxBatchBytes-len(b.Data))))
+	n = countWithin(records[:n], min(q.limits.MaxBytes-q.bytes, q.limits.batchBytes()-int64(len(b.Data))))
 	isNew := len(b.Records) == 0
 	q.bytes += int64(b.add(c.Data, records[:n], part))
 	q.events += n
@@ -150,13 +168,17 @@ func countWithin(records []record.Record, room int64) int {
 }
 
 func (q *Memory) isComplete(b *Batch) bool {
-	return len(b.Records) >= q.limits.BatchSize || len(b.Data) >= maxBatchBytes
+	return b.isClosed || len(b.Records) >= q.limits.BatchSize || int64(len(b.Data)) >= q.limits.batchBytes()
 }
 
 func (q *Memory) fillingBatch() *Batch {
 	if last := len(q.batches) - 1; last >= 0 && !q.isComplete(q.batches[last]) {
 		return q.batches[last]
 	}
+	return q.newBatch()
+}
+
+func (q *Memory) newBatch() *Batch {
 	var b *Batch
 	if last := len(q.free) - 1; last >= 0 {
 		b = q.free[last]
@@ -195,18 +217,23 @@ func (q *Memory) Take(interrupted func() bool) (b *Batch, ticket uint64, open bo
 }
 
 func (q *Memory) takeReady() *Batch {
-	if len(q.batches) == 0 {
+	if len(q.batches) == 0 || q.batches[0].isIncomplete {
 		return nil
 	}
 	b := q.batches[0]
 	holdsUpPush := q.blockedPushes > 0 && q.isFull()
-	mayGrow := len(q.batches) == 1 && !q.isComplete(b) && !q.inputEnded && !q.abandoned && !holdsUpPush
+	mayGrow := len(q.batches) == 1 && !q.isComplete(b) && !q.inputEnded && !q.abandoned && !holdsUpPush && !q.urgency.isSet()
 	if mayGrow {
 		if wait := time.Until(b.due); wait > 0 {
 			q.dueTimer.Reset(wait)
 			return nil
 		}
 	}
+	return q.takeOldest()
+}
+
+func (q *Memory) takeOldest() *Batch {
+	b := q.batches[0]
 	q.batches = slices.Delete(q.batches, 0, 1)
 	q.events -= len(b.Records)
 	q.bytes -= int64(len(b.Data))
@@ -219,6 +246,22 @@ func (q *Memory) Release(b *Batch) {
 	for i := range b.Parts {
 		b.Parts[i].ack.finishPiece(b.Parts[i].Err)
 	}
+	q.recycle(b)
+}
+
+// Shrink recycles a batch whose records are no longer needed. It returns one without records, to be released in its place.
+func (q *Memory) Shrink(b *Batch) *Batch {
+	rest := new(Batch)
+	for _, part := range b.Parts {
+		if part.ack != nil {
+			rest.Parts = append(rest.Parts, part)
+		}
+	}
+	q.recycle(b)
+	return rest
+}
+
+func (q *Memory) recycle(b *Batch) {
 	if cap(b.Data) == 0 || cap(b.Data) > keptBatchBytes {
 		return
 	}
@@ -235,12 +278,10 @@ func (q *Memory) Wake() {
 	q.hasWork.Broadcast()
 }
 
-// Hurry lets the batch that is filling leave without its delay.
-func (q *Memory) Hurry() {
+func (q *Memory) wakeOne() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if last := len(q.batches) - 1; last >= 0 {
-		q.batches[last].due = time.Time{}
+	if len(q.batches) > 0 {
 		q.hasWork.Signal()
 	}
 }
@@ -252,6 +293,12 @@ func (q *Memory) SetLimits(limits Limits) {
 	q.limits = limits
 	q.hasRoom.Broadcast()
 	q.hasWork.Broadcast()
+}
+
+func (q *Memory) currentLimits() Limits {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.limits
 }
 
 // Abandon makes every blocked or later Push return a *RefusedError. What has

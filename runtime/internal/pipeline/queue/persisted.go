@@ -37,7 +37,7 @@ type PersistedSettings struct {
 //
 //  1. A chunk's Done gets nil only after all its entries have been synced.
 //  2. An entry is released only after its events are safe and the outputs have been synced.
-//  3. The entries that have been read and not durably released hold at most replayWindow events, and one entry more.
+//  3. The entries that have been read and not durably released hold at most window events, and one entry more.
 //  4. The queue holds no more than its limits allow, except that an empty queue admits any one entry.
 //
 // It is safe for concurrent use.
@@ -47,12 +47,15 @@ type Persisted struct {
 	memory   *Memory
 	sources  sourceCache
 	buffers  sync.Pool // of *[]byte, for entries
+	// bounds is nil unless the queue is an output's buffer.
+	bounds *boundsTable
 
 	checkpointDue chan struct{}
 	abandoned     chan struct{} // closed by Abandon, under mu
 
 	mu      sync.Mutex
 	changed sync.Cond // broadcast when anything below changes that someone may wait for
+	changes int       // counts the calls of update
 
 	nextGroup     []entry // admitted, and waiting for the next commit
 	commitNow     bool    // a sender or a blocked Push is waiting for that commit
@@ -62,8 +65,10 @@ type Persisted struct {
 	commits                         int
 	lostEvents                      int64 // admitted, never stored, and not to be had again
 
-	unreleasedEvents int          // read from the log and not durably released
-	delivered        []seglog.Ref // entries that the next checkpoint releases
+	window           int
+	hasReadAll       bool             // the feeder waits for the next commit
+	unreleasedEvents int              // read from the log and not durably released
+	delivered        []deliveredEntry // entries that the next checkpoint releases
 	deliveredEvents  int
 	releaseWaiters   int   // goroutines that cannot go on until a checkpoint
 	outputLost       error // from SyncOutputs
@@ -74,7 +79,7 @@ type Persisted struct {
 
 // OpenPersisted opens or creates a queue, and repairs it. Run and Close must follow.
 func OpenPersisted(s PersistedSettings, memory *Memory) (*Persisted, error) {
-	q := &Persisted{settings: s, memory: memory, checkpointDue: make(chan struct{}, 1), abandoned: make(chan struct{})}
+	q := &Persisted{settings: s, memory: memory, window: replayWindow, checkpointDue: make(chan struct{}, 1), abandoned: make(chan struct{})}
 	q.changed.L = &q.mu
 	q.buffers.New = func() any { return new([]byte) }
 	segmentBytes := min(max(s.MaxBytes/8, 64<<10), 32<<20)
@@ -84,7 +89,7 @@ func OpenPersisted(s PersistedSettings, memory *Memory) (*Persisted, error) {
 	}
 	q.log = log
 	if backlog := log.Outstanding(); backlog.Weight > 0 {
-		s.Log.Info().Int64("events", backlog.Weight).Int64("bytes", backlog.Bytes).Msg("Replaying the persisted queue")
+		s.Log.Info().Int64("events", backlog.Weight).Int64("bytes", backlog.Bytes).Str("path", s.Dir).Msg("Replaying the persisted queue")
 	}
 	return q, nil
 }
@@ -94,6 +99,7 @@ func (q *Persisted) update(change func()) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	change()
+	q.changes++
 	q.changed.Broadcast()
 }
 

@@ -5,6 +5,8 @@
 // Persisted queue, which stores their records and then pushes them on to it.
 // Both kinds stop in the same two ways: EndInput lets the queue drain, and
 // Abandon turns away the inputs that are still pushing when time has run out.
+//
+// A Buffer is the same pair between the workers and the senders of one output.
 package queue
 
 import (

@@ -13,13 +13,19 @@ import (
 // checkpointDelay is how long delivered events gather for one checkpoint.
 const checkpointDelay = 250 * time.Millisecond
 
+// deliveredEntry is an entry's place in the log, and its time in nanoseconds.
+type deliveredEntry struct {
+	ref      seglog.Ref
+	received int64
+}
+
 // markDelivered leaves an entry for the next checkpoint to release.
-func (q *Persisted) markDelivered(ref seglog.Ref) {
+func (q *Persisted) markDelivered(e deliveredEntry) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.delivered = append(q.delivered, ref)
-	q.deliveredEvents += int(ref.Weight())
-	if q.releaseWaiters > 0 || q.deliveredEvents >= replayWindow/2 {
+	q.delivered = append(q.delivered, e)
+	q.deliveredEvents += int(e.ref.Weight())
+	if q.releaseWaiters > 0 || q.deliveredEvents >= q.window/2 {
 		q.requestCheckpoint()
 	} else if len(q.delivered) == 1 {
 		time.AfterFunc(checkpointDelay, q.requestCheckpoint)
@@ -30,18 +36,13 @@ func (q *Persisted) markDelivered(ref seglog.Ref) {
 // released without their usual delays. The caller holds mu.
 func (q *Persisted) awaitRelease() {
 	q.releaseWaiters++
-	q.memory.Hurry()
+	defer q.memory.urgency.Begin()()
 	q.requestCheckpoint()
 	q.changed.Wait()
 	q.releaseWaiters--
 }
 
-func (q *Persisted) requestCheckpoint() {
-	select {
-	case q.checkpointDue <- struct{}{}:
-	default:
-	}
-}
+func (q *Persisted) requestCheckpoint() { signal(q.checkpointDue) }
 
 // KeepReleasing removes delivered events from the disk, until ctx ends. It runs beside Run, and for as long as workers do.
 func (q *Persisted) KeepReleasing(ctx context.Context) {
@@ -71,23 +72,24 @@ func (q *Persisted) KeepReleasing(ctx context.Context) {
 // checkpoint syncs the outputs and then durably releases the delivered entries. Only one may run at a time.
 func (q *Persisted) checkpoint() error {
 	q.mu.Lock()
-	refs := q.delivered
+	entries := q.delivered
 	events := q.deliveredEvents
 	q.mu.Unlock()
-	if len(refs) == 0 {
+	if len(entries) == 0 {
 		return nil
 	}
 	if err := q.settings.SyncOutputs(); err != nil {
 		return err
 	}
-	for _, ref := range refs {
-		q.log.Release(ref)
+	for _, e := range entries {
+		q.log.Release(e.ref)
 	}
 	if err := q.log.Checkpoint(); err != nil {
 		return err
 	}
+	q.bounds.forgetReleased(entries)
 	q.update(func() {
-		q.delivered = slices.Clone(q.delivered[len(refs):])
+		q.delivered = slices.Clone(q.delivered[len(entries):])
 		q.deliveredEvents -= events
 		q.unreleasedEvents -= events
 		if len(q.delivered) > 0 {

@@ -40,6 +40,8 @@ type Source struct {
 	// Replayable says that events which are never acknowledged can be had again,
 	// so that a shutdown need not dead-letter them.
 	Replayable bool
+	// Conditions, for the events in an output's buffer, stands for the conditions that they met on their way there.
+	Conditions string
 }
 
 // Chunk is a run of events from one source. Records are in the order of their
@@ -74,6 +76,13 @@ func (c *Chunk) AppendBuilt(offset int64, build func(data []byte) []byte) {
 	c.Records = append(c.Records, Record{Start: uint32(start), End: uint32(len(c.Data)), Offset: offset, Format: JSON})
 }
 
+// AppendStored copies an event, with its metadata, into the chunk.
+func (c *Chunk) AppendStored(e *event.Event) {
+	start := len(c.Data)
+	c.Data = e.AppendStored(c.Data)
+	c.Records = append(c.Records, Record{Start: uint32(start), End: uint32(len(c.Data)), Format: Stored})
+}
+
 // Reset empties the chunk and keeps its buffers and settings.
 func (c *Chunk) Reset() { c.Data, c.Records = c.Data[:0], c.Records[:0] }
 
@@ -99,6 +108,8 @@ type Sink interface {
 	// an error it may try again. An error that wraps ErrOutputLost lasts: the input
 	// must fail, so that the next start resumes from the position that was saved.
 	SyncOutputs() error
+	// Hurry says that the input can go no further until its events are safe. Until end is called, no batch waits to fill.
+	Hurry() (end func())
 	// Abandoned is closed when a stop gives up. From then on Push returns ErrAbandoned,
 	// and an input reads nothing more, reports what it leaves unread, and returns.
 	Abandoned() <-chan struct{}
