@@ -12,6 +12,9 @@ type Manifest struct {
 // FeatureFilterRetry is the feature that a filter needs to answer OpRetryable, or to use the retry services.
 const FeatureFilterRetry = "filter.retry"
 
+// FeatureS3 is the feature that a plugin needs to have an option with GrantS3Bucket.
+const FeatureS3 = "grant.s3"
+
 // PluginKind says where in a pipeline a plugin runs.
 type PluginKind string
 
@@ -96,6 +99,10 @@ const (
 	GrantKafka     Grant = "kafka"
 	GrantFileRead  Grant = "file_read"
 	GrantFileWrite Grant = "file_write"
+	// These three together grant storing objects in one bucket, at URLs that start with s3://BUCKET/.
+	GrantS3Bucket   Grant = "s3_bucket"
+	GrantS3Region   Grant = "s3_region"
+	GrantS3Endpoint Grant = "s3_endpoint"
 )
 
 // IsReserved reports whether the host owns an option name, so that no manifest may use it.

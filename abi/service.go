@@ -32,6 +32,7 @@ const (
 	ServiceBatchID         = "batch.id"
 	ServiceRetryDelay      = "retry.delay"
 	ServiceRetryRetryable  = "retry.retryable"
+	ServiceLossReport      = "loss.report"
 	ServiceRetryWait       = "retry.wait"
 )
 

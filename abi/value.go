@@ -45,9 +45,11 @@ const (
 	FormUnclosed
 	// FormQuoted writes each event's text, less its newline, as a JSON string. It does not go with FormUnclosed.
 	FormQuoted
+	// FormUnlessJSON, with FormQuoted, leaves an event that is written as JSON unquoted.
+	FormUnlessJSON
 )
 
-// FeatureQuoted is what a module that uses FormQuoted lists in its manifest's features.
+// FeatureQuoted is what a module that uses FormQuoted or FormUnlessJSON lists in its manifest's features.
 const FeatureQuoted = "form.quoted"
 
 const (

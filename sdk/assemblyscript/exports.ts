@@ -14,7 +14,11 @@ class Configured {
 const byHandle: Array<Configured | null> = [];
 
 function describe(info: Info): Value {
-  return new Writer()
+  const plugin = new Writer();
+  const buffer = new Writer();
+  for (let i = 0; i < info.buffer.length; i += 2) buffer.member(info.buffer[i], info.buffer[i + 1]);
+  if (info.buffer.length > 0) plugin.member("buffer", buffer.finish(Kind.Object));
+  return plugin
     .member("name", info.name)
     .member("kind", info.kind)
     .member("version", info.version)

@@ -21,6 +21,8 @@ export enum Verdict {
 /** The host adds what the plugin's auth and tls blocks say. */
 export class Request {
   gzip: bool = false;
+  /** If set, it takes the place of gzip: "none", "gzip", "zstd" or "snappy". List the feature "http.compression". */
+  compression: string = "";
   private readonly headers: Writer = new Writer();
 
   constructor(
@@ -38,7 +40,9 @@ export class Request {
 
   send(body: Body = new Body()): Response {
     const headers = this.headers.finish(Kind.Array);
-    return new Response(call("http.request", [Value.of(this.method), Value.of(this.url), headers, body.toValue(), Value.of(this.gzip)]));
+    const request = [Value.of(this.method), Value.of(this.url), headers, body.toValue(), Value.of(this.gzip)];
+    if (this.compression != "") request.push(Value.of(this.compression));
+    return new Response(call("http.request", request));
   }
 }
 

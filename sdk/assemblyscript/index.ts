@@ -6,7 +6,7 @@ export { Field, Template } from "./field";
 export { call, count, digest, Failure, Level, log, now, readFile, Result, sleep } from "./host";
 export { Request, Response, Verdict } from "./http";
 export { Option, Options } from "./options";
-export { Body, Events, Form, Outgoing, Output, Retry } from "./output";
+export { Body, Events, Form, Outgoing, Output, reportLoss, Retry } from "./output";
 export { Grok, parseJson, Regex, Status, TimeParser } from "./parse";
 export { Column, Filter, Info, Plugin, register, Setup } from "./plugin";
 export { Sender } from "./sender";

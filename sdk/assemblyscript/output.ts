@@ -62,6 +62,16 @@ export class Events {
     this.judge(Op.Parked, reason);
   }
 
+  /**
+   * Its value is 32 hexadecimal digits that name these events of this batch, at each retry and, with a persisted buffer,
+   * after a restart. List the feature "batch.id".
+   */
+  id(): Result {
+    const indexes = new Writer();
+    for (let i = 0; i < this.length; i++) indexes.word(this.list[i].index);
+    return call("batch.id", [indexes.finish(Kind.Bytes)]);
+  }
+
   /** Says what a service's result means. */
   report(result: Result): void {
     this.judge(result.ok ? Op.Delivered : result.failedWith(Failure.Refused) ? Op.Rejected : Op.Retryable, result.error);
@@ -75,6 +85,11 @@ export class Events {
       if (op != Op.Delivered) operands.put(encoded);
     }
   }
+}
+
+/** The destination took a request, but dropped so many of its events without saying which. List the feature "loss.report". */
+export function reportLoss(events: i32, reason: string): void {
+  call("loss.report", [Value.of(events), Value.of(reason)]).orThrow();
 }
 
 /** The retry block of an output or a filter. The host does the sleeping and counts the attempts. */
@@ -121,6 +136,10 @@ export enum Form {
   BareJson = 3,
   /** JSON without its closing brace, so that members can follow. */
   UnclosedJson = 9,
+  /** The codec's text as a JSON string. List the feature "form.quoted". */
+  Quoted = 18,
+  /** The event itself if the codec writes JSON, and otherwise Quoted. */
+  AsValue = 50,
 }
 
 /** Bytes to send: text, and events that the host writes out, so that they never pass through the guest. */

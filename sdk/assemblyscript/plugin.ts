@@ -42,6 +42,8 @@ export class Info {
   options: Declaration[] = [];
   /** The services that it cannot work without, and "filter.retry" for a filter that retries. */
   features: string[] = [];
+  /** For an output that is to have a buffer by default: the names of a buffer block's settings, each followed by its value. */
+  buffer: string[] = [];
 }
 
 /** Gives a plugin its options, and collects what it tells the host. */

@@ -83,7 +83,7 @@ typedef struct {
   size_t offset;
   bool required;
   const char *default_json, *choices_json;
-  // "http", "tcp", "kafka", "file_read" or "file_write": the option's value gives the plugin that access.
+  // Such as "http", "tcp" or "file_read": the option's value gives the plugin that access.
   const char *grant;
   const char *help;
 } wp_option;
@@ -107,6 +107,8 @@ typedef struct {
   void (*close)(void *state);
   // The services that it cannot work without, and "filter.retry" for a filter that retries. Ends with NULL.
   const char *const *features;
+  // For an output that is to have a buffer by default: a JSON object of the settings of a buffer block.
+  const char *buffer_json;
 } wp_plugin;
 
 extern const wp_plugin *const wp_plugins[];
@@ -189,8 +191,13 @@ typedef struct {
   char *data;
   uint32_t size, capacity;
 } wp_body;
-// Unclosed JSON lacks its closing brace, so that members can follow.
-typedef enum { WP_BY_CODEC = 0, WP_JSON_LINES = 1, WP_BARE_JSON = 3, WP_UNCLOSED_JSON = 9 } wp_form;
+typedef enum {
+  WP_BY_CODEC = 0, WP_JSON_LINES = 1, WP_BARE_JSON = 3,
+  // JSON without its closing brace, so that members can follow.
+  WP_UNCLOSED_JSON = 9,
+  // The codec's text as a JSON string. As a value, it is the event itself if the codec writes JSON. List the feature "form.quoted".
+  WP_QUOTED = 18, WP_AS_VALUE = 50
+} wp_form;
 
 void wp_body_text(wp_body *body, wp_value text);
 void wp_body_events(wp_body *body, wp_events events, wp_form form);
@@ -206,6 +213,11 @@ void wp_reject(wp_events events, wp_value reason);
 void wp_stall(wp_events events, wp_value reason);
 // The destination may take them later, so they become dead letters that the sweeper offers again, whatever on_exhausted says.
 void wp_park(wp_events events, wp_value reason);
+// The destination took a request, but dropped so many of its events without saying which. List the feature "loss.report".
+void wp_report_loss(uint32_t events, wp_value reason);
+// Returns 32 hexadecimal digits that name these events of this batch, at each retry and, with a persisted buffer, after a
+// restart. It is missing after a failure. List the feature "batch.id".
+wp_value wp_batch_id(wp_events events);
 // Says what the last service's result means.
 void wp_report(wp_events events, bool succeeded);
 
@@ -229,6 +241,8 @@ typedef struct {
   size_t header_count;
   const wp_body *body;
   bool gzip;
+  // If set, it takes the place of gzip: "none", "gzip", "zstd" or "snappy". List the feature "http.compression".
+  const char *compression;
 } wp_request;
 
 // The status is 0 if there was no answer. The headers are an object, by lower-case name.
@@ -773,6 +787,16 @@ int64_t wp_retry_delay(uint32_t n) {
   return wp_to_int(wp__must(reply));
 }
 
+void wp_report_loss(uint32_t events, wp_value reason) {
+  WP__CALL("loss.report", wp_int(events), reason);
+  wp__must(reply);
+}
+
+wp_value wp_batch_id(wp_events events) {
+  WP__CALL("batch.id", wp__value(WP_BYTES, (const char *)events.at, events.count * sizeof *events.at));
+  return wp__at(reply, 0);
+}
+
 bool wp_retryable(int status) {
   WP__CALL("retry.retryable", wp_int(status));
   return wp__must(reply).kind == WP_TRUE;
@@ -802,7 +826,8 @@ wp_response wp_http(const wp_request *request) {
     wp__put(&headers, wp_array(parts, header->secret.kind == WP_MISSING ? 1 : 2));
   }
   WP__CALL("http.request", wp_string(request->method), request->url, wp__finish(WP_ARRAY, &headers),
-           wp__finish(WP_ARRAY, request->body ? request->body : &nothing), wp_bool(request->gzip));
+           wp__finish(WP_ARRAY, request->body ? request->body : &nothing), wp_bool(request->gzip),
+           wp_string(request->compression ? request->compression : request->gzip ? "gzip" : "none"));
   wp_response response = {(int)wp_to_int(wp__at(reply, 0)), wp__at(reply, 1), wp__at(reply, 2)};
   wp__now.url = wp__at(reply, 4);
   return response;
@@ -1053,7 +1078,7 @@ static wp_value wp__describe(const wp_plugin *plugin) {
   wp_value members[] = {wp_string("name"), wp_string(plugin->name), wp_string("kind"), wp_string(wp__kind_of(plugin)),
                         wp_string("version"), wp_string(plugin->version), wp_string("summary"), wp_string(plugin->summary),
                         wp_string("threadsafe"), wp_bool(plugin->threadsafe), wp_string("stdout"), wp_bool(plugin->writes_stdout),
-                        wp_string("options"), wp__finish(WP_ARRAY, &options)};
+                        wp_string("options"), wp__finish(WP_ARRAY, &options), wp_string("buffer"), wp__json(plugin->buffer_json)};
   return wp_object(members, WP__COUNT(members) / 2);
 }
 

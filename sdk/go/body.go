@@ -18,6 +18,10 @@ const (
 // may be added too. A plugin that uses it lists abi.FeatureQuoted in Info.Features.
 const Quoted = abi.FormQuoted
 
+// AsValue writes each event as one JSON value with no newline: the event itself if the codec writes
+// JSON, and otherwise the codec's text as a string. A plugin that uses it lists abi.FeatureQuoted too.
+const AsValue = abi.FormQuoted | abi.FormUnlessJSON | abi.FormBare
+
 // Body is bytes to send: text, and events that the host writes out itself so
 // that they never pass through the guest. The zero Body is empty.
 type Body struct{ parts abi.Buffer }

@@ -15,11 +15,14 @@ type Outgoing struct{ index uint32 }
 // Events is a list of events to deliver. Slice it to report on a part.
 type Events []Outgoing
 
+// sizedForms are the bits of a Form whose effect on a size only the host knows.
+const sizedForms = AsJSON | Quoted | abi.FormUnlessJSON
+
 // delivery is the state of the current call to an output.
 var delivery struct {
 	events   Events
 	reported []abi.Op
-	sizes    [(AsJSON | Quoted) + 1][]uint32
+	sizes    [sizedForms + 1][]uint32
 }
 
 func beginDelivery(count uint32) Events {
@@ -33,14 +36,17 @@ func beginDelivery(count uint32) Events {
 	return d.events
 }
 
+// Index returns the event's place in the call, from 0.
+func (o Outgoing) Index() int { return int(o.index) }
+
 // Get returns a value that Setup.Read asked for.
 func (o Outgoing) Get(column Column) Value { return batch.table.Get(int(o.index), column) }
 
 // Size returns the number of bytes that the event takes in a Body.
 func (o Outgoing) Size(form Form) int {
-	sizes := &delivery.sizes[form&(AsJSON|Quoted)]
+	sizes := &delivery.sizes[form&sizedForms]
 	if *sizes == nil {
-		newRequest().Int(int64(form & (AsJSON | Quoted)))
+		newRequest().Int(int64(form & sizedForms))
 		reply := mustCall(abi.ServiceEventSizes)
 		*sizes = reinterpret[uint32](reply.next().Data)
 	}
@@ -69,6 +75,15 @@ func (events Events) ID() (string, error) {
 	newRequest().Value(Value{Kind: abi.Bytes, Data: reinterpret[byte](events)})
 	reply, err := call(abi.ServiceBatchID)
 	return reply.next().String(), err
+}
+
+// ReportLoss says that the destination took a request, but dropped so many of its events without saying which.
+// The host counts them, and shows the loss in health. List abi.ServiceLossReport in Features.
+func ReportLoss(events int, reason string) {
+	r := newRequest()
+	r.Int(int64(events))
+	r.String(reason)
+	mustCall(abi.ServiceLossReport)
 }
 
 // Delivered says that the destination has the events.

@@ -18,6 +18,8 @@ type Sender struct {
 	MaxEvents, MaxBytes int
 	// Size gives an event's part of MaxBytes. By default that is its size as JSON.
 	Size func(Outgoing) int
+	// KeepsGroupsWhole leaves out the smaller requests after a time-out, for a retry that must overwrite the first attempt.
+	KeepsGroupsWhole bool
 
 	window    int // events in a request since a time-out; 0 before any
 	successes int // of full windows, since it last changed
@@ -42,11 +44,15 @@ func (s *Sender) Report(events Events, verdict Verdict, reason string) {
 	}
 }
 
+// Resend is for Accepted, to have some of a request's events sent again at once, in two halves and without using up a retry.
+// So that this ends, give it a single event only if the request had others.
+func (s *Sender) Resend(events Events) { s.Report(events, resend, "") }
+
 // request sends the events and reports on them.
 func (s *Sender) request(events Events) (Response, error) {
 	response, err := s.Send(events)
 	if err != nil {
-		if IsTimeout(err) {
+		if IsTimeout(err) && !s.KeepsGroupsWhole {
 			s.window = max(len(events)/2, 1)
 			s.successes = 0
 		}

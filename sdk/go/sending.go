@@ -134,6 +134,10 @@ func (s *sending) applyReports(sent part) (isSearching bool) {
 		n := len(p.events)
 		isSuspect := p.verdict == Refused || p.verdict == Failed && searchesFailures
 		switch {
+		case p.verdict == resend:
+			p.events.mark(undecided)
+			halves := []part{{events: p.events[:n/2]}, {events: p.events[n/2:]}}
+			s.push(slices.DeleteFunc(halves, func(half part) bool { return len(half.events) == 0 }))
 		case isSuspect && n > 1:
 			p.events.mark(undecided)
 			s.push([]part{p.slice(0, n/2), p.slice(n/2, n)})
@@ -142,7 +146,7 @@ func (s *sending) applyReports(sent part) (isSearching bool) {
 		default:
 			p.events.judge(p.verdict, p.reason)
 		}
-		isSearching = isSearching || p.verdict == Refused || isSuspect && (n > 1 || sent.verdict != 0)
+		isSearching = isSearching || p.verdict == Refused || p.verdict == resend || isSuspect && (n > 1 || sent.verdict != 0)
 	}
 	return isSearching
 }

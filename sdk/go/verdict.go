@@ -16,6 +16,9 @@ const (
 	// Failed says that the destination broke, which an event may have caused. A Sender
 	// parks events that keep failing while others succeed, and otherwise stalls them.
 	Failed
+
+	// resend is the verdict of Sender.Resend.
+	resend Verdict = 0xFF
 )
 
 // Verdict returns Delivered for 2xx; Retryable for the policy's statuses; Refused

@@ -30,7 +30,11 @@ import (
 	"github.com/wasmpipe/wasmpipe/plugins/output/file"
 	"github.com/wasmpipe/wasmpipe/plugins/output/http"
 	"github.com/wasmpipe/wasmpipe/plugins/output/kafka"
+	"github.com/wasmpipe/wasmpipe/plugins/output/loki"
 	"github.com/wasmpipe/wasmpipe/plugins/output/null"
+	"github.com/wasmpipe/wasmpipe/plugins/output/otlp"
+	"github.com/wasmpipe/wasmpipe/plugins/output/s3"
+	splunkhec "github.com/wasmpipe/wasmpipe/plugins/output/splunk_hec"
 	"github.com/wasmpipe/wasmpipe/plugins/output/stdout"
 	"github.com/wasmpipe/wasmpipe/plugins/output/tcp"
 )
@@ -66,7 +70,11 @@ func init() {
 	file.Register()
 	http.Register()
 	kafka.Register()
+	loki.Register()
 	null.Register()
+	otlp.Register()
+	s3.Register()
+	splunkhec.Register()
 	stdout.Register()
 	tcp.Register()
 }

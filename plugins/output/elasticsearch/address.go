@@ -142,6 +142,12 @@ func newAddresser(s *sdk.Setup, o *options) (a *addresser, err error) {
 	return a, err
 }
 
+// writeTo puts a constant name in the place of index.
+func (a *addresser) writeTo(alias string) {
+	a.settings[atIndex] = setting{option: "ilm_rollover_alias", source: alias, constant: []byte(alias)}
+	a.chosenByEvent.index = false
+}
+
 func (a *addresser) action(name []byte) (action, error) {
 	action, ok := parseAction(name)
 	switch {

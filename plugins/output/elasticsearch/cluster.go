@@ -52,6 +52,7 @@ func (c *cluster) bulk(body *sdk.Body, count int) (response sdk.Response, err er
 		host := c.hosts[c.current]
 		c.request.URL = host + bulkPath
 		response, err = sdk.HTTP(c.request)
+		countAnswer(response, err)
 		if err == nil && c.understood(response, count) {
 			return response, nil
 		}
@@ -80,6 +81,21 @@ func (c *cluster) bulk(body *sdk.Body, count int) (response sdk.Response, err er
 	c.current = refuser
 	c.trustsRefusals = true
 	return refusal, nil
+}
+
+// ask makes a request other than a bulk, of the first host that answers it without a failure of its own.
+func (c *cluster) ask(method, path string, json []byte) (response sdk.Response, err error) {
+	body := new(sdk.Body)
+	body.Bytes(json)
+	headers := []sdk.Header{{Name: "Content-Type", Value: "application/json"}}
+	for range c.hosts {
+		response, err = sdk.HTTP(sdk.Request{Method: method, URL: c.hosts[c.current] + path, Headers: headers, Body: body})
+		if err == nil && response.Status < 500 {
+			break
+		}
+		c.current = (c.current + 1) % len(c.hosts)
+	}
+	return response, err
 }
 
 func isRefusal(response sdk.Response) bool {

@@ -26,6 +26,16 @@ type options struct {
 	Compression  sdk.Compression `option:"compression" choices:"none,gzip,zstd" help:"How requests are compressed; by default they are not. Every server takes gzip, and only some take zstd."`
 	Gzip         bool            `option:"http_compression" default:"false" help:"If true, the same as compression = \"gzip\"."`
 	MaxBulkBytes sdk.Size        `option:"max_bulk_bytes" default:"20MiB" help:"The most to send in one request, before compression. A larger event goes alone."`
+
+	ManageTemplate    *bool  `option:"manage_template" help:"Whether to install an index template before the first event. By default it does if template is set, or ILM is in use."`
+	Template          string `option:"template" grant:"file_read" help:"A JSON file with the template. The default one maps strings as text with a keyword field, for the indexes that index names."`
+	TemplateName      string `option:"template_name" help:"The template's name; by default logstash, or with ILM the rollover alias."`
+	TemplateOverwrite bool   `option:"template_overwrite" default:"false" help:"Whether to replace a template that has that name."`
+	TemplateAPI       string `option:"template_api" default:"auto" choices:"auto,legacy,composable" help:"Whether the template is for _template or _index_template. With auto, its own shape says."`
+	ILMEnabled        string `option:"ilm_enabled" choices:"true,false,auto" help:"Whether to write through a rollover alias, under a lifecycle policy. With auto, it does if the server has ILM, and ilm_rollover_alias is set or index is not. By default auto if another ilm option is set, and otherwise false."`
+	ILMAlias          string `option:"ilm_rollover_alias" help:"The alias, which takes the place of index; by default logstash."`
+	ILMPattern        string `option:"ilm_pattern" help:"What follows the alias in the first index's name; by default {now/d}-000001."`
+	ILMPolicy         string `option:"ilm_policy" help:"A policy that the server has. By default logstash-policy, which is created to roll over at 50 GB or 30 days."`
 }
 
 // Register adds the output to the module.
@@ -41,7 +51,9 @@ func Register() {
 type output struct {
 	addresser *addresser
 	cluster   *cluster
-	sender    sdk.Sender
+	// setup is nil once the server has all that it needs.
+	setup  *setup
+	sender sdk.Sender
 	// updateEnd follows the event in an update.
 	updateEnd string
 
@@ -71,11 +83,18 @@ func configure(s *sdk.Setup, o *options) (_ sdk.Output, err error) {
 	if out.addresser, err = newAddresser(s, o); err != nil {
 		return nil, err
 	}
+	if out.setup, err = newSetup(o, out.addresser); err != nil {
+		return nil, err
+	}
 	out.sender = sdk.Sender{Send: out.send, Judge: judgeResponse, Accepted: out.settle, MaxBytes: int(o.MaxBulkBytes), Size: out.size}
 	return out.deliver, nil
 }
 
 func (out *output) deliver(events sdk.Events) {
+	if out.setup != nil && !out.setup.run(out.cluster, events) {
+		return
+	}
+	out.setup = nil
 	out.cluster.trustsRefusals = false
 	clear(out.operations)
 	out.lines = out.lines[:0]
@@ -157,17 +176,21 @@ func (out *output) settle(events sdk.Events, response sdk.Response) {
 		events[len(items):].Retry("the bulk answer was too long to read; lower batch_size")
 	}
 	unreported := 0
+	successes := len(items)
 	for i := range items {
 		if it := &items[i]; !it.succeeded() {
 			events[unreported:i].Delivered()
 			unreported = i + 1
+			successes--
 			out.settleFailure(events[i:i+1], it)
 		}
 	}
 	events[unreported:len(items)].Delivered()
+	countBulk(successes, len(items))
 }
 
 func (out *output) settleFailure(event sdk.Events, it *item) {
 	verdict := it.judge(out.operations[event[0]].action, out.addresser.chosenByEvent, sdk.Retry.Retryable(it.status))
+	countFailure(verdict)
 	out.sender.Report(event, verdict, it.String())
 }

@@ -31,8 +31,6 @@ func unsupported() sdk.Map[string] {
 			"Remove it: refused events go to the dead-letter queue, and other failures meet on_exhausted in the retry block."},
 		{"sniffing sniffing_delay sniffing_path", "List the nodes in hosts."},
 		{"healthcheck_path resurrect_delay validate_after_inactivity pool_max pool_max_per_route", "Remove it: connections are kept, and a host is left when it fails."},
-		{"manage_template template template_name template_overwrite template_api", "Remove it: no template is installed. Create yours with the _index_template API."},
-		{"ilm_enabled ilm_pattern ilm_policy ilm_rollover_alias", "Remove it: set up the policy on the server, and put its alias in index or use a data stream."},
 		{"document_type", "Remove it: servers no longer have types."},
 		{"upsert", "Set doc_as_upsert = true."},
 		{"script script_lang script_type script_var_name scripted_upsert", "Run the script in an ingest pipeline, and name that in pipeline."},

@@ -17,6 +17,7 @@ type options struct {
 	Method      string                `option:"http_method" default:"post" help:"post, put, patch, delete, get or head."`
 	Headers     sdk.Map[sdk.Template] `option:"headers" help:"Headers to send, whose values may hold sprintf. Put credentials in an auth block instead."`
 	Format      string                `option:"format" default:"json_batch" choices:"json_batch,json_lines,json" help:"A request holds a JSON array of events, a line for each event as the codec writes it, or one event."`
+	Body        sdk.Value             `option:"body" help:"A JSON shape to send in place of each event. Its strings may hold sprintf. One that is just %{field} takes the field's value with its type, or null."`
 	ContentType string                `option:"content_type" help:"By default application/json, or application/x-ndjson for json_lines."`
 	Compression sdk.Compression       `option:"compression" choices:"none,gzip,zstd" help:"How requests are compressed; by default they are not."`
 	Gzip        bool                  `option:"http_compression" default:"false" help:"If true, the same as compression = \"gzip\"."`
@@ -45,6 +46,9 @@ type output struct {
 	variables []variable
 	lacksURL  string
 	sender    sdk.Sender
+	// shape is nil without the option body.
+	shape  *shape
+	filled []byte
 }
 
 func configure(s *sdk.Setup, o *options) (sdk.Output, error) {
@@ -69,6 +73,11 @@ func configure(s *sdk.Setup, o *options) (sdk.Output, error) {
 	for i, h := range o.Headers {
 		if !h.Value.IsConstant() {
 			out.variables = append(out.variables, variable{s.Read(h.Value), &headers[i].Value})
+		}
+	}
+	if o.Body.Exists() {
+		if out.shape, err = newShape(s, o.Body); err != nil {
+			return nil, err
 		}
 	}
 	out.sender.Send = out.send
@@ -154,10 +163,13 @@ func (out *output) send(events sdk.Events) (sdk.Response, error) {
 	}
 	body := out.request.Body
 	body.Reset()
-	switch out.format {
-	case "json_batch":
+	switch {
+	case out.shape != nil:
+		out.filled = out.shape.appendAll(out.filled[:0], events, out.format)
+		body.Bytes(out.filled)
+	case out.format == "json_batch":
 		body.Array(events)
-	case "json_lines":
+	case out.format == "json_lines":
 		body.Events(events, sdk.ByCodec)
 	default:
 		body.Events(events, sdk.AsJSON|sdk.NoNewline)

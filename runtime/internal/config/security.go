@@ -52,6 +52,13 @@ func (b *body) auth() *security.Auth {
 	for name, value := range b.setting("header", abi.MapOf(abi.TypeSecret)).All() {
 		auth.Header[name] = value.Text()
 	}
+	b.section("aws", func(b *body) {
+		secret := func(name string) string { return strings.TrimSpace(b.setting(name, abi.TypeSecret).Text()) }
+		auth.AWS = &security.AWS{
+			Service: b.text("service", ""), Region: b.text("region", ""), Profile: b.text("profile", ""),
+			AccessKeyID: secret("access_key_id"), SecretAccessKey: secret("secret_access_key"), SessionToken: secret("session_token"),
+		}
+	})
 	return auth
 }
 

@@ -22,6 +22,7 @@ var extensions = []string{
 	abi.FeatureFilterRetry,
 	abi.FeatureQuoted,
 	abi.FeatureCompression,
+	abi.FeatureS3,
 }
 
 // parseManifest reads a guest's answer: JSON text, or an object as a value.

@@ -47,6 +47,25 @@ func (p *Plugin) connectionsFor(holder *shared.Holder) connections {
 	return inUse
 }
 
+// addBucket makes one grant of the options that describe a bucket, if any names one.
+func (p *Plugin) addBucket() error {
+	set := &p.services.Grants
+	if set.Bucket.Name == "" {
+		return nil
+	}
+	var aws security.AWS
+	if auth := p.spec.Auth; auth != nil && auth.AWS != nil {
+		aws = *auth.AWS
+	} else if set.Bucket.Endpoint == "" {
+		return errors.New("requests to Amazon S3 must be signed: add an auth block with aws {} in it, which may be empty")
+	}
+	if err := set.Bucket.Complete(aws.Region); err != nil {
+		return err
+	}
+	set.Grants = append(set.Grants, grant.Grant{Kind: abi.GrantS3Bucket, Target: set.Bucket.URL()})
+	return nil
+}
+
 // connect makes the clients that a plugin's grants call for, and takes the
 // credentials out of the URLs that its guest will see.
 func (p *Plugin) connect() (err error) {
@@ -60,7 +79,11 @@ func (p *Plugin) connect() (err error) {
 		}
 		p.connections.kafka = kafka.NewProducer(access)
 	}
-	switch hasHTTP, hasTCP := grants.Has(abi.GrantHTTP), grants.Has(abi.GrantTCP); {
+	hasHTTP := grants.Has(abi.GrantHTTP) || grants.Has(abi.GrantS3Bucket)
+	hasTCP := grants.Has(abi.GrantTCP)
+	switch {
+	case spec.Auth != nil && spec.Auth.AWS != nil && !hasHTTP:
+		return errors.New("the aws block signs HTTP requests, and no option grants this plugin any")
 	case spec.Auth != nil && !hasHTTP && !hasKafka:
 		return errors.New("the auth block would have no effect, because no option grants this plugin HTTP or Kafka")
 	case spec.TLS != nil && !hasHTTP && !hasTCP && !hasKafka:

@@ -169,7 +169,7 @@ func (p *Plugin) addGrants() error {
 			}
 		}
 	}
-	return nil
+	return p.addBucket()
 }
 
 func texts(v event.Value) []string {

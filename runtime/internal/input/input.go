@@ -4,6 +4,7 @@ package input
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -113,6 +114,8 @@ func build(s Settings) (record.Input, *codec.Decoding, error) {
 		switch {
 		case s.TLS != nil && d.takes&takesTLS == 0:
 			return nil, nil, fmt.Errorf("the %s input takes no tls block", s.Name)
+		case s.Auth != nil && s.Auth.AWS != nil:
+			return nil, nil, errors.New("aws signs the requests of filters and outputs, and is not for an input")
 		case s.Auth != nil && d.takes&takesAuth == 0 && d.takes&takesTLS != 0:
 			return nil, nil, fmt.Errorf("the %s input takes no auth block: a tls block with a ca checks its clients", s.Name)
 		case s.Auth != nil && d.takes&takesAuth == 0:

@@ -12,7 +12,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/abi"
 )
 
-// Auth is an auth block. At most one of User, Bearer and APIKey is set.
+// Auth is an auth block. At most one of User, Bearer, APIKey and AWS is set.
 type Auth struct {
 	User, Password string
 	Bearer         string
@@ -20,6 +20,8 @@ type Auth struct {
 	APIKey string
 	// Header holds further headers, by name.
 	Header map[string]string
+	// AWS is nil unless requests are to be signed.
+	AWS *AWS `json:",omitempty"`
 }
 
 // Validate says what is wrong with the block, without quoting a credential.
@@ -28,6 +30,12 @@ func (a *Auth) Validate() error {
 	for _, text := range []string{a.User, a.Bearer, a.APIKey} {
 		if text != "" {
 			ways++
+		}
+	}
+	if a.AWS != nil {
+		ways++
+		if err := a.AWS.validate(); err != nil {
+			return err
 		}
 	}
 	for name := range a.Header {
@@ -45,7 +53,7 @@ func (a *Auth) Validate() error {
 	case a.Password != "" && a.User == "":
 		return errors.New("password needs a user")
 	case ways > 1:
-		return errors.New("give only one of user, bearer, api_key and an Authorization header")
+		return errors.New("give only one of user, bearer, api_key, aws and an Authorization header")
 	case ways == 0 && len(a.Header) == 0:
 		return errors.New("give a user and password, bearer, api_key or header that is not empty")
 	case strings.Contains(a.User, ":"):
@@ -83,6 +91,9 @@ func (a *Auth) Secrets() []string {
 	secrets := []string{a.Password, a.APIKey, a.APIKey[strings.IndexByte(a.APIKey, ':')+1:]}
 	if a.Password == "" {
 		secrets = append(secrets, a.User) // some services take a token as the user
+	}
+	if a.AWS != nil {
+		secrets = append(secrets, a.AWS.SecretAccessKey, a.AWS.SessionToken)
 	}
 	for _, values := range a.Headers() {
 		secrets = append(secrets, Credential(values[0]))

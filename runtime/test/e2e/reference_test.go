@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kfake"
+	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/cli/reference"
@@ -76,7 +77,15 @@ func received(t *testing.T, example reference.Example) string {
 		return p.Run(example.In).Want(0).Stdout
 	}
 	switch example.Name {
-	case "http", "elasticsearch":
+	case "otlp":
+		server := newReceiver(t, nil)
+		run(server.Listener.Addr().String())
+		logs := decodeOTLP(t, server.requests()[0].body)
+		record := logs.ResourceLogs().At(0).ScopeLogs().At(0).LogRecords().At(0)
+		record.SetObservedTimestamp(0)
+		text, _ := new(plog.JSONMarshaler).MarshalLogs(logs)
+		return string(text)
+	case "http", "elasticsearch", "loki", "splunk_hec", "s3":
 		server := newReceiver(t, func(int, *hit, http.Header) (int, string) {
 			return 200, `{"errors":false,"items":[{"index":{"status":201}}]}`
 		})

@@ -5,6 +5,7 @@ package integration
 import (
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
@@ -23,7 +24,7 @@ func TestConformance(t *testing.T) {
 		tour := buildExample(t, "filters/tour/"+language)
 		for name, check := range map[string]func(*testing.T, string){
 			"services": checkServices, "options": checkOptions, "logging": checkLogging, "panic": checkPanic, "one worker": checkOneWorker, "policy": checkPolicy,
-			"filter retry": checkFilterRetry, "judge": checkJudge,
+			"filter retry": checkFilterRetry, "judge": checkJudge, "stored": checkStored,
 		} {
 			t.Run(name, func(t *testing.T) { check(t, tour) })
 		}
@@ -125,6 +126,42 @@ func checkFilterRetry(t *testing.T, tour string) {
 	events := process.Finish("").Events()
 	if letters := p.DeadLetters(); len(events) != 2 || len(letters) != 1 || !letters[0].Exhausted || !strings.Contains(letters[0].Reason, "not yet, 7 ms") {
 		t.Errorf("%d events, and the dead letters %+v", len(events), letters)
+	}
+}
+
+func checkStored(t *testing.T, tour string) {
+	var mu sync.Mutex
+	objects := map[string]string{}
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		objects[r.URL.Path] = decompress(t, r.Header.Get("Content-Encoding"), r.Body)
+	}))
+	defer server.Close()
+	const hcl = `pipeline "main" {
+		input "stdin" { codec = "json_lines" }
+		filter "mutate" { remove_field = ["@timestamp", "host"] }
+		output "stored" {
+			module   = %q
+			bucket   = "logs"
+			endpoint = %q
+			%s
+		}
+	}`
+	for codec, want := range map[string]string{
+		"":                                 `["{\"m\":\"a\"}"{"m":"a"}"{\"m\":\"b\"}"{"m":"b"} "{\"m\":\"c\"}"{"m":"c"}]`,
+		`codec "line" { format = "%{m}" }`: `["a""a""b""b" "c""c"]`,
+	} {
+		clear(objects)
+		log := app.Pipeline(t, fmt.Sprintf(hcl, tour, server.URL, codec)).Run(`{"m":"a"}` + "\n" + `{"m":"b"}` + "\n" + `{"m":"c"}`).Want(0).Stderr
+		if got := fmt.Sprint(slices.Sorted(maps.Values(objects))); got != want || !strings.Contains(log, "dropped_by_destination=2") {
+			t.Errorf("got %s, want %s\n%s", got, want, log)
+		}
+		for path := range objects {
+			if len(path) != len("/logs/")+32 {
+				t.Errorf("an object is at %s", path)
+			}
+		}
 	}
 }
 

@@ -19,6 +19,7 @@ func TestOpenSearch(t *testing.T) {
 	t.Run("DataStream", s.testDataStream)
 	t.Run("IngestPipeline", s.testIngestPipeline)
 	t.Run("LargeBulks", s.testLargeBulks)
+	t.Run("Templates", s.testTemplates)
 	t.Run("Restart", s.testRestart)
 }
 
@@ -66,20 +67,64 @@ pipeline "main" {
     index            = %q
     document_id      = "%%{request}"
     http_compression = true
+    template         = "template.json"
+    template_name    = %[2]q
+    buffer { batch_events = 2000 }
     retry { max_backoff = "1s" }
   }
 }`
 
+func (s *openSearch) wantMapping(t *testing.T, index, field, want string) {
+	t.Helper()
+	if got := s.call(t, http.MethodGet, "/"+index+"/_mapping/field/"+field, ""); !strings.Contains(string(got), want) {
+		t.Errorf("%s is mapped as %s, want %s", field, got, want)
+	}
+}
+
+func (s *openSearch) testTemplates(t *testing.T) {
+	const event = `{"client":"192.0.2.1","geoip":{"location":{"lat":1.5,"lon":2.5}}}`
+	for route, template := range map[string]string{
+		"/_template/":       `{"index_patterns":["NAME*"],"mappings":{"properties":{"client":{"type":"TYPE"}}}}`,
+		"/_index_template/": `{"index_patterns":["NAME*"],"template":{"mappings":{"properties":{"client":{"type":"TYPE"}}}}}`,
+	} {
+		name := s.name(t, route)
+		for i, run := range []struct {
+			written, want string
+			overwrites    bool
+		}{{"ip", "ip", false}, {"keyword", "ip", false}, {"keyword", "keyword", true}} {
+			index := fmt.Sprint(name, "-", i)
+			s.deleteLater(t, "/"+index)
+			p := s.pipeline(t, fmt.Sprintf(`index = %q; template = "t.json"; template_name = %q; template_overwrite = %t`, index, name, run.overwrites))
+			p.WriteFile("t.json", strings.NewReplacer("NAME", name, "TYPE", run.written).Replace(template))
+			p.Run(event).Want(0)
+			s.wantMapping(t, index, "client", `{"type":"`+run.want+`"}`)
+		}
+	}
+
+	name := s.name(t, "/_index_template/")
+	s.deleteLater(t, "/"+name+"-*")
+	s.pipeline(t, fmt.Sprintf(`index = "%s-%%{+yyyy}"; manage_template = true; template_name = %[1]q; ilm_enabled = "auto"; ilm_rollover_alias = "unused"`, name)).Run(event).Want(0)
+	s.wantMapping(t, name+"-*", "geoip.location", "geo_point")
+	s.wantMapping(t, name+"-*", "client.keyword", "ignore_above")
+
+	p := s.pipeline(t, `ilm_enabled = true; retry { on_exhausted = "dead_letter" }`)
+	p.Run(event).Want(0)
+	if letters := p.DeadLetters(); len(letters) != 1 || !strings.Contains(letters[0].Reason, "need ilm_enabled = false") {
+		t.Errorf("asking for ILM left %+v", letters)
+	}
+}
+
 func (s *openSearch) testRestart(t *testing.T) {
 	const total = 200_000
 	index := s.name(t, "/")
-	s.call(t, http.MethodPut, "/"+index, `{"settings":{"number_of_replicas":0}}`)
+	s.deleteLater(t, "/_index_template/"+index)
 	var log strings.Builder
 	for n := range total {
 		fmt.Fprintf(&log, "192.0.2.%d - - [01/Jun/2021:10:%02d:%02d +0000] \"GET /item/%d HTTP/1.1\" 200 %d \"-\" \"curl/8.5.0\"\n", n%250, n/60%60, n%60, n, n)
 	}
 	p := app.Pipeline(t, fmt.Sprintf(accessLogPipeline, s.url, index))
 	p.WriteFile("access.log", log.String())
+	p.WriteFile("template.json", fmt.Sprintf(`{"index_patterns":[%q],"template":{"settings":{"number_of_replicas":0},"mappings":{"properties":{"clientip":{"type":"ip"}}}}}`, index))
 
 	began, run, stored := time.Now(), p.Start(), 0
 	waitFor := func(count int) {
@@ -107,6 +152,7 @@ func (s *openSearch) testRestart(t *testing.T) {
 	t.Logf("interrupted at %d documents; %v in all, with %v of CPU in wasmpipe", interruptedAt, time.Since(began), result.State.UserTime()+result.State.SystemTime())
 
 	wantLetters(t, p)
+	s.wantMapping(t, index, "clientip", `"type":"ip"`)
 	all := s.search(t, index, `{"size":0,"query":{"range":{"@timestamp":{"lt":"2021-06-02"}}},"aggs":{"bytes":{"sum":{"field":"bytes"}}}}`)
 	if count, sum := all.Hits.Total.Value, all.Aggregations["bytes"].Value; count != total || sum != total*(total-1)/2 {
 		t.Errorf("%d documents, whose bytes add up to %.0f", count, sum)

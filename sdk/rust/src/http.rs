@@ -3,18 +3,32 @@
 use crate::value::{kind, nest};
 use crate::{host, retry, Body, Encode, Items, OwnedValue, Result, Secret, Value, Verdict};
 
+/// How the host compresses a request's body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Compression {
+    /// Not at all.
+    None,
+    /// With gzip.
+    Gzip,
+    /// With Zstandard. List the feature `http.compression`.
+    Zstd,
+    /// With Snappy's block format. List the feature `http.compression`.
+    Snappy,
+}
+
 /// A request. The host adds what the plugin's `auth` and `tls` blocks say.
 pub struct Request<'a> {
     method: &'a str,
     url: &'a str,
     headers: Vec<u8>,
-    gzip: bool,
+    compression: Compression,
 }
 
 impl<'a> Request<'a> {
     /// Starts a request.
     pub fn new(method: &'a str, url: &'a str) -> Request<'a> {
-        Request { method, url, headers: Vec::new(), gzip: false }
+        Request { method, url, headers: Vec::new(), compression: Compression::None }
     }
 
     /// Adds a header.
@@ -33,15 +47,27 @@ impl<'a> Request<'a> {
         self
     }
 
-    /// Has the host compress the body.
+    /// Has the host compress the body with gzip.
     pub fn gzip(self) -> Request<'a> {
-        Request { gzip: true, ..self }
+        self.compression(Compression::Gzip)
+    }
+
+    /// Has the host compress the body, and say so in `Content-Encoding` unless that header is given as empty.
+    pub fn compression(self, compression: Compression) -> Request<'a> {
+        Request { compression, ..self }
     }
 
     /// Waits for the answer. Any status is a response; an error means that there was none.
     pub fn send(&self, body: &Body) -> Result<Response> {
         let headers = Value::Array(Items(&self.headers));
-        let reply = host::call("http.request", &[&self.method, &self.url, &headers, body, &self.gzip])?;
+        let compression = match self.compression {
+            Compression::None => "none",
+            Compression::Gzip => "gzip",
+            Compression::Zstd => "zstd",
+            Compression::Snappy => "snappy",
+        };
+        let is_gzip = self.compression == Compression::Gzip;
+        let reply = host::call("http.request", &[&self.method, &self.url, &headers, body, &is_gzip, &compression])?;
         let mut values = reply.values();
         Ok(Response {
             status: values.take_one().as_i64().unwrap_or_default() as u16,

@@ -31,6 +31,20 @@ impl<'a> Outgoing<'a> {
     }
 }
 
+/// Returns 32 hexadecimal digits that name these events of this batch, at each retry and, with a persisted buffer,
+/// after a restart. List the feature `batch.id`.
+pub fn batch_id(events: &[Outgoing<'_>]) -> Result<String> {
+    let indexes: Vec<u8> = events.iter().flat_map(|event| event.index.to_le_bytes()).collect();
+    let reply = host::call("batch.id", &[&Value::Bytes(&indexes)])?;
+    Ok(reply.values().take_one().as_str().unwrap_or_default().to_owned())
+}
+
+/// Says that the destination took a request, but dropped so many of its events without saying which.
+/// List the feature `loss.report`.
+pub fn report_loss(events: usize, reason: &str) {
+    host::must_call("loss.report", &[&events, &reason]);
+}
+
 /// Verdicts on a slice of events. One left unreported is retryable.
 pub trait Report {
     /// The destination has them.
@@ -132,6 +146,18 @@ impl Body {
     pub fn unclosed(self, event: Outgoing<'_>) -> Body {
         const UNCLOSED_JSON: u32 = 9;
         self.events_in(&[event], UNCLOSED_JSON)
+    }
+
+    /// Appends the codec's text for an event as a JSON string. List the feature `form.quoted`.
+    pub fn quoted(self, event: Outgoing<'_>) -> Body {
+        const QUOTED: u32 = 18;
+        self.events_in(&[event], QUOTED)
+    }
+
+    /// Appends the event itself if the codec writes JSON, and is otherwise [`quoted`](Self::quoted).
+    pub fn value(self, event: Outgoing<'_>) -> Body {
+        const AS_VALUE: u32 = 50;
+        self.events_in(&[event], AS_VALUE)
     }
 
     fn events_in(mut self, events: &[Outgoing<'_>], form: u32) -> Body {

@@ -16,12 +16,13 @@ pub struct Info {
     threadsafe: bool,
     stdout: bool,
     features: &'static [&'static str],
+    buffer: &'static [(&'static str, &'static str)],
 }
 
 impl Info {
     /// Describes a plugin that is not threadsafe.
     pub const fn new(name: &'static str, version: &'static str, summary: &'static str) -> Info {
-        Info { name, version, summary, threadsafe: false, stdout: false, features: &[] }
+        Info { name, version, summary, threadsafe: false, stdout: false, features: &[], buffer: &[] }
     }
 
     /// Says that the plugin keeps nothing from one event to the next, so that every worker may have its own instance.
@@ -37,6 +38,11 @@ impl Info {
     /// Names the services that the plugin cannot work without, and `filter.retry` for a filter that retries.
     pub const fn features(self, features: &'static [&'static str]) -> Info {
         Info { features, ..self }
+    }
+
+    /// Gives an output a buffer with these settings, unless the operator writes others. Each is written as in a `buffer` block.
+    pub const fn buffer(self, buffer: &'static [(&'static str, &'static str)]) -> Info {
+        Info { buffer, ..self }
     }
 }
 
@@ -183,6 +189,7 @@ fn runner<P: Plugin>(options: Value<'_>, setup: &mut Setup, process: fn(&mut P, 
 
 impl Encode for Registration {
     fn encode(&self, out: &mut Vec<u8>) {
+        let settings: Vec<_> = self.info.buffer.iter().map(|(name, value)| (*name, value as &dyn Encode)).collect();
         Object(&[
             ("name", &self.info.name),
             ("version", &self.info.version),
@@ -191,6 +198,7 @@ impl Encode for Registration {
             ("threadsafe", &self.info.threadsafe),
             ("stdout", &self.info.stdout),
             ("options", &(self.describe)()),
+            ("buffer", &(!settings.is_empty()).then_some(Object(&settings))),
         ])
         .encode(out);
     }

@@ -1,7 +1,7 @@
-// Four plugins that use most of the SDK. ../README.md says what each must do.
+// Five plugins that use most of the SDK. ../README.md says what each must do.
 import { Batch, Body, Column, count, digest, Event, Events, Field, Filter, Grok, Level, log, now, Options } from "../../../../sdk/assemblyscript";
 import { Output, parseJson, readFile, Regex, register, Retry, Setup, Status, Template, TimeParser, Value } from "../../../../sdk/assemblyscript";
-import { Form, Request, Response, Sender, Verdict } from "../../../../sdk/assemblyscript";
+import { Form, reportLoss, Request, Response, Sender, Verdict } from "../../../../sdk/assemblyscript";
 export * from "../../../../sdk/assemblyscript/exports";
 
 const target = Options.field("target").required();
@@ -15,6 +15,8 @@ const limit = Options.size("limit").byDefault("1KiB");
 const names = Options.strings("names").byDefault(["a"]);
 const key = Options.secret("key");
 const url = Options.string("url").required().grant("http");
+const bucket = Options.string("bucket").required().grant("s3_bucket");
+const endpoint = Options.string("endpoint").grant("s3_endpoint");
 
 function field(name: string): Field {
   return Field.root().key(name);
@@ -159,6 +161,40 @@ class Judged extends Sender {
   }
 }
 
+class Stored extends Output {
+  constructor(private readonly bucket: string) {
+    super();
+  }
+
+  attempt(events: Events): void {
+    const id = events.id();
+    if (!id.ok) {
+      events.report(id);
+      return;
+    }
+    const body = new Body();
+    for (let i = 0; i < events.length; i++) body.events(events.slice(i, i + 1), Form.Quoted).events(events.slice(i, i + 1), Form.AsValue);
+    const request = new Request("PUT", `s3://${this.bucket}/${id.value.toString()}`);
+    request.compression = "zstd";
+    if (request.send(body).ok) {
+      events.delivered();
+      reportLoss(1, "one went astray");
+    }
+  }
+}
+
+register(
+  {
+    kind: "output",
+    name: "stored",
+    version: "1.0.0",
+    summary: "Stores each batch as an object.",
+    features: ["batch.id", "loss.report", "form.quoted", "http.compression", "grant.s3"],
+    buffer: ["batch_events", "2"],
+    options: [bucket, endpoint],
+  },
+  (setup) => new Stored(setup.get(bucket)),
+);
 register(
   {
     name: "tour",

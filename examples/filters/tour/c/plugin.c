@@ -1,4 +1,4 @@
-// Four plugins that use most of the SDK. ../README.md says what each must do.
+// Five plugins that use most of the SDK. ../README.md says what each must do.
 #define WASMPIPE_IMPLEMENTATION
 #include "../../../../sdk/c/wasmpipe.h"
 
@@ -165,6 +165,36 @@ static void deliver_judged(void *state, wp_events events) {
   wp_send(&j->sender, events, post, state);
 }
 
+typedef struct {
+  wp_value bucket, endpoint;
+} stored_state;
+
+static const wp_option stored_options[] = {{"bucket", "string", offsetof(stored_state, bucket), .required = true, .grant = "s3_bucket"},
+                                           {"endpoint", "string", offsetof(stored_state, endpoint), .grant = "s3_endpoint"},
+                                           {0}};
+
+static void store(void *state, wp_events events) {
+  wp_value id = wp_batch_id(events);
+  if (id.kind == WP_MISSING) {
+    wp_report(events, false);
+    return;
+  }
+  wp_value url[] = {wp_string("s3://"), ((stored_state *)state)->bucket, wp_string("/"), id};
+  wp_body body = {0};
+  for (uint32_t i = 0; i < events.count; i++) {
+    wp_body_events(&body, (wp_events){events.at + i, 1}, WP_QUOTED);
+    wp_body_events(&body, (wp_events){events.at + i, 1}, WP_AS_VALUE);
+  }
+  if (wp_http(&(wp_request){.method = "PUT", .url = wp_join(url, 4), .body = &body, .compression = "zstd"}).status == 200) {
+    wp_delivered(events);
+    wp_report_loss(1, wp_string("one went astray"));
+  }
+}
+
+static const char *const stored_features[] = {"batch.id", "loss.report", "form.quoted", "http.compression", "grant.s3", NULL};
+static const wp_plugin stored = {"stored", "1.0.0", "Stores each batch as an object.", .options = stored_options, .state_size = sizeof(stored_state),
+                                 .output = store, .features = stored_features, .buffer_json = "{\"batch_events\":2}"};
+
 static const char *const features[] = {"filter.retry", NULL};
 static const wp_plugin tour = {"tour", "1.0.0", "Does what each event's action says.", .threadsafe = true, .options = options,
                                .state_size = sizeof(tour_state), .configure = configure, .filter_batch = tour_batch, .features = features};
@@ -174,4 +204,4 @@ static const wp_plugin policy = {"policy", "1.0.0", "Prints the retry policy bef
 static const wp_plugin judged = {"judged", "1.0.0", "Posts events to a server whose statuses have meanings of their own.",
                                  .options = judged_options, .state_size = sizeof(judged_state), .output = deliver_judged};
 
-WP_PLUGINS(&tour, &tally, &policy, &judged);
+WP_PLUGINS(&tour, &tally, &policy, &judged, &stored);

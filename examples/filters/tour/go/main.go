@@ -1,4 +1,4 @@
-// Command tour has four plugins that use most of the SDK. ../README.md says what each must do.
+// Command tour has five plugins that use most of the SDK. ../README.md says what each must do.
 package main
 
 import (
@@ -28,6 +28,11 @@ func init() {
 	sdk.RegisterFilter(sdk.Info{Name: "tally", Version: "1.0.0", Summary: "Numbers events, and emits their total at the end."}, newTally)
 	sdk.RegisterOutput(sdk.Info{Name: "policy", Version: "1.0.0", Summary: "Prints the retry policy before each batch.", Stdout: true}, newPolicy)
 	sdk.RegisterOutput(sdk.Info{Name: "judged", Version: "1.0.0", Summary: "Posts events to a server whose statuses have meanings of their own."}, newJudged)
+	sdk.RegisterOutput(sdk.Info{
+		Name: "stored", Version: "1.0.0", Summary: "Stores each batch as an object.",
+		Features: []string{"batch.id", "loss.report", "form.quoted", "http.compression", "grant.s3"},
+		Buffer:   sdk.Map[string]{{Key: "batch_events", Value: "2"}},
+	}, newStored)
 }
 
 func field(name string) sdk.Field { return sdk.Root().Key([]byte(name)) }
@@ -206,6 +211,31 @@ func judge(r sdk.Response) sdk.Verdict {
 		return sdk.Parked
 	}
 	return r.Verdict()
+}
+
+type storedOptions struct {
+	Bucket   string `option:"bucket,required" grant:"s3_bucket"`
+	Endpoint string `option:"endpoint" grant:"s3_endpoint"`
+}
+
+func newStored(_ *sdk.Setup, o *storedOptions) (sdk.Output, error) {
+	return func(events sdk.Events) {
+		id, err := events.ID()
+		if err != nil {
+			events.Report(err)
+			return
+		}
+		var body sdk.Body
+		for i := range events {
+			body.Events(events[i:i+1], sdk.ByCodec|sdk.Quoted|sdk.NoNewline)
+			body.Events(events[i:i+1], sdk.AsValue)
+		}
+		response, _ := sdk.HTTP(sdk.Request{Method: "PUT", URL: "s3://" + o.Bucket + "/" + id, Body: &body, Compression: sdk.Zstd})
+		if response.OK() {
+			events.Delivered()
+			sdk.ReportLoss(1, "one went astray")
+		}
+	}, nil
 }
 
 func main() {}

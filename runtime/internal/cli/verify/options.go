@@ -19,7 +19,7 @@ func (t *trial) setOptions(given map[string]string) (err error) {
 		case isGiven:
 			t.written = arena.Put(t.written, option.Name, parseOption(arena, option.Type, text))
 		// A default grants nothing, so one that names a destination needs the mock too.
-		case option.Required || option.Grant != "" && option.Default != nil:
+		case option.Required || option.Grant != "" && option.Default != nil || option.Grant == abi.GrantS3Endpoint:
 			t.written = arena.Put(t.written, option.Name, t.makeUp(arena, option, option.Type))
 			t.madeUp = append(t.madeUp, option.Name+"="+string(t.written.Get(option.Name).AppendJSON(nil)))
 		}

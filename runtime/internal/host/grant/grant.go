@@ -34,6 +34,8 @@ func (g Grant) String() string {
 		return "write over TCP to " + g.Target
 	case g.Kind == abi.GrantKafka:
 		return "produce to Kafka at " + g.Target + " and the brokers that it advertises"
+	case g.Kind == abi.GrantS3Bucket:
+		return "store objects under " + g.Target
 	case g.Kind == abi.GrantFileRead:
 		return "read " + g.Target
 	case g.Within:
@@ -47,6 +49,7 @@ type Set struct {
 	// Dir is where relative paths start.
 	Dir    string
 	Grants []Grant
+	Bucket Bucket
 }
 
 // Add grants what an option's value names.
@@ -63,6 +66,8 @@ func (s *Set) Add(kind abi.Grant, value string) error {
 		return s.addPeer(kind, value)
 	case abi.GrantKafka:
 		return s.addServers(value)
+	case abi.GrantS3Bucket, abi.GrantS3Region, abi.GrantS3Endpoint:
+		return s.Bucket.set(kind, value)
 	case abi.GrantFileRead:
 		s.Grants = append(s.Grants, Grant{kind, s.absolute(fixed), true})
 	case abi.GrantFileWrite:

@@ -54,6 +54,7 @@ type Client struct {
 	redactor    security.Redactor
 	transport   *http.Transport
 	intercept   Interceptor
+	signer      *signer            // nil without an aws block
 	streams     map[string]*stream // by address
 }
 
@@ -86,7 +87,22 @@ func New(s Settings) (*Client, error) {
 			if err := c.authorize(g.Target, s.Auth, s.Logins[g.Target]); err != nil {
 				return nil, err
 			}
+		case abi.GrantS3Bucket:
+			u, _ := grant.SplitURL(g.Target) // it was made of checked parts
+			if err := c.authorize(u.Origin, s.Auth); err != nil {
+				return nil, err
+			}
 		}
+	}
+	if s.Auth == nil || s.Auth.AWS == nil {
+		return c, nil
+	}
+	if len(s.Logins) > 0 {
+		return nil, errors.New("a URL has credentials, and the auth block has aws; remove one")
+	}
+	var err error
+	if c.signer, err = newSigner(*s.Auth.AWS, s.Grants); err != nil {
+		return nil, err
 	}
 	return c, nil
 }

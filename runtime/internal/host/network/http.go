@@ -74,14 +74,14 @@ func (p *Prepared) follow(ctx context.Context) (*Response, error) {
 			return nil, errors.New("the URL is not valid")
 		}
 		request.Header = p.header
-		raw, err := p.client.roundTrip(request)
+		raw, err := p.roundTrip(request)
 		if err != nil {
 			return nil, err
 		}
 		response, err := p.read(raw)
 		raw.Body.Close()
 		target = p.redirect(raw)
-		if err != nil || target == nil || redirects == maxRedirects {
+		if err != nil || target == nil || p.isObject || redirects == maxRedirects {
 			return response, err
 		}
 	}
@@ -116,8 +116,11 @@ func (p *Prepared) read(raw *http.Response) (*Response, error) {
 	if err != nil && raw.StatusCode >= http.StatusMultipleChoices {
 		return nil, fmt.Errorf("reading the response (HTTP %d): %w", raw.StatusCode, err)
 	}
+	if p.client.signer != nil {
+		p.client.signer.learnFrom(raw, body)
+	}
 	r := &Response{Status: raw.StatusCode, Truncated: err != nil || len(body) > p.asked.MaxResponse}
-	redactor := p.client.redactor.AtLeast(minSecretInSuccess)
+	redactor := p.redactor.AtLeast(minSecretInSuccess)
 	if r.Status >= http.StatusMultipleChoices {
 		redactor = p.failureRedactor()
 		r.RetryAfter = retryAfter(raw.Header, time.Now())
@@ -133,7 +136,7 @@ func (p *Prepared) read(raw *http.Response) (*Response, error) {
 	r.Body = r.Body[:min(len(r.Body), p.asked.MaxResponse)]
 	for name, values := range raw.Header {
 		// A session cookie gives the same access as the credentials, so the guest must not see it.
-		if name == "Set-Cookie" && len(p.client.credentials[p.origin]) > 0 {
+		if name == "Set-Cookie" && (len(p.client.credentials[p.origin]) > 0 || p.client.signer != nil) {
 			continue
 		}
 		r.Headers = append(r.Headers, Header{strings.ToLower(name), redactor.Text(strings.Join(values, ", "))})
@@ -164,7 +167,7 @@ func (p *Prepared) failureRedactor() security.Redactor {
 			tokens = append(tokens, candidate)
 		}
 	}
-	return p.client.redactor.With(tokens...)
+	return p.redactor.With(tokens...)
 }
 
 func retryAfter(header http.Header, now time.Time) time.Duration {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/grant"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/security"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/version"
 )
 
@@ -40,11 +41,15 @@ type Prepared struct {
 	origin string
 	url    *url.URL
 	header http.Header
+	// isObject says that the request stores an object in the granted bucket.
+	isObject bool
+	// redactor is the client's, and once the request is signed also knows what it was signed with.
+	redactor security.Redactor
 }
 
 // Prepare does the part of a request that takes CPU, and no waiting. Its error is a Refusal.
 func (c *Client) Prepare(r Request) (*Prepared, error) {
-	p := &Prepared{client: c, asked: r}
+	p := &Prepared{client: c, asked: r, redactor: c.redactor}
 	if err := p.check(); err != nil {
 		return nil, Refusal{err}
 	}
@@ -69,15 +74,7 @@ func (c *Client) Prepare(r Request) (*Prepared, error) {
 
 func (p *Prepared) check() error {
 	r := &p.asked
-	target, err := grant.SplitURL(r.URL)
-	if err != nil {
-		return fmt.Errorf("the URL: %w", err)
-	}
-	p.origin = target.Origin
-	if err := p.client.grants.CheckPeer(abi.GrantHTTP, p.origin); err != nil {
-		return err
-	}
-	if p.url, err = requestURL(target); err != nil {
+	if err := p.resolveURL(); err != nil {
 		return err
 	}
 	r.Method = strings.ToUpper(r.Method)
@@ -105,6 +102,29 @@ func (p *Prepared) check() error {
 	}
 	maps.Copy(p.header, p.client.credentials[p.origin])
 	return nil
+}
+
+// resolveURL finds where the request goes, if that is granted.
+func (p *Prepared) resolveURL() (err error) {
+	text := p.asked.URL
+	p.isObject = strings.HasPrefix(text, objectScheme)
+	if p.isObject {
+		if text, err = objectURL(p.client.grants.Bucket, &p.asked); err != nil {
+			return err
+		}
+	}
+	target, err := grant.SplitURL(text)
+	if err != nil {
+		return fmt.Errorf("the URL: %w", err)
+	}
+	p.origin = target.Origin
+	if !p.isObject {
+		if err := p.client.grants.CheckPeer(abi.GrantHTTP, p.origin); err != nil {
+			return err
+		}
+	}
+	p.url, err = requestURL(target)
+	return err
 }
 
 func spaceForControl(r rune) rune {

@@ -21,7 +21,8 @@ func (s *Session) encode(form abi.Form) *encodedBatch {
 	if s.plugin.Codec == nil {
 		form |= abi.FormJSON
 	}
-	if form&abi.FormQuoted != 0 {
+	isJSONValue := form&abi.FormJSON != 0 && form&abi.FormUnlessJSON != 0
+	if form&abi.FormQuoted != 0 && !isJSONValue {
 		return s.quote(form & abi.FormJSON)
 	}
 	b := &s.encoded[form&abi.FormJSON]

@@ -74,6 +74,8 @@ func find(name string) (func(*Session, request) error, access) {
 		return eventSizes, outputs
 	case abi.ServiceBatchID:
 		return batchID, outputs
+	case abi.ServiceLossReport:
+		return reportLoss, outputs
 	case abi.ServiceRetryDelay:
 		return retryDelay, anyone
 	case abi.ServiceRetryRetryable:

@@ -8,6 +8,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/wasmpipe/wasmpipe/abi"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
 )
 
 // errNotNow refuses effects and waits outside a batch, so that checking a configuration is quick and changes nothing.
@@ -30,6 +31,22 @@ func addToCounter(s *Session, r request) error {
 		return nil
 	}
 	return refused(s.plugin.Counters.Add(name, amount))
+}
+
+var droppedByDestination = problem.Kind{
+	Code: "dropped_by_destination", Unit: "events",
+	Summary: "the destination took a request, but dropped some of its events without saying which",
+	Advice:  "read its reason, and mend the events or the destination's limits",
+}
+
+func reportLoss(s *Session, r request) error {
+	events := r.int()
+	reason := r.reason()
+	if s.isIdle() {
+		return errNotNow
+	}
+	s.plugin.Author.Problems.Lose(droppedByDestination, min(events, int64(s.call.Given)), reason)
+	return nil
 }
 
 func clock(s *Session, _ request) error {

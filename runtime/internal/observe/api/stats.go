@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/shirou/gopsutil/v4/disk"
@@ -101,6 +102,7 @@ func stageStats(s *monitor.Stage, flow object) object {
 			"failed": s.Failed, "dead_lettered": s.DeadLettered, "lost_with_state": s.LostHeld,
 		},
 	}
+	addLogstashCounters(stats, s.Live.Counters.Values())
 	if b := s.Buffer; b != nil {
 		stats["buffer"] = object{
 			"type": queueType(b.Stats), "events_count": b.Events, "size_in_bytes": b.Bytes, "max_size_in_bytes": b.MaxBytes,
@@ -108,6 +110,32 @@ func stageStats(s *monitor.Stage, flow object) object {
 		}
 	}
 	return stats
+}
+
+// addLogstashCounters nests the counters that Logstash's exporters read. A plugin that has none gets no such keys.
+func addLogstashCounters(stats object, counters map[string]int64) {
+	for name, count := range counters {
+		for _, path := range [][]string{{"bulk_requests", "responses"}, {"bulk_requests"}, {"documents"}} {
+			key, isInside := strings.CutPrefix(name, strings.Join(path, "_")+"_")
+			if isInside {
+				objectAt(stats, path)[key] = count
+				break
+			}
+		}
+	}
+}
+
+// objectAt returns the object that a path leads to, which it makes if there is none.
+func objectAt(root object, path []string) object {
+	for _, key := range path {
+		inner, isObject := root[key].(object)
+		if !isObject {
+			inner = object{}
+			root[key] = inner
+		}
+		root = inner
+	}
+	return root
 }
 
 func reloadStats(r node.Reloads) object {

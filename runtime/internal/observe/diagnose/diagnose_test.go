@@ -7,6 +7,7 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/monitor"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
 )
 
 const (
@@ -47,6 +48,24 @@ func (s sample) compute(stage *monitor.Stage, spent time.Duration) {
 func (s sample) wait(stage *monitor.Stage, spent time.Duration) {
 	s.compute(stage, spent)
 	stage.Waiting += spent
+}
+
+// send gives the output a buffer, whose senders spend time waiting for the destination.
+func (s sample) send(senders int, spent time.Duration) {
+	s.search.Buffer = &pipeline.BufferStats{Senders: senders}
+	s.search.Busy += spent
+	s.search.Waiting += spent
+}
+
+func TestSendersAreNotWorkers(t *testing.T) {
+	for spent, want := range map[time.Duration]string{2000 * ms: "The pipeline keeps up", 3900 * ms: "Raise the buffer's senders from 4"} {
+		s := newSample()
+		s.WorkerTime = 2 * time.Second
+		s.send(4, spent)
+		if got := Of(s.Interval, cpus); !strings.HasPrefix(got.Advice, want) {
+			t.Errorf("with senders busy for %v: %+v", spent, got)
+		}
+	}
 }
 
 // backOff has the workers wait between a stage's attempts.
@@ -193,7 +212,7 @@ func TestFilterBlocked(t *testing.T) {
 
 func TestOutputSlow(t *testing.T) {
 	check(t, OutputSlow, []scenario{
-		{"waiting for the destination", "search", "90% of that is waiting for the destination", "Raise batch_size from 125", func(s sample) {
+		{"waiting for the destination", "search", "90% of that is waiting for the destination", "Give it a buffer {}", func(s sample) {
 			s.wait(s.search, 1800*ms)
 			s.compute(s.search, 200*ms)
 		}},

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -57,6 +58,9 @@ func (a *App) startCommand(t testing.TB, dir string, env []string, cmd *exec.Cmd
 	p := &Process{t: t, cmd: cmd, exited: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = dir, &p.stdout, &p.stderr
 	p.cmd.Env = append(os.Environ(), "CACHE_DIRECTORY="+filepath.Join(a.dir, "cache"), "STATE_DIRECTORY="+filepath.Join(dir, "state"))
+	// No test may ask a cloud's metadata address for credentials, or find the developer's own.
+	p.cmd.Env = slices.DeleteFunc(p.cmd.Env, func(setting string) bool { return strings.HasPrefix(setting, "AWS_") })
+	p.cmd.Env = append(p.cmd.Env, "AWS_EC2_METADATA_DISABLED=true", "AWS_CONFIG_FILE="+os.DevNull, "AWS_SHARED_CREDENTIALS_FILE="+os.DevNull)
 	p.cmd.Env = append(p.cmd.Env, env...)
 	var err error
 	if p.stdin, err = p.cmd.StdinPipe(); err == nil {

@@ -1,7 +1,8 @@
-//! Four plugins that use most of the SDK. ../README.md says what each must do.
+//! Five plugins that use most of the SDK. ../README.md says what each must do.
 
 use std::time::{Duration, UNIX_EPOCH};
 
+use wasmpipe::{batch_id, report_loss, Compression};
 use wasmpipe::{host, parse_json, retry, Batch, Body, Column, Event, Field, Filter, Form, Grok, Info, Level, Map, Outgoing};
 use wasmpipe::{Output, Plugin, Regex, Report, Request, Response, Result, Secret, Sender, Setup, Size, Status};
 use wasmpipe::{Template, TimeParser, Value, Verdict};
@@ -214,4 +215,39 @@ impl Output for Judged {
     }
 }
 
-wasmpipe::export!(filter Tour, filter Tally, output Policy, output Judged);
+wasmpipe::options! {
+    struct StoredOptions {
+        #[grant = "s3_bucket"]
+        bucket: String,
+        #[grant = "s3_endpoint"]
+        endpoint: Option<String>,
+    }
+}
+
+struct Stored(StoredOptions);
+
+impl Plugin for Stored {
+    const INFO: Info = Info::new("stored", "1.0.0", "Stores each batch as an object.")
+        .features(&["batch.id", "loss.report", "form.quoted", "http.compression", "grant.s3"])
+        .buffer(&[("batch_events", "2")]);
+    type Options = StoredOptions;
+
+    fn configure(options: StoredOptions, _: &mut Setup) -> Result<Self> {
+        Ok(Stored(options))
+    }
+}
+
+impl Output for Stored {
+    fn deliver(&mut self, events: &[Outgoing<'_>]) {
+        let body = events.iter().fold(Body::new(), |body, &event| body.quoted(event).value(event));
+        let answer = batch_id(events).and_then(|id| {
+            Request::new("PUT", &format!("s3://{}/{id}", self.0.bucket)).compression(Compression::Zstd).send(&body)
+        });
+        if answer.is_ok_and(|response| response.status == 200) {
+            events.delivered();
+            report_loss(1, "one went astray");
+        }
+    }
+}
+
+wasmpipe::export!(filter Tour, filter Tally, output Policy, output Judged, output Stored);
