@@ -87,6 +87,13 @@ func page(p abi.Plugin, notes string) string {
 	if !p.Threadsafe {
 		b.WriteString(" It is [not threadsafe](../running.md#workers).")
 	}
+	if len(p.Buffer) > 0 {
+		var settings []string
+		for _, name := range slices.Sorted(maps.Keys(p.Buffer)) {
+			settings = append(settings, fmt.Sprintf("`%s = %#v`", name, p.Buffer[name]))
+		}
+		fmt.Fprintf(&b, " By default it has a [buffer](../buffers.md) with %s.", strings.Join(settings, ", "))
+	}
 	if len(p.Options) > 0 {
 		b.WriteString("\n\n| Option | Type | |\n|---|---|---|")
 	}

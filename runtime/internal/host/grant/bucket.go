@@ -18,7 +18,7 @@ type Bucket struct {
 }
 
 // bucketName also allows what servers other than Amazon's do.
-var bucketName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{1,253}[A-Za-z0-9]$`)
+var bucketName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]+[A-Za-z0-9]$`)
 
 func (b *Bucket) set(kind abi.Grant, value string) error {
 	part := &b.Name
