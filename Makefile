@@ -5,7 +5,7 @@ LINT := bin/tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 RACE ?= $(if $(filter 1,$(shell $(GO) env CGO_ENABLED)),-race)
 LANGUAGES := go rust c assemblyscript
 GUEST := GOOS=wasip1 GOARCH=wasm
-GUEST_PACKAGES := ./abi/... ./sdk/go/... ./plugins/bundle/guest
+GUEST_PACKAGES := ./abi/... ./sdk/go/... ./plugins/bundle/guest/...
 GUEST_BUILD := $(GUEST) $(GO) build -buildmode=c-shared -trimpath -o
 INTEGRATION_PACKAGES = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build.*[^!]integration' ./abi ./examples ./plugins ./runtime ./sdk)))
 

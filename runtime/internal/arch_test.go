@@ -145,7 +145,7 @@ func TestImportDirections(t *testing.T) {
 			allowed := true
 			switch {
 			case within(imported, wazero):
-				allowed = within(pkg, "runtime/internal/host")
+				allowed = within(pkg, "runtime/internal/host", "plugins/bundle/build")
 			case within(imported, "github.com/hashicorp/hcl", "github.com/zclconf/go-cty"):
 				allowed = pkg == "runtime/internal/config/hcl"
 			case imported == "runtime/internal/config/hcl":
@@ -175,7 +175,7 @@ func TestImportDirections(t *testing.T) {
 		// The runtime gets the bundle's bytes, and none of its code.
 		"plugins/bundle": {"sdk", "plugins/filter", "plugins/output"},
 		// These would slow every start.
-		"plugins/bundle/guest": {"std/regexp", "std/encoding/json", "std/net/http", "std/testing"},
+		"plugins/bundle/guest/core": {"std/regexp", "std/encoding/json", "std/net/http", "std/testing"},
 	} {
 		for _, imported := range reach(imports, pkg) {
 			if within(imported, banned...) {

@@ -1,5 +1,5 @@
-// Command build rebuilds the embedded bundle if its sources have changed. Run
-// it from the root of the repository.
+// Command build rebuilds the bundled Go modules whose sources have changed. Given the name of
+// another module and its built file, it stores that instead. Run it from the root of the repository.
 package main
 
 import (
@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 
 	"github.com/klauspost/compress/zstd"
@@ -15,50 +14,74 @@ import (
 	"github.com/wasmpipe/wasmpipe/plugins/bundle/internal/stamp"
 )
 
-const (
-	bundlePath = "plugins/bundle/bundle.wasm.zst"
-	stampPath  = "plugins/bundle/bundle.sum"
-)
+const modulesDir = "plugins/bundle/modules"
 
 func main() {
-	if err := rebuild(); err != nil {
+	if err := run(os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "building the bundle:", err)
 		os.Exit(1)
 	}
 }
 
-func rebuild() error {
-	sources, err := stamp.HashSources(os.DirFS("."))
+func run(args []string) error {
+	if len(args) == 2 {
+		module, err := os.ReadFile(args[1])
+		if err != nil {
+			return err
+		}
+		return store(args[0], module)
+	}
+	guests, err := os.ReadDir(stamp.Guests)
 	if err != nil {
 		return fmt.Errorf("%w (run this from the root of the repository)", err)
 	}
-	if isCurrent(sources) {
-		return nil
+	for _, guest := range guests {
+		if isCurrent(guest.Name()) {
+			continue
+		}
+		module, err := compile(guest.Name())
+		if err == nil {
+			err = store(guest.Name(), module)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	module, err := compile()
+	return nil
+}
+
+func store(name string, module []byte) error {
+	sources, err := stamp.HashSources(".", name)
 	if err != nil {
 		return err
+	}
+	manifest, err := manifestOf(module)
+	if err != nil {
+		return fmt.Errorf("reading the manifest of %s: %w", name, err)
 	}
 	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBestCompression), zstd.WithEncoderConcurrency(1))
 	if err != nil {
 		return err
 	}
 	compressed := encoder.EncodeAll(module, nil)
-	if err := replaceFile(bundlePath, compressed); err != nil {
+	base := filepath.Join(modulesDir, name)
+	if err := errors.Join(replaceFile(base+".wasm.zst", compressed), replaceFile(base+".json", manifest)); err != nil {
 		return err
 	}
-	fmt.Printf("built %s: %d bytes, %d uncompressed\n", bundlePath, len(compressed), len(module))
-	return replaceFile(stampPath, []byte(stamp.Stamp{Sources: sources, Module: sha256.Sum256(module)}.String()))
+	fmt.Printf("built %s.wasm.zst: %d bytes, %d uncompressed\n", base, len(compressed), len(module))
+	return replaceFile(base+".sum", []byte(stamp.Stamp{Sources: sources, Module: sha256.Sum256(module)}.String()))
 }
 
 // isCurrent checks the module too, since a merge or an interrupted build may part it from its stamp.
-func isCurrent(sources [sha256.Size]byte) bool {
-	text, _ := os.ReadFile(stampPath)
+func isCurrent(name string) bool {
+	base := filepath.Join(modulesDir, name)
+	text, _ := os.ReadFile(base + ".sum")
 	recorded, err := stamp.Parse(string(text))
-	if err != nil || recorded.Sources != sources {
+	sources, hashErr := stamp.HashSources(".", name)
+	if err != nil || hashErr != nil || recorded.Sources != sources {
 		return false
 	}
-	compressed, _ := os.ReadFile(bundlePath)
+	compressed, _ := os.ReadFile(base + ".wasm.zst")
 	decoder, err := zstd.NewReader(nil)
 	if err != nil {
 		return false
@@ -68,18 +91,16 @@ func isCurrent(sources [sha256.Size]byte) bool {
 	return err == nil && sha256.Sum256(module) == recorded.Module
 }
 
-func compile() ([]byte, error) {
+func compile(name string) ([]byte, error) {
 	folder, err := os.MkdirTemp("", "bundle")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(folder)
-	module := filepath.Join(folder, "bundle.wasm")
+	module := filepath.Join(folder, "module.wasm")
 	// -s would also strip the function names that stack traces need.
-	build := exec.Command("go", "build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false",
-		"-ldflags=-w -buildid=", "-o", module, "./plugins/bundle/guest")
-	build.Env = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0")
-	build.Stderr = os.Stderr
+	build := stamp.GuestCommand(".", "build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-w -buildid=",
+		"-o", module, "./"+stamp.Guests+"/"+name)
 	if err := build.Run(); err != nil {
 		return nil, fmt.Errorf("go build: %w", err)
 	}

@@ -61,15 +61,16 @@ func (a *app) pluginShowCommand() *cobra.Command {
 func (a *app) catalog(path string) ([]abi.Plugin, error) {
 	h := a.newHost()
 	defer h.Close()
-	module, err := assemble.LoadModule(h, path, "")
-	if err != nil {
-		return nil, err
-	}
 	if path != "" {
+		module, err := assemble.LoadModule(h, path, "")
+		if err != nil {
+			return nil, err
+		}
 		return module.Manifest.Plugins, nil
 	}
-	return slices.Concat(asKind("input", assemble.InputSchemas()), assemble.Bundled(module).Plugins,
-		asKind("input codec", codec.InputSchemas()), asKind("output codec", codec.OutputSchemas())), nil
+	bundled, err := assemble.Bundled(h)
+	return slices.Concat(asKind("input", assemble.InputSchemas()), bundled.Plugins,
+		asKind("input codec", codec.InputSchemas()), asKind("output codec", codec.OutputSchemas())), err
 }
 
 func asKind(kind abi.PluginKind, plugins []abi.Plugin) []abi.Plugin {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -123,6 +124,7 @@ func (b *body) findPlugin(p *Plugin, block *syntax.Block) *abi.Plugin {
 		return nil
 	}
 	var names []string
+	var found *abi.Plugin
 	other := ""
 	if p.Module == "" && find(b.schemas.Inputs, p.Name) != nil {
 		other = "input"
@@ -130,15 +132,20 @@ func (b *body) findPlugin(p *Plugin, block *syntax.Block) *abi.Plugin {
 	for i := range manifest.Plugins {
 		switch plugin := &manifest.Plugins[i]; {
 		case string(plugin.Kind) == block.Type && plugin.Name == p.Name:
-			return plugin
+			// Of two bundled plugins with one name, the later is meant if all that it requires is written.
+			if found == nil || !slices.ContainsFunc(plugin.Options, func(o abi.Option) bool { return o.Required && b.written(o.Name) == nil }) {
+				found = plugin
+			}
 		case string(plugin.Kind) == block.Type:
 			names = append(names, plugin.Name)
 		case plugin.Name == p.Name:
 			other = string(plugin.Kind)
 		}
 	}
-	b.unknownPlugin(block, other, names, p.Module)
-	return nil
+	if found == nil {
+		b.unknownPlugin(block, other, names, p.Module)
+	}
+	return found
 }
 
 // unknownPlugin reports a block that names no plugin. otherKind is the kind that does have one of that name, or "".

@@ -45,7 +45,7 @@ type guestKey struct {
 func (p *Plugin) guestFor(i *instance) (*guest, error) {
 	h := p.group.host
 	source := p.spec.Module.source
-	compiled, err := h.compile(i.resources, source)
+	compiled, err := h.compile(i.resources, source, p.spec.Module.Manifest)
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/abi"
-	"github.com/wasmpipe/wasmpipe/plugins/bundle"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/sandbox"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/shared"
 )
@@ -42,7 +41,7 @@ type compiledModule struct {
 	manifest *abi.Manifest
 }
 
-// Load loads the module at path, or the bundle if that is empty. If digest is
+// Load loads the module at path. If digest is
 // not empty, the module must have that SHA-256. It stays loaded until it is released.
 func (h *Host) Load(path, digest string) (*Module, error) {
 	if h.substitute != nil {
@@ -55,28 +54,26 @@ func (h *Host) Load(path, digest string) (*Module, error) {
 	if actual := hex.EncodeToString(source.Digest[:]); digest != "" && !strings.EqualFold(digest, actual) {
 		return nil, fmt.Errorf("%s has the SHA-256 %s, not the one given", source.Name, actual)
 	}
-	if path != "" {
-		h.Protect(path)
-	} else if _, err := h.compile(h.permanent, source); err != nil {
-		return nil, err
-	}
+	h.Protect(path)
 	holder := h.resources.NewHolder()
-	compiled, err := h.compile(holder, source)
+	compiled, err := h.compile(holder, source, nil)
 	if err != nil {
 		return nil, err
 	}
 	return &Module{Manifest: compiled.manifest, source: source, holder: holder}, nil
 }
 
-// compile gives holder a module's code, which is compiled only if no one else holds it.
-func (h *Host) compile(holder *shared.Holder, source sandbox.Source) (compiledModule, error) {
+// compile gives holder a module's code, which is compiled only if no one else holds it. It asks for the manifest if that is nil.
+func (h *Host) compile(holder *shared.Holder, source sandbox.Source, manifest *abi.Manifest) (compiledModule, error) {
 	return shared.Get(holder, moduleKey(source.Digest), func() (compiledModule, error) {
 		compiled, err := h.engine.Compile(source)
 		if err != nil {
 			return compiledModule{}, err
 		}
 		program := wasmProgram{compiled}
-		manifest, err := h.readManifest(program)
+		if manifest == nil {
+			manifest, err = h.readManifest(program)
+		}
 		if err != nil {
 			program.Close()
 			return compiledModule{}, fmt.Errorf("%s: %w", source.Name, err)
@@ -86,9 +83,6 @@ func (h *Host) compile(holder *shared.Holder, source sandbox.Source) (compiledMo
 }
 
 func sourceOf(path string) (sandbox.Source, error) {
-	if path == "" {
-		return sandbox.Source{Name: "the bundle", Digest: bundle.Digest(), Load: bundle.Load}, nil
-	}
 	info, err := os.Stat(path)
 	if err != nil {
 		return sandbox.Source{}, err

@@ -32,7 +32,7 @@ type Func interface {
 	Call(args ...uint32) (uint32, error)
 }
 
-// Substitute makes Load give program, whichever module is asked for. Call it before anything is loaded.
+// Substitute makes Load and LoadBundled give program, whichever module is asked for. Call it before anything is loaded.
 func (h *Host) Substitute(program Program) error {
 	manifest, err := h.readManifest(program)
 	if err != nil {

@@ -58,11 +58,10 @@ func Examples(root string, kind abi.PluginKind) ([]Example, error) {
 func Pages(root string) (map[string]string, error) {
 	h := host.New(host.Settings{Log: zerolog.Nop(), Now: time.Now})
 	defer h.Close()
-	bundle, err := h.Load("", "")
+	plugins, err := h.Bundled()
 	if err != nil {
 		return nil, err
 	}
-	plugins := bundle.Manifest.Plugins
 	pages := map[string]string{}
 	index := notice + "# Bundled plugins\n\nFilters and outputs also take the [common options](../configuration.md).\n\n| Kind | Name | |\n|---|---|---|\n"
 	for _, p := range slices.SortedFunc(slices.Values(plugins), func(a, b abi.Plugin) int { return strings.Compare(pageName(a), pageName(b)) }) {

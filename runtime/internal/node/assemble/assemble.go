@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -113,13 +112,21 @@ func (m *modules) load(path, digest string) (*host.Module, error) {
 	return m.loaded[key], nil
 }
 
+// of returns the module that holds a block's plugin.
+func (m *modules) of(c *config.Plugin) (*host.Module, error) {
+	if c.Module == "" {
+		return m.host.LoadBundled(c.Schema)
+	}
+	return m.load(c.Module, c.SHA256)
+}
+
 func (m *modules) release() {
 	for _, module := range m.loaded {
 		module.Release()
 	}
 }
 
-// LoadModule loads a module, or the bundle for an empty path, and checks its options' schemas.
+// LoadModule loads a module, and checks its options' schemas.
 func LoadModule(h *host.Host, path, digest string) (*host.Module, error) {
 	module, err := h.Load(path, digest)
 	if err != nil {
@@ -146,9 +153,10 @@ func (a *Assembler) newModules() *modules {
 // InputSchemas describes every input.
 func InputSchemas() []abi.Plugin { return append(input.Schemas(), bus.InputSchema()) }
 
-// Bundled describes the filters and outputs that need no module, given the bundle.
-func Bundled(bundle *host.Module) *abi.Manifest {
-	return &abi.Manifest{ABI: abi.Version, Plugins: append(slices.Clone(bundle.Manifest.Plugins), bus.OutputSchema())}
+// Bundled describes the filters and outputs that need no module.
+func Bundled(h *host.Host) (*abi.Manifest, error) {
+	plugins, err := h.Bundled()
+	return &abi.Manifest{ABI: abi.Version, Plugins: append(plugins, bus.OutputSchema())}, err
 }
 
 func (a *Assembler) read(load func([]string, map[string]string, config.Schemas) (*config.Config, error), loaded *modules) (*config.Config, error) {
@@ -156,17 +164,15 @@ func (a *Assembler) read(load func([]string, map[string]string, config.Schemas) 
 	c, err := load(a.Paths, a.Vars, config.Schemas{
 		Inputs: InputSchemas(), InputCodecs: codec.InputSchemas(), OutputCodecs: codec.OutputSchemas(),
 		Manifest: func(path, digest string) (*abi.Manifest, error) {
-			if path != "" {
-				sources = append(sources, path)
+			if path == "" {
+				return Bundled(a.Host)
 			}
-			switch module, err := loaded.load(path, digest); {
-			case err != nil:
+			sources = append(sources, path)
+			module, err := loaded.load(path, digest)
+			if err != nil {
 				return nil, err
-			case path == "":
-				return Bundled(module), nil
-			default:
-				return module.Manifest, nil
 			}
+			return module.Manifest, nil
 		},
 	})
 	if err == nil {

@@ -134,7 +134,7 @@ func (b *builder) plugin(c *config.Plugin, stats *plugin.Stats) (_ plugin.Plugin
 	}
 	spec.Pipeline = b.pipeline.Config.Name
 	spec.Problems = b.Problems.For(b.pipeline.Config.Name, c.ID, spec.Log)
-	if spec.Module, err = b.modules.load(c.Module, c.SHA256); err != nil {
+	if spec.Module, err = b.modules.of(c); err != nil {
 		return nil, err
 	}
 	if c.Schema.Kind == abi.Output {

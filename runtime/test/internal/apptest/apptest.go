@@ -103,15 +103,15 @@ func (a *App) Command(t testing.TB, args ...string) Result {
 	return a.start(t, t.TempDir(), nil, args).Finish("")
 }
 
-// bundle stands for the path of the bundled plugins' module.
+// bundle stands for the path of the bundle's core module.
 const bundle = ""
 
 // warmCache compiles a module once, where parallel tests would each do so. A failure is left for the test to meet.
 func (a *App) warmCache(t testing.TB, module string) {
 	t.Helper()
-	args := []string{"plugin", "list"}
-	if module != bundle {
-		args = append(args, module)
+	args := []string{"plugin", "list", module}
+	if module == bundle {
+		args = []string{"check", a.Path("configs/access-log.hcl")}
 	}
 	once, _ := a.warmed.LoadOrStore(module, new(sync.Once))
 	once.(*sync.Once).Do(func() { a.start(t, t.TempDir(), nil, args).Finish("") })

@@ -1,4 +1,4 @@
-// Command guest is the WASM module that holds every bundled plugin.
+// Command core is the WASM module of the plugins that most pipelines use. Whatever is added here slows every start.
 package main
 
 import (
@@ -30,11 +30,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/plugins/output/file"
 	"github.com/wasmpipe/wasmpipe/plugins/output/http"
 	"github.com/wasmpipe/wasmpipe/plugins/output/kafka"
-	"github.com/wasmpipe/wasmpipe/plugins/output/loki"
 	"github.com/wasmpipe/wasmpipe/plugins/output/null"
-	"github.com/wasmpipe/wasmpipe/plugins/output/otlp"
-	"github.com/wasmpipe/wasmpipe/plugins/output/s3"
-	splunkhec "github.com/wasmpipe/wasmpipe/plugins/output/splunk_hec"
 	"github.com/wasmpipe/wasmpipe/plugins/output/stdout"
 	"github.com/wasmpipe/wasmpipe/plugins/output/tcp"
 )
@@ -70,11 +66,7 @@ func init() {
 	file.Register()
 	http.Register()
 	kafka.Register()
-	loki.Register()
 	null.Register()
-	otlp.Register()
-	s3.Register()
-	splunkhec.Register()
 	stdout.Register()
 	tcp.Register()
 }
