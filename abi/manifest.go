@@ -15,6 +15,9 @@ const FeatureFilterRetry = "filter.retry"
 // FeatureS3 is the feature that a plugin needs to have an option with GrantS3Bucket.
 const FeatureS3 = "grant.s3"
 
+// FeatureExpression is the feature that a plugin needs to have an option of TypeExpression.
+const FeatureExpression = "option.expression"
+
 // PluginKind says where in a pipeline a plugin runs.
 type PluginKind string
 
@@ -68,6 +71,8 @@ const (
 	TypeTemplate Type = "template" // String, valid sprintf
 	TypeSecret   Type = "secret"   // Handle
 	TypeAny      Type = "any"
+	// TypeExpression gives a Handle, which is a source. It needs FeatureExpression.
+	TypeExpression Type = "expression"
 )
 
 // ListOf returns the type of a list of t.

@@ -100,6 +100,11 @@ export class Options {
     return new Option<Template>(name, "template", (value) => Template.compile(value.toString()));
   }
 
+  /** Its value can be read or assigned like a template. List "option.expression" in the plugin's features. */
+  static expression(name: string): Option<Value> {
+    return new Option<Value>(name, "expression", asItIs);
+  }
+
   /** Its value is a handle for Request.header and digest. The host keeps the text. */
   static secret(name: string): Option<Value> {
     return new Option<Value>(name, "secret", asItIs);

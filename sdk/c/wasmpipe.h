@@ -21,7 +21,7 @@ typedef enum {
   WP_INT, WP_FLOAT, WP_BYTES, WP_JSON, WP_HANDLE, WP_EVENTS, WP_PATH
 } wp_kind;
 
-// For a string or a number, data is its text, with no NUL after it. Fields, templates and secrets are values too.
+// For a string or a number, data is its text, with no NUL after it. Handles, such as fields, are values too.
 typedef struct {
   wp_kind kind;
   uint32_t size;
@@ -77,7 +77,8 @@ typedef struct {
 
 // An option is stored at its offset in the plugin's state: as an int64_t for the types "int", "duration" (in
 // nanoseconds) and "size", a double for "number", a bool for "bool", and a wp_value for "string", "field",
-// "template", "secret", "any", "list(T)" and "map(T)". One that is left out stays zero, or missing.
+// "template", "expression", "secret", "any", "list(T)" and "map(T)". One that is left out stays zero, or missing.
+// An expression can be read or assigned like a template, and needs "option.expression" among the features.
 typedef struct {
   const char *name, *type;
   size_t offset;

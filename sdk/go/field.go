@@ -6,7 +6,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/abi"
 )
 
-// Source is something that has a value in each event: a Field or a Template.
+// Source is something that has a value in each event: a Field, a Template or an Expression.
 type Source interface{ appendTo(*abi.Buffer) }
 
 type fieldForm uint8

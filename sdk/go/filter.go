@@ -95,7 +95,7 @@ func (e Event) SetBool(field Field, truth bool) {
 	edits.Bool(truth)
 }
 
-// SetFrom sets a field to another field's value or a template's text, without reading it.
+// SetFrom sets a field to another field's value, a template's text or an expression's result, without reading it.
 func (e Event) SetFrom(field Field, source Source) {
 	e.editField(abi.OpSet, &field)
 	source.appendTo(&edits)

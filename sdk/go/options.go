@@ -12,7 +12,7 @@ import (
 // Map is an option's map, in the order written.
 //
 // An options struct may have fields of type string, bool, int, int64, float64,
-// time.Duration, Size, Field, Template, Secret and Value (anything), and slices
+// time.Duration, Size, Field, Template, Expression, Secret and Value (anything), and slices
 // and Maps of those. A pointer to one is nil if the option was left out. Tags
 // describe each to the host, which checks pipeline files against them:
 //
@@ -57,6 +57,8 @@ func optionType(t reflect.Type) abi.Type {
 		return abi.TypeField
 	case reflect.TypeFor[Template]():
 		return abi.TypeTemplate
+	case reflect.TypeFor[Expression]():
+		return abi.TypeExpression
 	case reflect.TypeFor[Secret]():
 		return abi.TypeSecret
 	case reflect.TypeFor[Value]():
@@ -103,6 +105,9 @@ func decodeOption(v Value, into reflect.Value) (err error) {
 	case *Template:
 		*target, err = NewTemplate(v.String(), ForText)
 		return err
+	case *Expression:
+		target.handle = handleOf(v)
+		return nil
 	case *Secret:
 		target.handle = handleOf(v)
 		return nil

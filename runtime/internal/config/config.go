@@ -15,6 +15,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event/decorate"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/security"
 )
 
@@ -99,7 +100,9 @@ type Block struct {
 	// order, then the defaults. Paths in it are as written.
 	Options event.Value
 	// Written says where each option that was written stands.
-	Written     map[string]Range
+	Written map[string]Range
+	// Expressions has those of each option, in order. In Options a digest stands for each.
+	Expressions map[string][]plugin.Expression
 	Decorations *decorate.Decorations
 }
 

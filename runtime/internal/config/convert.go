@@ -62,6 +62,9 @@ func (c *converter) convert(written syntax.Value, t abi.Type) event.Value {
 		}
 		return c.list(written, element)
 	}
+	if t == abi.TypeExpression {
+		return c.anything(written)
+	}
 	// As in Logstash, a list of one stands for its element.
 	if t != abi.TypeAny && written.Kind == abi.Array && len(written.Items) == 1 {
 		written = written.Items[0]
@@ -254,6 +257,8 @@ func expectation(t abi.Type) string {
 		return `a size such as "64MiB"`
 	case abi.TypeAny:
 		return "any value"
+	case abi.TypeExpression:
+		return "an expression"
 	}
 	return ""
 }

@@ -21,7 +21,7 @@ func (l *loader) evaluate(expr syntax.Expr) (syntax.Value, bool) {
 
 // eval returns a missing value after an error. It evaluates whatever only selects
 // or arranges values, so that they keep their order, spelling and places. It leaves
-// operators and Native expressions to the file's front end.
+// operators, loops and Native expressions to the file's front end.
 func (l *loader) eval(expr syntax.Expr) syntax.Value {
 	at := expr.Range()
 	switch expr := expr.(type) {
@@ -87,6 +87,11 @@ func (l *loader) evalInCondition(expr syntax.Expr) (syntax.Value, []syntax.Error
 	if l.sourceOf(expr.Range()).file.Compute != nil {
 		return l.compute(expr, l.scope(expr.Range()))
 	}
+	return l.evalApart(expr)
+}
+
+// evalApart is eval, but returns its errors instead of recording them.
+func (l *loader) evalApart(expr syntax.Expr) (syntax.Value, []syntax.Error) {
 	errorsBefore := len(l.errors)
 	v := l.eval(expr)
 	errs := slices.Clone(l.errors[errorsBefore:])

@@ -10,6 +10,7 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config/syntax"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
 const (
@@ -42,7 +43,7 @@ func (l *loader) manifest(path, digest string) (*abi.Manifest, error) {
 }
 
 func (l *loader) newBlock(name string, at Range) Block {
-	return Block{Name: name, Range: at, Dir: l.sourceOf(at).dir, Written: map[string]Range{}}
+	return Block{Name: name, Range: at, Dir: l.sourceOf(at).dir, Written: map[string]Range{}, Expressions: map[string][]plugin.Expression{}}
 }
 
 // plugin reads a filter or an output. It returns nil if there is no such plugin.

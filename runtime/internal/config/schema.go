@@ -44,7 +44,7 @@ func checkOption(arena *event.Arena, option *abi.Option) error {
 		return errors.New("the host owns that name")
 	case len(option.Type) > longestType || expectation(elementType(option.Type)) == "":
 		return fmt.Errorf("unknown type %.200q", option.Type)
-	case len(option.Choices) > 0 && (elementType(option.Type) == abi.TypeAny || elementType(option.Type) == abi.TypeSecret):
+	case len(option.Choices) > 0 && slices.Contains([]abi.Type{abi.TypeAny, abi.TypeSecret, abi.TypeExpression}, elementType(option.Type)):
 		return fmt.Errorf("the type %s cannot have choices", option.Type)
 	}
 	if option.Grant != "" {
@@ -129,7 +129,7 @@ func (b *body) options(schema *abi.Plugin, block *Block) {
 	var defaults []*abi.Option
 	for i := range schema.Options {
 		option := &schema.Options[i]
-		switch v, ok := b.value(ruleFor(option)); {
+		switch v, ok := b.option(option, block); {
 		case !ok:
 		case v.Exists():
 			written[option.Name] = v
@@ -156,6 +156,14 @@ func (b *body) options(schema *abi.Plugin, block *Block) {
 	for name, advice := range schema.Unsupported {
 		b.refuseName(name, advice)
 	}
+}
+
+// option is value for a plugin's option.
+func (b *body) option(option *abi.Option, block *Block) (event.Value, bool) {
+	if elementType(option.Type) == abi.TypeExpression {
+		return b.expressions(option, block)
+	}
+	return b.value(ruleFor(option))
 }
 
 func (b *body) needs(option *abi.Option) string {

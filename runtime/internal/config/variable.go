@@ -115,9 +115,9 @@ func variableName(reference *syntax.Reference) string {
 }
 
 // checkNames reports unknown variables and functions, and says whether expr can be evaluated.
-func (l *loader) checkNames(expr syntax.Expr, isCondition bool) bool {
+func (l *loader) checkNames(expr syntax.Expr, seesEvent bool) bool {
 	functions := loadFunctions
-	if isCondition {
+	if seesEvent {
 		functions = slices.Concat(functions, expression.Functions())
 	}
 	errorsBefore := len(l.errors)
@@ -125,7 +125,7 @@ func (l *loader) checkNames(expr syntax.Expr, isCondition bool) bool {
 	syntax.Walk(expr, func(expr syntax.Expr) {
 		switch expr := expr.(type) {
 		case *syntax.Reference:
-			if !l.checkReference(expr, isCondition) {
+			if !l.checkReference(expr, seesEvent) {
 				usable = false
 			}
 		case *syntax.Call:
@@ -133,8 +133,8 @@ func (l *loader) checkNames(expr syntax.Expr, isCondition bool) bool {
 				l.errorf(expr.NameRange, "there is no function %q here%s", expr.Name, suggest(expr.Name, functions))
 			}
 		case *syntax.Map:
-			if isCondition {
-				l.evalKeys(expr)
+			if seesEvent {
+				l.checkFixedKeys(expr)
 			}
 		}
 	})
@@ -142,15 +142,15 @@ func (l *loader) checkNames(expr syntax.Expr, isCondition bool) bool {
 }
 
 // checkReference reports an unknown name, and says whether the reference has a value.
-func (l *loader) checkReference(reference *syntax.Reference, isCondition bool) bool {
+func (l *loader) checkReference(reference *syntax.Reference, seesEvent bool) bool {
 	at := reference.Range()
 	switch name := variableName(reference); {
-	case reference.IsLocal, reference.Name == syntax.EventName && isCondition:
+	case reference.IsLocal, reference.Name == syntax.EventName && seesEvent:
 		return true
 	case reference.Name == syntax.EventName:
-		l.errorf(at, `only "when" can use event; did you mean "%%{field}" in a string?`)
+		l.errorf(at, `only "when" and expressions, such as those of compute, can use event; did you mean "%%{field}" in a string?`)
 	case reference.Name != syntax.VariableName:
-		l.errorf(at, "unknown name; %s", l.guessName(reference, isCondition))
+		l.errorf(at, "unknown name; %s", l.guessName(reference, seesEvent))
 	case !l.hasVariables:
 		l.errorf(at, "a variable's default cannot use another variable")
 	case name == "":
@@ -167,16 +167,16 @@ func (l *loader) checkReference(reference *syntax.Reference, isCondition bool) b
 
 // guessName says what an unknown name may have been meant as. It repeats the name
 // only if that is a variable's, since it may be a secret that lacks its quotes.
-func (l *loader) guessName(reference *syntax.Reference, isCondition bool) string {
+func (l *loader) guessName(reference *syntax.Reference, seesEvent bool) string {
 	name := reference.Name
 	switch {
 	case l.variables[name] != nil:
 		return "did you mean var." + name + "?"
 	case len(reference.Steps) > 0 && closest(name, []string{syntax.VariableName, "variable"}) != "":
 		return `did you mean "var"?`
-	case isCondition && closest(name, []string{syntax.EventName}) != "":
+	case seesEvent && closest(name, []string{syntax.EventName}) != "":
 		return `did you mean "event"?`
-	case isCondition:
+	case seesEvent:
 		return "did you mean a field, as in event.name, or text in double quotes?"
 	case name == strings.ToUpper(name):
 		return `did you mean env("NAME"), or text in double quotes?`

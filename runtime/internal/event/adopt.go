@@ -81,6 +81,29 @@ func (e *Event) Merge(object Value, now Value) {
 	}
 }
 
+// Replace makes a frozen object the event's fields. The event keeps its metadata, and
+// its timestamp unless the object has one. After an error it is unchanged.
+func (e *Event) Replace(object Value) error {
+	if object.kind != abi.Object {
+		return errors.New("only a map can replace the event")
+	}
+	timestamp := e.root.get(timestampKey)
+	if given := object.Get(KeyTimestamp); given.Exists() {
+		var ok bool
+		if timestamp, ok = e.arena.canonicalTime(given); !ok {
+			return errors.New("cannot set [@timestamp]: it must be an ISO 8601 time")
+		}
+	}
+	e.root = e.arena.own(object.node(), spareFields)
+	if timestamp.Exists() {
+		e.SetKey(timestampKey, timestamp)
+	}
+	if metadata := e.RemoveKey(metadataKey); metadata.Exists() {
+		e.mergeMetadata(metadata)
+	}
+	return nil
+}
+
 func (e *Event) mergeMetadata(metadata Value) {
 	if metadata.kind != abi.Object {
 		e.put("_"+KeyMetadata, metadata)

@@ -73,6 +73,9 @@ func New(s Settings) *Host {
 // Protect makes files, and all that is inside folders, unwritable for plugins.
 func (h *Host) Protect(paths ...string) { h.files.Protect(paths...) }
 
+// Now returns the time as plugins see it.
+func (h *Host) Now() time.Time { return h.now() }
+
 // Kill ends every call, now and from now on.
 func (h *Host) Kill() { h.kill(errors.New("the process is exiting")) }
 

@@ -23,6 +23,7 @@ var extensions = []string{
 	abi.FeatureQuoted,
 	abi.FeatureCompression,
 	abi.FeatureS3,
+	abi.FeatureExpression,
 }
 
 // parseManifest reads a guest's answer: JSON text, or an object as a value.

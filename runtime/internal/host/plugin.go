@@ -30,6 +30,8 @@ type Spec struct {
 	Pipeline string
 	// Options is an object that fits the schema.
 	Options event.Value
+	// Expressions has those of each option, in order. An option without any stands for its constant value.
+	Expressions map[string][]plugin.Expression
 	// IsWritten tells an option that the operator wrote from a default, which grants nothing.
 	IsWritten func(option string) bool
 	// Dir is where relative paths start.

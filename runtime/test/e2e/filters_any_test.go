@@ -16,6 +16,7 @@ var everyFilter = map[string][]string{
 	"aggregate": {`task_id = "%{a}"; count = "n"; sum = { s = "b" }; min = { l = "b" }; max = { m = "message" }; first = { f = "b" }; collect = { c = "b" }; max_tasks = 5`},
 	"cidr":      {`address = ["%{a}"]; network = ["10.0.0.0/8", "%{b}"]`, `address_field = "a"; network = ["::/0"]`},
 	"clone":     {`clones = ["x"]`},
+	"compute":   {`set = { x = event.a / event.b, "[a][b]" = upper(split(" ", event.message)[0]), c = [for v in event.a : seconds(v)] }`, `replace = event.a`},
 	"csv":       {`target = "a"; convert = { column1 = "integer", column2 = "float", column3 = "date" }`, `source = "a"; autodetect_column_names = true; skip_header = true`, `separator = "é="; convert = { column1 = "date_time", column2 = "boolean" }`},
 	"date":      {`match = ["a", "ISO8601", "UNIX", "UNIX_MS", "TAI64N", "MMM d HH:mm"]; timezone = "%{b}"; target = "[b][c]"`},
 	"dedupe":    {`fields = ["a", "b"]; max_keys = 3`},

@@ -93,3 +93,16 @@ impl Encode for Template {
 }
 
 impl Source for Template {}
+
+/// An option that the host computes for each event, such as `event.bytes / 1024`. Null and a failure read as
+/// `Missing`. List `option.expression` in the plugin's features.
+#[derive(Clone, Copy, Debug)]
+pub struct Expression(pub(crate) u32);
+
+impl Encode for Expression {
+    fn encode(&self, out: &mut Vec<u8>) {
+        Value::Handle(self.0).encode(out);
+    }
+}
+
+impl Source for Expression {}

@@ -19,7 +19,7 @@ mod sys;
 mod value;
 
 pub use event::{Batch, Column, Event};
-pub use field::{Field, Source, Template, Use};
+pub use field::{Expression, Field, Source, Template, Use};
 pub use host::{Error, Failure, Level};
 pub use http::{Compression, Request, Response};
 pub use options::{Map, OptionType, Options, Secret, Size};

@@ -167,6 +167,7 @@ option_types! {
     Size = "size": value => Size(value.as_i64().unwrap_or_default() as u64),
     Field = "field": value => Field::new(value.as_str().unwrap_or_default())?,
     Template = "template": value => Template::new(value.as_str().unwrap_or_default(), Use::Text)?,
+    crate::Expression = "expression": value => crate::Expression(value.handle()),
     Secret = "secret": value => Secret(value.handle()),
     OwnedValue = "any": value => value.keep(),
 }

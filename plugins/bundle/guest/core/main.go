@@ -5,6 +5,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/plugins/filter/aggregate"
 	"github.com/wasmpipe/wasmpipe/plugins/filter/cidr"
 	"github.com/wasmpipe/wasmpipe/plugins/filter/clone"
+	"github.com/wasmpipe/wasmpipe/plugins/filter/compute"
 	"github.com/wasmpipe/wasmpipe/plugins/filter/csv"
 	"github.com/wasmpipe/wasmpipe/plugins/filter/date"
 	"github.com/wasmpipe/wasmpipe/plugins/filter/dedupe"
@@ -40,6 +41,7 @@ func init() {
 	aggregate.Register()
 	cidr.Register()
 	clone.Register()
+	compute.Register()
 	csv.Register()
 	date.Register()
 	dedupe.Register()

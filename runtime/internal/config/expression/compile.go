@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config/syntax"
@@ -13,11 +14,16 @@ import (
 
 type compiler struct {
 	evaluate Evaluate
-	result   *Condition
-	arena    *event.Arena
-	errors   []syntax.Error
-	// mentions counts the references to the event so far.
+	// isValue says that the result is a value, not a condition.
+	isValue bool
+	arena   *event.Arena
+	errors  []syntax.Error
+	// mentions counts the references so far to what changes: the event, the clock and the variables of loops.
 	mentions int
+	// locals are the variables of the loops around the current expression, by slot. slots is the most so far.
+	locals    []string
+	slots     int
+	isMetered bool
 	// canonical is what has been compiled so far, in postfix order.
 	canonical []byte
 }
@@ -39,33 +45,58 @@ func (c *compiler) fail(at syntax.Range, format string, args ...any) operand {
 }
 
 // detail prepares the text for a mismatch in expr.
-func detail(expr syntax.Expr, why string) string {
+func detail(expr syntax.Expr, why string) string { return siteOf(expr) + ": " + why }
+
+func siteOf(expr syntax.Expr) string {
 	at := expr.Range()
-	return fmt.Sprintf("%s:%d: %s: %s", at.Filename, at.Start.Line, describe(expr), why)
+	return fmt.Sprintf("%s:%d: %s", at.Filename, at.Start.Line, describe(expr))
 }
 
-func (c *compiler) newBuffer() int {
-	c.result.buffers++
-	return c.result.buffers - 1
+// hint is detail for a comparison of different types. That is worth a warning
+// in a condition, but in a value it is plain false, as in `if value != ""`.
+func (c *compiler) hint(expr syntax.Expr, why string) string {
+	if c.isValue || len(c.locals) > 0 {
+		return ""
+	}
+	return detail(expr, why)
+}
+
+// constants returns the arena of the values that are known before any event.
+func (c *compiler) constants() *event.Arena {
+	if c.arena == nil {
+		c.arena = event.NewArena()
+	}
+	return c.arena
 }
 
 // compile builds an expression. If it does not mention the event, it is evaluated
 // now, by the same rules that hold for events, and becomes a constant.
 func (c *compiler) compile(expr syntax.Expr) operand {
-	mentions := c.mentions
+	mentioned := c.mentions
 	recorded := len(c.canonical)
+	wasMetered := c.isMetered
 	o := c.build(expr)
-	if c.mentions > mentions {
+	if c.mentions > mentioned {
 		return o
 	}
 	c.canonical = c.canonical[:recorded]
 	if o.isConstant {
 		return c.recordConstant(o.value)
 	}
-	s := c.result.newState(func(string) {
+	c.isMetered = wasMetered
+	s := newLimitedState(c.slots, nil)
+	result := event.Null()
+	s.withinLimits(c.constants(), func() { result = o.asGetter()(s, nil) })
+	c.arena.Freeze()
+	switch _, isCall := expr.(*syntax.Call); {
+	case s.failure == "":
+	case isCall || c.isValue:
+		at := expr.Range()
+		c.fail(at, "%s", strings.TrimPrefix(s.failure, fmt.Sprintf("%s:%d: ", at.Filename, at.Start.Line)))
+	default:
 		c.fail(expr.Range(), "the types in %s do not fit; number() turns text into a number", describe(expr))
-	})
-	return c.recordConstant(o.asGetter()(s, nil))
+	}
+	return c.recordConstant(result)
 }
 
 func (c *compiler) build(expr syntax.Expr) operand {
@@ -85,17 +116,28 @@ func (c *compiler) build(expr syntax.Expr) operand {
 	case *syntax.Selection:
 		return c.traverse(c.compile(expr.Source), expr.Steps)
 	case *syntax.Reference:
+		if expr.IsLocal {
+			return c.traverse(c.local(expr.Name), expr.Steps)
+		}
 		if expr.Name == syntax.EventName {
 			c.mentions++
 			c.record(syntax.EventName, 0)
 			return c.traverse(field(nil), expr.Steps)
 		}
+	case *syntax.SplatItem:
+		return c.local(splatItem)
+	case *syntax.Word:
+		return constant(event.String(expr.Text))
+	case *syntax.List, *syntax.Map, *syntax.For, *syntax.Splat, *syntax.Join:
+		if c.isValue || len(c.locals) > 0 || needsCompiler(expr) {
+			return c.collection(expr)
+		}
 	case *syntax.Call:
-		if slices.Contains(Functions(), expr.Name) {
-			return c.call(expr)
+		if f := functionNamed(expr.Name); f != nil {
+			return c.call(f, expr)
 		}
 	}
-	if mentionsEvent(expr) {
+	if needsCompiler(expr) || len(c.locals) > 0 && mentions(expr, isLocal) {
 		c.mentions++
 		return c.unsupported(expr)
 	}
@@ -104,29 +146,39 @@ func (c *compiler) build(expr syntax.Expr) operand {
 	return constant(c.convert(value))
 }
 
-func mentionsEvent(expr syntax.Expr) bool {
-	if reference, ok := expr.(*syntax.Reference); ok {
-		return reference.Name == syntax.EventName && !reference.IsLocal
-	}
-	return slices.ContainsFunc(expr.Children(), mentionsEvent)
+// mentions reports whether anything in expr passes a test.
+func mentions(expr syntax.Expr, is func(syntax.Expr) bool) (found bool) {
+	syntax.Walk(expr, func(inner syntax.Expr) { found = found || is(inner) })
+	return found
+}
+
+func isLocal(expr syntax.Expr) bool {
+	reference, ok := expr.(*syntax.Reference)
+	return ok && reference.IsLocal
+}
+
+// needsCompiler reports whether expr uses the event or a function of this package.
+func needsCompiler(expr syntax.Expr) bool {
+	return mentions(expr, func(inner syntax.Expr) bool {
+		switch inner := inner.(type) {
+		case *syntax.Reference:
+			return inner.Name == syntax.EventName && !inner.IsLocal
+		case *syntax.Call:
+			return functionNamed(inner.Name) != nil
+		}
+		return false
+	})
 }
 
 func (c *compiler) unsupported(expr syntax.Expr) operand {
-	what := "a list or map"
-	switch expr := expr.(type) {
-	case *syntax.Call:
-		return c.fail(expr.NameRange, "%s() cannot be applied to an event; these can: %v", expr.Name, Functions())
-	case *syntax.Native:
-		what = expr.Description
+	if call, ok := expr.(*syntax.Call); ok {
+		return c.fail(call.NameRange, "%s() cannot be applied to an event or to the result of a function: it is read once, as the file loads", call.Name)
 	}
-	return c.fail(expr.Range(), "in a condition, %s cannot use the event; use contains(), or join tests with || and &&", what)
+	return c.fail(expr.Range(), "this kind of expression cannot use the event")
 }
 
 // convert gives null for a missing value.
 func (c *compiler) convert(v syntax.Value) event.Value {
-	if v.Kind >= abi.Array && c.arena == nil {
-		c.arena = event.NewArena()
-	}
 	switch v.Kind {
 	case abi.String:
 		return event.String(v.Text)
@@ -135,13 +187,13 @@ func (c *compiler) convert(v syntax.Value) event.Value {
 	case abi.True, abi.False:
 		return event.Bool(v.Kind == abi.True)
 	case abi.Array:
-		list := c.arena.Array()
+		list := c.constants().Array()
 		for _, item := range v.Items {
 			list = c.arena.Append(list, c.convert(item))
 		}
 		return list
 	case abi.Object:
-		object := c.arena.Object()
+		object := c.constants().Object()
 		for i, item := range v.Items {
 			object = c.arena.Put(object, v.Keys[i].Text, c.convert(item))
 		}
@@ -195,19 +247,38 @@ func (c *compiler) template(expr *syntax.Template) operand {
 		parts[i] = c.compile(part).asGetter()
 	}
 	c.record("${}", len(parts))
-	buffer := c.newBuffer()
+	c.isMetered = true
 	return operand{get: func(s *state, e *event.Event) event.Value {
-		text := s.buffers[buffer][:0]
-		for _, part := range parts {
-			v := part(s, e)
-			if !v.Exists() {
-				return event.Null()
-			}
-			text = sprintf.AppendValue(text, v)
-		}
-		s.buffers[buffer] = text
-		return event.String(event.View(text))
+		from := len(s.stack)
+		values := s.push(parts, e)
+		s.stack = s.stack[:from]
+		return s.concatenate(values)
 	}}
+}
+
+// push evaluates operands onto the stack, and returns their values.
+func (s *state) push(operands []getter, e *event.Event) []event.Value {
+	from := len(s.stack)
+	for _, get := range operands {
+		v := get(s, e)
+		s.stack = append(s.stack, v)
+	}
+	return s.stack[from:]
+}
+
+// concatenate gives null if any part is.
+func (s *state) concatenate(parts []event.Value) event.Value {
+	text := s.scratch[:0]
+	for _, part := range parts {
+		if !part.Exists() {
+			return event.Null()
+		}
+		text = sprintf.AppendValue(text, part)
+		if len(text) > s.MaxBytes {
+			s.Exhausted()
+		}
+	}
+	return s.text(text)
 }
 
 func (c *compiler) conditional(expr *syntax.Conditional) operand {

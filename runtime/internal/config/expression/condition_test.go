@@ -54,6 +54,8 @@ func TestEvaluate(t *testing.T) {
 			`contains(["a", "b", "c", "d", "e", "debug"], event.level)`, `contains(event.o, "k")`, `contains(["a"], "a")`,
 			`startswith(event.level, "de")`, `endswith(event.level, "ug")`, `matches(event.level, "^d.*g$")`,
 			`number(event.code) >= 500`, `event.n > number(var.limit)`, `number(" +007.50 ") == 7.5`, `number(event.level) == null`,
+			`contains([event.level], "debug")`, `anytrue([for t in event.tags : upper(t) == "B"])`, `length(event.o.k[*].z) == 2`,
+			`event.id + 1 == 18446744073709551558`, `contains([for k, v in var.noisy : k], event.level)`,
 			`cidr(event.ip, "10.0.0.0/8")`, `cidr(event.mapped, ["::1", "10.0.0.0/8"])`,
 		}},
 		{false, 0, []string{
@@ -64,6 +66,7 @@ func TestEvaluate(t *testing.T) {
 		}},
 		{false, 1, []string{
 			`event.code >= 500`, `event.code == 500`, `event.n == "5"`, `event.code + 1`, `contains(event.n, "5")`,
+			`tonumber(event.level)`, `[for a in range(1000) : [for b in range(1000) : [for c in range(1000) : event]]] == 1 && event.n`,
 			`contains([500, 502], event.code)`, `startswith(event.n, "5")`, `matches(event.n, "5")`, `matches(event.slow, "(a+)+\\1$")`,
 		}},
 	}
@@ -80,12 +83,12 @@ func TestEvaluate(t *testing.T) {
 			if got != group.want || len(details) != group.mismatches {
 				t.Errorf("%s = %v with mismatches %q", text, got, details)
 			}
-			if len(details) > 0 && !strings.HasPrefix(details[0], "p.hcl:1: "+text+": ") {
+			if len(details) > 0 && text[0] != '[' && !strings.HasPrefix(details[0], "p.hcl:1: "+text+": ") {
 				t.Errorf("%s: the detail is %q", text, details[0])
 			}
 			holds := c.NewEvaluator(nil)
-			// The standard library allocates its error for text that is no address.
-			if n := testing.AllocsPerRun(2, func() { holds(e) }); n > 0 && !strings.HasPrefix(text, "cidr(event.level") {
+			// The standard library allocates its error for text that is no address. An arena from the pool may be new.
+			if n := testing.AllocsPerRun(2, func() { holds(e) }); n > 0 && !c.isMetered && !strings.HasPrefix(text, "cidr(event.level") {
 				t.Errorf("%s allocates %v times", text, n)
 			}
 		}
@@ -94,9 +97,10 @@ func TestEvaluate(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for text, want := range map[string]string{
-		`[for t in event.tags : t]`:       "for expression",
-		`event.tags[*].x`:                 "splat",
-		`contains([event.a], "x")`:        "list or map",
+		`lower(event.a, 1)`:               "one argument",
+		`regex(event.a, "x")`:             "does not depend",
+		`event.a == tonumber("x")`:        "needs a number",
+		`formatdate("YYYY-X", event.a)`:   `has no "X"`,
 		`env(event.a)`:                    "cannot be applied",
 		`matches(event.a, "(")`:           "bad pattern",
 		`matches(event.a, event.b)`:       "does not depend",

@@ -56,6 +56,8 @@ func describeTo(expr syntax.Expr, depth int) string {
 		return inner(expr.Condition) + " ? " + inner(expr.Then) + " : " + inner(expr.Else)
 	case *syntax.Call:
 		return expr.Name + "(" + list(expr.Args) + ")"
+	case *syntax.For:
+		return "for ... in " + inner(expr.Collection)
 	case *syntax.List:
 		return "[" + list(expr.Items) + "]"
 	}

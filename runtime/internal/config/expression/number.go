@@ -1,8 +1,10 @@
 package expression
 
 import (
+	"bytes"
 	"cmp"
 	"math"
+	"math/big"
 	"strconv"
 	"strings"
 )
@@ -103,6 +105,14 @@ func appendResult(dst []byte, op byte, a, b string) []byte {
 			}
 		}
 	}
+	if n := bigResult(op, a, b); n != nil {
+		return n.Append(dst, 10)
+	}
+	if op == '+' || op == '-' {
+		if sum, ok := appendDecimalSum(dst, op, a, b); ok {
+			return sum
+		}
+	}
 	// A number out of range becomes infinite.
 	x, _ := strconv.ParseFloat(a, 64)
 	y, _ := strconv.ParseFloat(b, 64)
@@ -121,7 +131,105 @@ func appendResult(dst []byte, op byte, a, b string) []byte {
 	if math.IsNaN(x) || math.IsInf(x, 0) {
 		return dst
 	}
+	return appendFloat(dst, x)
+}
+
+// appendFloat writes a whole number without a fraction, and zero without a sign.
+func appendFloat(dst []byte, x float64) []byte {
+	if x == 0 {
+		return append(dst, '0')
+	}
 	return strconv.AppendFloat(dst, x, 'f', -1, 64)
+}
+
+// appendDecimalSum adds or subtracts numbers with up to 9 decimals exactly. In floating point,
+// the difference of two times in seconds would end in noise.
+func appendDecimalSum(dst []byte, op byte, a, b string) ([]byte, bool) {
+	x, xOK := parseNanos(a)
+	y, yOK := parseNanos(b)
+	n, ok := exactResult(op, x, y)
+	if !xOK || !yOK || !ok || n == math.MinInt64 {
+		return dst, false
+	}
+	if n < 0 {
+		dst = append(dst, '-')
+		n = -n
+	}
+	return appendFraction(strconv.AppendInt(dst, n/1e9, 10), n%1e9), true
+}
+
+// parseNanos returns a number in billionths, if that is whole and fits.
+func parseNanos(spelling string) (int64, bool) {
+	const decimals, largest = 9, math.MaxInt64/1_000_000_000 - 1
+	digits, isNegative := strings.CutPrefix(spelling, "-")
+	integer, fraction, _ := strings.Cut(digits, ".")
+	whole, ok := parseInt(integer)
+	if !ok || whole > largest || len(fraction) > decimals || fraction != "" && !isNatural(fraction) {
+		return 0, false
+	}
+	for i := range decimals {
+		whole *= 10
+		if i < len(fraction) {
+			whole += int64(fraction[i] - '0')
+		}
+	}
+	if isNegative {
+		return -whole, true
+	}
+	return whole, true
+}
+
+// appendFraction appends a point and the decimals of so many billionths, or nothing for none.
+func appendFraction(dst []byte, nanos int64) []byte {
+	if nanos == 0 {
+		return dst
+	}
+	// The 1 that keeps the leading zeros becomes the point.
+	point := len(dst)
+	dst = bytes.TrimRight(strconv.AppendInt(dst, 1e9+nanos, 10), "0")
+	dst[point] = '.'
+	return dst
+}
+
+// maxExactDigits bounds the time that one operation takes.
+const maxExactDigits = 300
+
+// parseBig returns nil unless the spelling is that of a whole number of at most maxExactDigits.
+func parseBig(spelling string) *big.Int {
+	if digits := strings.TrimPrefix(spelling, "-"); len(digits) > maxExactDigits || !isNatural(digits) {
+		return nil
+	}
+	n, _ := new(big.Int).SetString(spelling, 10)
+	return n
+}
+
+// bigResult is exactResult beyond 64 bits. It returns nil unless the operands and the result are whole.
+func bigResult(op byte, a, b string) *big.Int {
+	const safeDigits = 18
+	if len(a)+len(b) <= safeDigits {
+		return nil
+	}
+	x, y := parseBig(a), parseBig(b)
+	switch {
+	case x == nil || y == nil:
+		return nil
+	case op == '+':
+		return x.Add(x, y)
+	case op == '-':
+		return x.Sub(x, y)
+	case op == '*':
+		return x.Mul(x, y)
+	case y.Sign() == 0:
+		return nil
+	}
+	quotient, remainder := x.QuoRem(x, y, new(big.Int))
+	if op == '%' {
+		return remainder
+	}
+	if remainder.Sign() != 0 {
+		return nil
+	}
+	return quotient
 }
 
 func exactResult(op byte, x, y int64) (int64, bool) {

@@ -17,7 +17,7 @@ func (c *compiler) unary(expr *syntax.Unary) operand {
 		return not(inner.asTest())
 	}
 	get := inner.asGetter()
-	buffer := c.newBuffer()
+	c.isMetered = true
 	why := detail(expr, "only a number can be negated")
 	// Flipping the sign of the spelling keeps big integers exact.
 	return operand{get: func(s *state, e *event.Event) event.Value {
@@ -26,10 +26,13 @@ func (c *compiler) unary(expr *syntax.Unary) operand {
 			s.mismatch(why, v, v)
 			return event.Null()
 		}
+		if v.Text() == "0" {
+			return v
+		}
 		if positive, ok := strings.CutPrefix(v.Text(), "-"); ok {
 			return event.Number(positive)
 		}
-		return s.number(buffer, append(append(s.buffers[buffer][:0], '-'), v.Text()...))
+		return s.number(append(append(s.scratch[:0], '-'), v.Text()...))
 	}}
 }
 
@@ -49,16 +52,15 @@ func (c *compiler) binary(expr *syntax.Binary) operand {
 		a, b := left.asTest(), right.asTest()
 		return operand{test: func(s *state, e *event.Event) bool { return a(s, e) || b(s, e) }}
 	case "==":
-		return operand{test: equality(left, right, detail(expr, typesDiffer))}
+		return operand{test: equality(left, right, c.hint(expr, typesDiffer))}
 	case "!=":
-		return not(equality(left, right, detail(expr, typesDiffer)))
+		return not(equality(left, right, c.hint(expr, typesDiffer)))
 	case "<", "<=", ">", ">=":
 		accepted := [3]bool{op[0] == '<', len(op) == 2, op[0] == '>'}
 		why := detail(expr, "the two sides are neither both numbers nor both text; number() turns text into a number")
 		return operand{test: ordering(left.asGetter(), right.asGetter(), accepted, why)}
 	default:
-		why := detail(expr, "arithmetic needs numbers; number() turns text into a number")
-		return operand{get: arithmetic(op[0], left.asGetter(), right.asGetter(), c.newBuffer(), why)}
+		return c.arithmetic(expr, left.asGetter(), right.asGetter())
 	}
 }
 
@@ -86,6 +88,7 @@ func equality(left, right operand, why string) test {
 			s.mismatch(why, a, b)
 			return false
 		}
+		s.weighInLoop(a)
 		return equal(a, b)
 	}
 }
@@ -135,6 +138,7 @@ func equalMembers(a, b event.Value) bool {
 func ordering(left, right getter, accepted [3]bool, why string) test {
 	return func(s *state, e *event.Event) bool {
 		a, b := left(s, e), right(s, e)
+		s.weighInLoop(a)
 		switch {
 		case a.Kind() == abi.Number && b.Kind() == abi.Number:
 			return accepted[1+compareNumbers(a.Text(), b.Text())]
@@ -146,22 +150,35 @@ func ordering(left, right getter, accepted [3]bool, why string) test {
 	}
 }
 
-func arithmetic(op byte, left, right getter, buffer int, why string) getter {
-	return func(s *state, e *event.Event) event.Value {
-		a, b := left(s, e), right(s, e)
+func (c *compiler) arithmetic(expr *syntax.Binary, left, right getter) operand {
+	c.isMetered = true
+	op := expr.Operator[0]
+	notNumbers := detail(expr, "arithmetic needs numbers; number() turns text into a number")
+	// A condition takes a division by zero for null, and says nothing.
+	noResult := ""
+	if c.isValue {
+		noResult = detail(expr, "the result is not a number, as after a division by zero")
+	}
+	calculate := func(s *state, a, b event.Value) event.Value {
 		if a.Kind() != abi.Number || b.Kind() != abi.Number {
-			s.mismatch(why, a, b)
+			s.mismatch(notNumbers, a, b)
 			return event.Null()
 		}
-		return s.number(buffer, appendResult(s.buffers[buffer][:0], op, a.Text(), b.Text()))
+		result := s.number(appendResult(s.scratch[:0], op, a.Text(), b.Text()))
+		if !result.Exists() {
+			s.mismatch(noResult, a, b)
+		}
+		return result
 	}
+	o := operand{get: func(s *state, e *event.Event) event.Value { return calculate(s, left(s, e), right(s, e)) }}
+	if op == '/' {
+		o.division = &division{left, right, calculate}
+	}
+	return o
 }
 
-// number keeps a computed spelling in its buffer. An empty one is null.
-func (s *state) number(buffer int, spelling []byte) event.Value {
-	s.buffers[buffer] = spelling
-	if len(spelling) == 0 {
-		return event.Null()
-	}
-	return event.Number(event.View(spelling))
+// division is the parts of a quotient, for floor() to divide whole numbers exactly.
+type division struct {
+	dividend, divisor getter
+	divide            func(s *state, a, b event.Value) event.Value
 }

@@ -81,17 +81,18 @@ func (b *treeBuilder) block(original *hclsyntax.Block) *syntax.Block {
 	return block
 }
 
-// exprs skips nil, which the library has for an optional part that is not written.
 func (b *treeBuilder) exprs(originals ...hclsyntax.Expression) (exprs []syntax.Expr) {
 	for _, original := range originals {
-		if original != nil {
-			exprs = append(exprs, b.expr(original))
-		}
+		exprs = append(exprs, b.expr(original))
 	}
 	return exprs
 }
 
+// expr returns nil for an optional part that is not written.
 func (b *treeBuilder) expr(original hclsyntax.Expression) syntax.Expr {
+	if original == nil {
+		return nil
+	}
 	expr := b.build(original, syntax.Node{At: rangeOf(original.Range())})
 	b.originals[expr] = original
 	return expr
@@ -127,11 +128,13 @@ func (b *treeBuilder) build(original hclsyntax.Expression, node syntax.Node) syn
 	case *hclsyntax.FunctionCallExpr:
 		return &syntax.Call{Node: node, Name: e.Name, NameRange: rangeOf(e.NameRange), Args: b.exprs(e.Args...), ExpandsLast: e.ExpandFinal}
 	case *hclsyntax.ForExpr:
-		return &syntax.Native{Node: node, Description: "a for expression", Parts: b.partsOfFor(e)}
+		return b.loop(e, node)
 	case *hclsyntax.TemplateJoinExpr:
-		return &syntax.Native{Node: node, Description: "a for expression", Parts: b.exprs(e.Tuple)}
+		return &syntax.Join{Node: node, List: b.expr(e.Tuple)}
 	case *hclsyntax.SplatExpr:
-		return &syntax.Native{Node: node, Description: "a splat", Parts: b.exprs(e.Source, e.Each)}
+		return &syntax.Splat{Node: node, Source: b.expr(e.Source), Each: b.expr(e.Each)}
+	case *hclsyntax.AnonSymbolExpr:
+		return &syntax.SplatItem{Node: node}
 	}
 	return &syntax.Native{Node: node, Description: "this kind of expression"}
 }
@@ -190,11 +193,14 @@ func (b *treeBuilder) steps(original hcl.Traversal) (steps []syntax.Step) {
 	return steps
 }
 
-func (b *treeBuilder) partsOfFor(original *hclsyntax.ForExpr) []syntax.Expr {
-	parts := b.exprs(original.CollExpr)
+func (b *treeBuilder) loop(original *hclsyntax.ForExpr, node syntax.Node) *syntax.For {
+	loop := &syntax.For{Node: node, KeyName: original.KeyVar, ValueName: original.ValVar, Groups: original.Group}
+	loop.Collection = b.expr(original.CollExpr)
 	outer := b.locals
 	b.locals = append(b.locals, original.KeyVar, original.ValVar)
-	parts = append(parts, b.exprs(original.KeyExpr, original.ValExpr, original.CondExpr)...)
+	loop.Key = b.expr(original.KeyExpr)
+	loop.Item = b.expr(original.ValExpr)
+	loop.Condition = b.expr(original.CondExpr)
 	b.locals = outer
-	return parts
+	return loop
 }

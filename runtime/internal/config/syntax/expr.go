@@ -1,5 +1,7 @@
 package syntax
 
+import "slices"
+
 // The names that a Reference can start with.
 const (
 	EventName    = "event"
@@ -58,7 +60,7 @@ type Reference struct {
 	Node
 	Name  string
 	Steps []Step
-	// IsLocal says that a Native expression around the reference declares the name.
+	// IsLocal says that a For around the reference declares the name.
 	IsLocal bool
 }
 
@@ -120,11 +122,38 @@ type Call struct {
 	ExpandsLast bool
 }
 
-// Native is a construct of one language, such as HCL's for. Only File.Compute
+// For is [for key, value in collection : item if condition], or with a Key, { for ... : Key => Item }.
+type For struct {
+	Node
+	// KeyName is "" if only the value is named.
+	KeyName, ValueName string
+	Collection, Item   Expr
+	// Key and Condition may be nil.
+	Key, Condition Expr
+	// Groups says that the items of equal keys are gathered in lists.
+	Groups bool
+}
+
+// Splat is source[*].each. A SplatItem in Each stands for each item of the source.
+type Splat struct {
+	Node
+	Source, Each Expr
+}
+
+// SplatItem is the current item of the nearest Splat.
+type SplatItem struct{ Node }
+
+// Join is the items of a list as one text: a loop in a template.
+type Join struct {
+	Node
+	List Expr
+}
+
+// Native is any other construct of one language. Only File.Compute
 // can evaluate it, so it cannot be applied to an event.
 type Native struct {
 	Node
-	// Description names it in messages, as in "a splat".
+	// Description names it in messages.
 	Description string
 	// Parts are the expressions in it, so that their names can be checked.
 	Parts []Expr
@@ -143,6 +172,15 @@ func (e *Binary) Children() []Expr      { return []Expr{e.Left, e.Right} }
 func (e *Conditional) Children() []Expr { return []Expr{e.Condition, e.Then, e.Else} }
 func (e *Call) Children() []Expr        { return e.Args }
 func (e *Native) Children() []Expr      { return e.Parts }
+
+func (*SplatItem) Children() []Expr { return nil }
+func (e *Splat) Children() []Expr   { return []Expr{e.Source, e.Each} }
+func (e *Join) Children() []Expr    { return []Expr{e.List} }
+
+func (e *For) Children() []Expr {
+	children := []Expr{e.Collection, e.Key, e.Item, e.Condition}
+	return slices.DeleteFunc(children, func(child Expr) bool { return child == nil })
+}
 
 func (e *Map) Children() []Expr {
 	children := make([]Expr, 0, 2*len(e.Entries))

@@ -36,7 +36,7 @@ type File struct {
 	Body *Body
 	// Compute evaluates an expression of this file that does not mention the
 	// event, by the rules of the file's language. A language needs it only if it
-	// has Native expressions, or operators outside conditions; otherwise it is nil.
+	// has loops or Native expressions, or operators outside conditions; otherwise it is nil.
 	Compute func(Expr, Scope) (Value, []Error)
 }
 

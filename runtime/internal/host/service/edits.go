@@ -122,6 +122,10 @@ func (s *Session) assign(op abi.Op, events span, target *place, given abi.Value)
 		return
 	}
 	source := s.operandOf(given, s.call.Arena, &s.steps[1])
+	if source.expression != nil {
+		s.assignComputed(op, events, target, source.expression)
+		return
+	}
 	for i := events.from; i < events.to; i++ {
 		e := s.live(i)
 		if e == nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event/sprintf"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/wire"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 )
 
 // place is a field as a guest names it: a compiled one, steps, or both.
@@ -99,20 +100,24 @@ type template struct {
 	size   int // roughly, in bytes; also charged as work for each expansion, however short its result
 }
 
-// operand is a value as a guest gives it: a literal, a field's value or a template's text.
+// operand is a value as a guest gives it: a literal, a field's value, a template's text or an expression's result.
 type operand struct {
-	isField  bool
-	place    place
-	template *template
-	literal  event.Value
+	isField    bool
+	place      place
+	template   *template
+	expression plugin.Evaluator
+	literal    event.Value
 }
 
 // operandOf returns an operand that aliases v and buffer, with any container in arena.
 func (s *Session) operandOf(v abi.Value, arena *event.Arena, buffer *event.Path) operand {
 	switch v.Kind {
 	case abi.Handle:
-		if t, ok := s.lookup(v).(*template); ok {
-			return operand{template: t}
+		switch source := s.lookup(v).(type) {
+		case *template:
+			return operand{template: source}
+		case plugin.Evaluator:
+			return operand{expression: source}
 		}
 		fallthrough
 	case abi.Path:
@@ -134,6 +139,9 @@ func (s *Session) evaluate(o *operand, e *event.Event) event.Value {
 	switch {
 	case o.isField:
 		return s.get(&o.place, e)
+	case o.expression != nil:
+		v, _ := s.compute(o.expression, e, s.call.Arena)
+		return v
 	case o.template != nil:
 		text, complete := o.template.Render(e, s.plugin.Now)
 		s.spend(o.template.size + len(text))

@@ -9,7 +9,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/wire"
 )
 
-// SetReads notes what the plugin wants with each event: an array of fields and templates.
+// SetReads notes what the plugin wants with each event: an array of sources.
 func (s *Session) SetReads(reads abi.Value) {
 	if reads.Kind != abi.Missing && reads.Kind != abi.Array {
 		violate("reads must be an array")
@@ -20,7 +20,7 @@ func (s *Session) SetReads(reads abi.Value) {
 // Reads returns where the fields that come with every event are in e.
 func (s *Session) Reads(e *event.Event) (paths []event.Path) {
 	for i := range s.reads {
-		if source := &s.reads[i]; source.template == nil {
+		if source := &s.reads[i]; source.isField {
 			paths = append(paths, s.path(&source.place, e, new(event.Path)))
 		}
 	}
@@ -34,7 +34,7 @@ func (s *Session) sources(r request) []operand {
 	for r.more() {
 		v := r.next()
 		if v.Kind != abi.Handle && v.Kind != abi.Path || len(sources) == maxSources {
-			violate("only fields and templates can be read, and at most %d of them", maxSources)
+			violate("only fields, templates and expressions can be read, and at most %d of them", maxSources)
 		}
 		source := s.operandOf(v, nil, new(event.Path))
 		if source.template != nil {
@@ -59,9 +59,15 @@ func (s *Session) Input() []byte {
 func (s *Session) appendRow(e *event.Event, sources []operand) {
 	for i := range sources {
 		source := &sources[i]
-		if source.isField {
+		switch {
+		case source.isField:
 			wire.Append(&s.reply, s.get(&source.place, e))
-		} else {
+		case source.expression != nil:
+			// The batch's arena would grow with every retry of an output.
+			s.scratch.Reset()
+			v, _ := s.compute(source.expression, e, s.scratch)
+			wire.Append(&s.reply, v)
+		default:
 			s.appendTemplate(source.template, e)
 		}
 		s.checkReply()

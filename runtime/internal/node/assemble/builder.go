@@ -74,23 +74,23 @@ func (b *builder) steps(described []config.Step) []pipeline.Step {
 			steps[i].Stage = b.stage(step.Plugin)
 		}
 		for _, c := range step.Cases {
-			steps[i].Cases = append(steps[i].Cases, pipeline.Case{When: conditionOf(c.When), Steps: b.steps(c.Steps)})
+			steps[i].Cases = append(steps[i].Cases, pipeline.Case{When: b.conditionOf(c.When), Steps: b.steps(c.Steps)})
 		}
 	}
 	return steps
 }
 
 // conditionOf keeps a nil condition from becoming an interface that is not nil.
-func conditionOf(c *expression.Condition) pipeline.Condition {
+func (b *builder) conditionOf(c *expression.Condition) pipeline.Condition {
 	if c == nil {
 		return nil
 	}
-	return c
+	return c.WithClock(b.Host.Now)
 }
 
 func (b *builder) stage(c *config.Plugin) *pipeline.Stage {
 	stage := &pipeline.Stage{
-		ID: c.ID, Key: b.pipeline.keys[c.ID], Name: c.Name, Kind: c.Schema.Kind, When: conditionOf(c.When),
+		ID: c.ID, Key: b.pipeline.keys[c.ID], Name: c.Name, Kind: c.Schema.Kind, When: b.conditionOf(c.When),
 		Decorations: c.Decorations, OnError: pipeline.OnError(c.OnError), Stats: counters(&b.stageStats, b.pipeline, &c.Block),
 		Buffer: bufferSettings(c.Buffer),
 	}
@@ -132,6 +132,7 @@ func (b *builder) plugin(c *config.Plugin, stats *plugin.Stats) (_ plugin.Plugin
 		IsWritten: func(option string) bool { _, ok := c.Written[option]; return ok },
 		Log:       b.pipeline.Log.With().Str("plugin", c.ID).Logger(),
 	}
+	spec.Expressions = c.Expressions
 	spec.Pipeline = b.pipeline.Config.Name
 	spec.Problems = b.Problems.For(b.pipeline.Config.Name, c.ID, spec.Log)
 	if spec.Module, err = b.modules.of(c); err != nil {
