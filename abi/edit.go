@@ -20,7 +20,11 @@ const (
 	OpFail                    // reason
 	OpHolding                 // Int: how many events' worth of state the plugin holds
 	OpDecorate                // none: apply add_field and the like now, and leave the event unmatched
+	OpMerge                   // field, value: set each member of an object beneath the field
 )
+
+// FeatureMerge is what a module that answers OpMerge lists in its manifest's features.
+const FeatureMerge = "op.merge"
 
 // What an output may answer. A filter may answer OpRetryable too.
 const (

@@ -102,6 +102,7 @@ const (
 	GrantHTTP      Grant = "http"
 	GrantTCP       Grant = "tcp"
 	GrantKafka     Grant = "kafka"
+	GrantDNS       Grant = "dns"
 	GrantFileRead  Grant = "file_read"
 	GrantFileWrite Grant = "file_write"
 	// These three together grant storing objects in one bucket, at URLs that start with s3://BUCKET/.

@@ -34,6 +34,16 @@ const (
 	ServiceRetryRetryable  = "retry.retryable"
 	ServiceLossReport      = "loss.report"
 	ServiceRetryWait       = "retry.wait"
+	ServiceCacheOpen       = "cache.open"
+	ServiceCacheGet        = "cache.get"
+	ServiceCachePut        = "cache.put"
+	ServiceMMDBOpen        = "mmdb.open"
+	ServiceMMDBBind        = "mmdb.bind"
+	ServiceMMDBLookup      = "mmdb.lookup"
+	ServiceDNSLookup       = "dns.lookup"
+	ServiceDomainSuffix    = "domain.suffix"
+	ServiceAgentCompile    = "useragent.compile"
+	ServiceAgentParse      = "useragent.parse"
 )
 
 // Compression is how the host compresses the body of ServiceHTTPRequest.

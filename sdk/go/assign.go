@@ -14,7 +14,7 @@ const (
 	mostHeld  = 256 << 10
 )
 
-// assign writes a Set or Add. It is most of what filters answer, and a call costs a
+// assign writes a Set, Add or Merge. It is most of what filters answer, and a call costs a
 // Go guest as much as twenty stores, so for the usual fields it makes none.
 func (e Event) assign(op abi.Op, field *Field, kind abi.Kind, data []byte) {
 	const mostFraming = 6*abi.HeaderSize + shortText

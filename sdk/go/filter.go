@@ -104,6 +104,10 @@ func (e Event) SetFrom(field Field, source Source) {
 // Add sets an absent field, and otherwise makes it an array that ends in v.
 func (e Event) Add(field Field, v Value) { e.assign(abi.OpAdd, &field, v.Kind, v.Data) }
 
+// Merge sets each member of an object beneath a field, which may be the Root. Objects that are
+// there already keep their other members. A plugin that uses it lists abi.FeatureMerge in Info.Features.
+func (e Event) Merge(field Field, object Value) { e.assign(abi.OpMerge, &field, Object, object.Data) }
+
 // Remove deletes a field.
 func (e Event) Remove(field Field) { e.editField(abi.OpRemove, &field) }
 

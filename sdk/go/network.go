@@ -59,6 +59,9 @@ type Response struct {
 // Header returns a header's value, or "".
 func (r Response) Header(name string) string { return r.headers.Get(strings.ToLower(name)).String() }
 
+// Headers returns all the headers as an object, by their names in lower case.
+func (r Response) Headers() Value { return r.headers }
+
 // OK reports whether the status is 2xx.
 func (r Response) OK() bool { return r.Status/100 == 2 }
 

@@ -1,7 +1,11 @@
 // Package logstash gives advice on the options that every Logstash plugin has.
 package logstash
 
-import sdk "github.com/wasmpipe/wasmpipe/sdk/go"
+import (
+	"strings"
+
+	sdk "github.com/wasmpipe/wasmpipe/sdk/go"
+)
 
 // Advice names an option that a plugin lacks, and says what to do instead.
 type Advice = sdk.Entry[string]
@@ -21,4 +25,12 @@ func OutputAdvice(own ...Advice) sdk.Map[string] {
 
 func withCommon(own []Advice, ofKind ...Advice) sdk.Map[string] {
 	return append(append(own, ofKind...), Advice{Key: "enable_metric", Value: "Remove it: metrics are always collected."})
+}
+
+// SameAdvice gives one piece of advice for several options, which spaces separate.
+func SameAdvice(options, advice string) (all []Advice) {
+	for option := range strings.FieldsSeq(options) {
+		all = append(all, Advice{Key: option, Value: advice})
+	}
+	return all
 }

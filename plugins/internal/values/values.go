@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/wasmpipe/wasmpipe/abi"
 	sdk "github.com/wasmpipe/wasmpipe/sdk/go"
 )
 
@@ -137,4 +138,12 @@ func AppendHex(dst, data []byte) []byte {
 		dst = append(dst, digits[c>>4], digits[c&15])
 	}
 	return dst
+}
+
+// First returns the first item of an array, and any other value as it is.
+func First(v sdk.Value) sdk.Value {
+	if v.Kind == sdk.Array {
+		v, _, _ = abi.Next(v.Data)
+	}
+	return v
 }

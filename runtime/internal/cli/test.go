@@ -50,6 +50,7 @@ func (a *app) test(f *testFlags, paths []string) error {
 	h := a.hostWith(io.Discard, clock.Now)
 	h.SkipsSleep = true
 	h.InterceptHTTP = network.Intercept
+	h.AdmitDNS = network.AdmitDNS
 	defer h.Close()
 	assembler, _ := a.assembler(&f.filesFlags, paths, h) // tests need no data folder
 	c, err := assembler.ReadWithTests(f.allowNetwork)

@@ -48,7 +48,7 @@ func checkOption(arena *event.Arena, option *abi.Option) error {
 		return fmt.Errorf("the type %s cannot have choices", option.Type)
 	}
 	if option.Grant != "" {
-		grants := []abi.Grant{abi.GrantHTTP, abi.GrantTCP, abi.GrantKafka, abi.GrantFileRead, abi.GrantFileWrite, abi.GrantS3Bucket, abi.GrantS3Region, abi.GrantS3Endpoint}
+		grants := []abi.Grant{abi.GrantHTTP, abi.GrantTCP, abi.GrantKafka, abi.GrantDNS, abi.GrantFileRead, abi.GrantFileWrite, abi.GrantS3Bucket, abi.GrantS3Region, abi.GrantS3Endpoint}
 		if !slices.Contains(grants, option.Grant) {
 			return fmt.Errorf("unknown grant %q", option.Grant)
 		}

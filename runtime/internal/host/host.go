@@ -34,6 +34,8 @@ type Host struct {
 	SkipsSleep bool
 	// InterceptHTTP, unless nil, stands between plugins and HTTP servers. Set it before any plugin is configured.
 	InterceptHTTP network.Interceptor
+	// AdmitDNS, unless nil, may refuse to let a name be looked up. Set it before any plugin is configured.
+	AdmitDNS func(name string) error
 
 	engine *sandbox.Engine
 	log    zerolog.Logger

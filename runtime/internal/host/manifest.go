@@ -24,6 +24,7 @@ var extensions = []string{
 	abi.FeatureCompression,
 	abi.FeatureS3,
 	abi.FeatureExpression,
+	abi.FeatureMerge,
 }
 
 // parseManifest reads a guest's answer: JSON text, or an object as a value.

@@ -13,6 +13,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host/cache"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/files"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/grant"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/sandbox"
@@ -120,6 +121,8 @@ func (p *Plugin) prepareServices() (err error) {
 		Files:      h.files,
 		Resources:  &h.resources,
 		Warned:     new(sync.Map),
+		Caches:     new(cache.Set),
+		AdmitDNS:   h.AdmitDNS,
 	}
 	p.services.Author = files.Author{Pipeline: spec.Pipeline, Problems: spec.Problems}
 	if spec.Schema.Stdout {

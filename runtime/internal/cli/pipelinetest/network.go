@@ -62,6 +62,20 @@ func (n *Network) Intercept(sent *http.Request, server http.RoundTripper) (*http
 	return nil, errNoStub
 }
 
+// AdmitDNS fails the test instead of letting a name server be asked, unless servers may be contacted.
+func (n *Network) AdmitDNS(name string) error {
+	if n.ContactsServers {
+		return nil
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	line := fmt.Sprintf("a filter asked a name server about %q; list it in a hostsfile, or pass --allow-network", name)
+	if !slices.Contains(n.unmatched, line) {
+		n.unmatched = append(n.unmatched, line)
+	}
+	return errors.New("a test asks no name server")
+}
+
 // answer returns the block that answers a request, or nil.
 func (n *Network) answer(r request) *config.HTTPStub {
 	n.mu.Lock()

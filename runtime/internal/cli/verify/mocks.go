@@ -67,7 +67,7 @@ func (m *mocks) close() {
 // valueFor returns "" for a grant that has no mock. The URL has a path, so that what a plugin appends to it cannot change its port.
 func (m *mocks) valueFor(grant abi.Grant) string {
 	return map[abi.Grant]string{
-		abi.GrantHTTP: "http://" + m.web.Addr().String() + "/", abi.GrantTCP: m.tcp.Addr().String(),
+		abi.GrantHTTP: "http://" + m.web.Addr().String() + "/", abi.GrantTCP: m.tcp.Addr().String(), abi.GrantDNS: m.tcp.Addr().String(),
 		abi.GrantS3Bucket: "bucket", abi.GrantS3Region: "us-east-1", abi.GrantS3Endpoint: "http://" + m.web.Addr().String(),
 		abi.GrantFileRead: filepath.Join(m.dir, "empty"), abi.GrantFileWrite: os.DevNull,
 	}[grant]

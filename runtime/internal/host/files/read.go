@@ -1,6 +1,7 @@
 package files
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -98,7 +99,10 @@ func Read(place grant.Place, limit int64) ([]byte, error) {
 	if size > limit {
 		return nil, fmt.Errorf("%s is larger than the %d bytes that the plugin's memory limit allows", place.Path(), limit)
 	}
-	return io.ReadAll(io.LimitReader(file, limit))
+	// With room for it all, a large file is not copied again and again as the buffer grows.
+	content := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	_, err = content.ReadFrom(io.LimitReader(file, limit))
+	return content.Bytes(), err
 }
 
 // List returns, sorted, the files in a folder whose names match glob, or the place itself if it is a file.

@@ -32,6 +32,8 @@ func (g Grant) String() string {
 		return "send HTTP requests to " + g.Target
 	case g.Kind == abi.GrantTCP:
 		return "write over TCP to " + g.Target
+	case g.Kind == abi.GrantDNS:
+		return "ask the name server " + g.Target
 	case g.Kind == abi.GrantKafka:
 		return "produce to Kafka at " + g.Target + " and the brokers that it advertises"
 	case g.Kind == abi.GrantS3Bucket:
@@ -64,6 +66,8 @@ func (s *Set) Add(kind abi.Grant, value string) error {
 	switch kind {
 	case abi.GrantHTTP, abi.GrantTCP:
 		return s.addPeer(kind, value)
+	case abi.GrantDNS:
+		return s.addNameServer(value)
 	case abi.GrantKafka:
 		return s.addServers(value)
 	case abi.GrantS3Bucket, abi.GrantS3Region, abi.GrantS3Endpoint:

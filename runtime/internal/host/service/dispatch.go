@@ -82,6 +82,26 @@ func find(name string) (func(*Session, request) error, access) {
 		return retryRetryable, anyone
 	case abi.ServiceRetryWait:
 		return retryWait, anyone
+	case abi.ServiceCacheOpen:
+		return openCache, anyone
+	case abi.ServiceCacheGet:
+		return getCached, anyone
+	case abi.ServiceCachePut:
+		return putCached, anyone
+	case abi.ServiceMMDBOpen:
+		return openDatabase, anyone
+	case abi.ServiceMMDBBind:
+		return bindDatabase, anyone
+	case abi.ServiceMMDBLookup:
+		return lookUpAddresses, anyone
+	case abi.ServiceDNSLookup:
+		return lookUpNames, anyone
+	case abi.ServiceDomainSuffix:
+		return findSuffixes, anyone
+	case abi.ServiceAgentCompile:
+		return compileAgentRules, anyone
+	case abi.ServiceAgentParse:
+		return parseAgents, anyone
 	}
 	return nil, anyone
 }

@@ -87,6 +87,9 @@ func (s *Session) edit(op abi.Op, events span, r request) request {
 	case abi.OpSet, abi.OpAdd:
 		target := s.placeOf(r.next(), &s.steps[0])
 		s.assign(op, events, &target, r.next())
+	case abi.OpMerge:
+		target := s.placeOf(r.next(), &s.steps[0])
+		s.merge(events, &target, r.next())
 	case abi.OpRemove:
 		target := s.placeOf(r.next(), &s.steps[0])
 		for i := events.from; i < events.to; i++ {

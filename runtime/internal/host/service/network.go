@@ -23,7 +23,7 @@ const (
 var errNoNetwork = fmt.Errorf("the network: %w", grant.ErrDenied)
 
 // traffic counts a call's requests since its last retry wait.
-type traffic struct{ requests, failed int }
+type traffic struct{ requests, failed, questions int }
 
 // admit is countRequest for a service that needs the network client.
 func (s *Session) admit() error {

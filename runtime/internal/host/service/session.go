@@ -16,6 +16,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host/cache"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/files"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/grant"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/network"
@@ -24,6 +25,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/shared"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/text/regex"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/text/useragent"
 )
 
 const (
@@ -58,6 +60,10 @@ type Plugin struct {
 	Network *network.Client
 	// Kafka is nil without a Kafka grant.
 	Kafka *kafka.Producer
+	// AdmitDNS, unless nil, may refuse to let a name be looked up.
+	AdmitDNS func(name string) error
+	// Caches are shared by the plugin's instances, and by nothing else.
+	Caches *cache.Set
 	// Codec is nil for JSON lines.
 	Codec codec.Encoder
 
@@ -88,6 +94,7 @@ type Workspace struct {
 	reply   abi.Buffer
 	scratch *event.Arena // lasts for one request
 	matcher regex.Matcher
+	agents  useragent.Parser
 	// Buffers for the paths of a target and a source: as given, and joined to their base.
 	steps, joined [2]event.Path
 	words         [2][]byte
@@ -107,6 +114,7 @@ type Session struct {
 	resources *shared.Holder
 	handles   []any
 	retained  int // bytes, roughly, that handles keep
+	databases int
 	temporary patternCache
 	reads     []operand
 	// accesses is nil once the plugin is configured.
