@@ -157,6 +157,8 @@ func TestImportDirections(t *testing.T) {
 				allowed = within(imported, "std")
 			case within(pkg, "sdk"):
 				allowed = within(imported, "std", "abi", "internal", "sdk")
+			case imported == "github.com/antchfx/xpath":
+				allowed = pkg == "plugins/filter/xml"
 			case within(pkg, "plugins/filter", "plugins/output", "plugins/internal", "plugins/bundle/guest"):
 				allowed = within(imported, "std", "abi", "sdk", "plugins/filter", "plugins/output", "plugins/internal")
 			case within(pkg, "plugins", "examples"):

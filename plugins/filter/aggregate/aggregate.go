@@ -25,7 +25,7 @@ type options struct {
 	Timeout       time.Duration      `option:"timeout" default:"30m" help:"How long after its first event a task ends anyway."`
 	MaxTasks      int                `option:"max_tasks" default:"10000" help:"How many tasks may be open. Past that, or past 32 MiB of state, the oldest ends early and is tagged _aggregateevicted."`
 	DropOriginals bool               `option:"drop_originals" default:"false" help:"Discard the events that belong to a task."`
-	ECS           string             `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
+	ECS           string             `option:"ecs_compatibility" choices:"disabled,v1,v8" help:"Accepted for Logstash's sake. It changes nothing in this filter."`
 }
 
 // Register adds the filter to the module.

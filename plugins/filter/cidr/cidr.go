@@ -20,7 +20,7 @@ type options struct {
 	Path         string         `option:"network_path" grant:"file_read" help:"In place of network, a file of them."`
 	Separator    string         `option:"separator" default:"\n" help:"The text between networks in that file, besides line ends. A # starts a comment."`
 	Interval     float64        `option:"refresh_interval" default:"1" help:"Seconds between looks at whether the file has changed, or 0 for none."`
-	ECS          string         `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
+	ECS          string         `option:"ecs_compatibility" choices:"disabled,v1,v8" help:"Accepted for Logstash's sake. It changes nothing in this filter."`
 }
 
 // Register adds the filter to the module.

@@ -7,8 +7,8 @@ import (
 )
 
 type options struct {
-	Clones []string `option:"clones,required" help:"One copy is made for each name, which becomes its type."`
-	ECS    string   `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
+	Clones []string     `option:"clones,required" help:"One copy is made for each name, which becomes its type."`
+	ECS    logstash.ECS `option:"ecs_compatibility" default:"disabled" choices:"disabled,v1,v8" help:"With v1 or v8, a copy gets its name as a tag instead."`
 }
 
 // Register adds the filter to the module.
@@ -24,7 +24,11 @@ func configure(_ *sdk.Setup, o *options) (sdk.Filter, error) {
 	typeField, err := sdk.NewField("type")
 	return sdk.EachEvent(func(e sdk.Event) {
 		for _, name := range o.Clones {
-			e.Clone().SetString(typeField, name)
+			if o.ECS.IsOn() {
+				e.Clone().Tag(name)
+			} else {
+				e.Clone().SetString(typeField, name)
+			}
 		}
 		e.Unmatched()
 	}), err

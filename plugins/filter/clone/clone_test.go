@@ -39,3 +39,8 @@ func TestCopiesDoNotPayForWhatIsRemovedFromThem(t *testing.T) {
 	p := filtertest.Start(t, "clone", `clones = [`+strings.Repeat(`"a",`, 50)+`]; remove_field = ["body"]; limits { memory = "2MiB" }`)
 	p.Send(large).Want(large, strings.Repeat(`{"type":"a"}`, 50))
 }
+
+func TestECS(t *testing.T) {
+	filtertest.Start(t, "clone", `ecs_compatibility = "v8"; clones = ["a"]`).Send(`{"type":"t"}`).
+		Want(`{"type":"t"} {"type":"t","tags":["a"]}`)
+}

@@ -26,7 +26,7 @@ type options struct {
 	SkipEmptyColumns bool            `option:"skip_empty_columns" default:"false" help:"Whether to leave out empty cells."`
 	SkipEmptyRows    bool            `option:"skip_empty_rows" default:"false" help:"Whether an empty row is tagged _csvskippedemptyfield, and not as a failure."`
 	Convert          sdk.Map[string] `option:"convert" choices:"integer,float,boolean,date,date_time" help:"Types by column. A cell that does not fit stays text."`
-	ECS              string          `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
+	ECS              string          `option:"ecs_compatibility" choices:"disabled,v1,v8" help:"Accepted for Logstash's sake. It changes nothing in this filter."`
 }
 
 // Register adds the filter to the module.

@@ -17,7 +17,7 @@ type options struct {
 	Target       sdk.Field    `option:"target" default:"@timestamp" help:"The field that gets the time, in UTC."`
 	Precision    string       `option:"precision" default:"ms" choices:"ms,us,ns" help:"What times are cut to: milliseconds, as in Logstash, microseconds or nanoseconds."`
 	TagOnFailure []string     `option:"tag_on_failure" default:"[\"_dateparsefailure\"]" help:"Tags for an event whose time fits no format."`
-	ECS          string       `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
+	ECS          string       `option:"ecs_compatibility" choices:"disabled,v1,v8" help:"Accepted for Logstash's sake. It changes nothing in this filter."`
 }
 
 // Register adds the filter to the module.

@@ -17,7 +17,7 @@ type options struct {
 	Fields  []sdk.Field   `option:"fields" default:"[\"message\"]" help:"Events that are equal in all of these are repeats. One that has none of them always passes."`
 	Window  time.Duration `option:"window" default:"1m" help:"For how long after an event has passed its repeats are dropped, by the clock."`
 	MaxKeys int           `option:"max_keys" default:"100000" help:"The most events to remember; those unseen for longest go first."`
-	ECS     string        `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
+	ECS     string        `option:"ecs_compatibility" choices:"disabled,v1,v8" help:"Accepted for Logstash's sake. It changes nothing in this filter."`
 }
 
 // Register adds the filter to the module.

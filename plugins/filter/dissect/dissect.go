@@ -14,7 +14,7 @@ type options struct {
 	Mapping      sdk.Map[string] `option:"mapping" help:"For each field, the pattern to cut it by. They apply in order, so one may cut what another gave."`
 	Convert      sdk.Map[string] `option:"convert_datatype" help:"For each field, int or float. It applies after add_field and the like, and also without a match."`
 	TagOnFailure []string        `option:"tag_on_failure" default:"[\"_dissectfailure\"]" help:"Tags for an event whose text does not fit its pattern."`
-	ECS          string          `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
+	ECS          string          `option:"ecs_compatibility" choices:"disabled,v1,v8" help:"Accepted for Logstash's sake. It changes nothing in this filter."`
 }
 
 // Register adds the filter to the module.

@@ -11,7 +11,7 @@ import (
 
 type options struct {
 	Percentage float64 `option:"percentage" default:"100" help:"The chance, from 0 to 100, that an event is dropped."`
-	ECS        string  `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
+	ECS        string  `option:"ecs_compatibility" choices:"disabled,v1,v8" help:"Accepted for Logstash's sake. It changes nothing in this filter."`
 }
 
 // Register adds the filter to the module.

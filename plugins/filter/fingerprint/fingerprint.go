@@ -8,18 +8,19 @@ import (
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/plugins/internal/logstash"
 	"github.com/wasmpipe/wasmpipe/plugins/internal/randomid"
+	"github.com/wasmpipe/wasmpipe/plugins/internal/reference"
 	sdk "github.com/wasmpipe/wasmpipe/sdk/go"
 )
 
 type options struct {
-	Source      []sdk.Field `option:"source" default:"[\"message\"]" help:"The fields to digest. Unless they are concatenated, the last one that the event has counts."`
-	Target      sdk.Field   `option:"target" default:"fingerprint" help:"The field that gets the result."`
-	Method      string      `option:"method" default:"SHA1" choices:"SHA1,SHA256,SHA384,SHA512,MD5,MURMUR3,MURMUR3_128,IPV4_NETWORK,PUNCTUATION,UUID" help:"How the result is made."`
-	Key         sdk.Secret  `option:"key" help:"The key of an HMAC, for the SHA methods and MD5; or the prefix length, for IPV4_NETWORK."`
-	Base64      bool        `option:"base64encode" default:"false" help:"Whether a digest is written in Base64, and not in hex."`
-	Concatenate bool        `option:"concatenate_sources" default:"false" help:"Whether to digest the names and values of all sources together."`
-	All         bool        `option:"concatenate_all_fields" default:"false" help:"Whether to digest the whole event."`
-	ECS         string      `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
+	Source      []sdk.Field  `option:"source" default:"[\"message\"]" help:"The fields to digest. Unless they are concatenated, the last one that the event has counts."`
+	Target      sdk.Field    `option:"target" help:"The field that gets the result; by default fingerprint."`
+	Method      string       `option:"method" default:"SHA1" choices:"SHA1,SHA256,SHA384,SHA512,MD5,MURMUR3,MURMUR3_128,IPV4_NETWORK,PUNCTUATION,UUID" help:"How the result is made."`
+	Key         sdk.Secret   `option:"key" help:"The key of an HMAC, for the SHA methods and MD5; or the prefix length, for IPV4_NETWORK."`
+	Base64      bool         `option:"base64encode" default:"false" help:"Whether a digest is written in Base64, and not in hex."`
+	Concatenate bool         `option:"concatenate_sources" default:"false" help:"Whether to digest the names and values of all sources together."`
+	All         bool         `option:"concatenate_all_fields" default:"false" help:"Whether to digest the whole event."`
+	ECS         logstash.ECS `option:"ecs_compatibility" default:"disabled" choices:"disabled,v1,v8" help:"With v1 or v8, the default target is [event][hash]."`
 }
 
 // Register adds the filter to the module.
@@ -51,6 +52,13 @@ type result struct {
 }
 
 func configure(s *sdk.Setup, o *options) (_ sdk.Filter, err error) {
+	if !o.Target.IsSet() {
+		name := "fingerprint"
+		if o.ECS.IsOn() {
+			name = "[event][hash]"
+		}
+		o.Target = reference.CompileBeneath(sdk.Field{}, name)
+	}
 	f := &filter{options: o}
 	if o.Method == "UUID" {
 		return sdk.EachEvent(func(e sdk.Event) {

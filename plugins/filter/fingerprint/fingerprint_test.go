@@ -52,3 +52,8 @@ func TestBadOptionsAreRefused(t *testing.T) {
 		`method = "IPV4_NETWORK"; key = "x"`: "prefix length",
 	})
 }
+
+func TestECS(t *testing.T) {
+	filtertest.Start(t, "fingerprint", `ecs_compatibility = "v8"; method = "MD5"`).Send(`{"message":"a"}`).
+		Want(`{"message":"a","event":{"hash":"0cc175b9c0f1b6a831c399e269772661"}}`)
+}

@@ -14,7 +14,7 @@ type options struct {
 	Target       sdk.Field `option:"target" help:"The field that gets the value. Without one, the value must be an object, whose members go to the top of the event."`
 	SkipInvalid  bool      `option:"skip_on_invalid_json" default:"false" help:"Let an event whose source is not JSON pass untagged."`
 	TagOnFailure []string  `option:"tag_on_failure" default:"[\"_jsonparsefailure\"]" help:"Tags for an event whose source cannot be parsed or assigned."`
-	ECS          string    `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
+	ECS          string    `option:"ecs_compatibility" choices:"disabled,v1,v8" help:"Accepted for Logstash's sake. It changes nothing in this filter."`
 }
 
 // Register adds the filter to the module.

@@ -35,7 +35,7 @@ type options struct {
 	TagOnFailure      []string           `option:"tag_on_failure" default:"[\"_kv_filter_error\"]" help:"Tags for an event in which a pair cannot be set."`
 	TagOnTimeout      string             `option:"tag_on_timeout" default:"_kv_filter_timeout" help:"The tag for an event on which the matcher used up its step budget."`
 	TimeoutMillis     float64            `option:"timeout_millis" default:"30000" help:"Accepted for Logstash's sake. The matcher's step budget, not a clock, stops a runaway pattern."`
-	ECS               string             `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
+	ECS               string             `option:"ecs_compatibility" choices:"disabled,v1,v8" help:"Accepted for Logstash's sake. It changes nothing in this filter."`
 }
 
 // Register adds the filter to the module.

@@ -59,7 +59,7 @@ func TestManyBackslashesAreReadWithinTheSteps(t *testing.T) {
 
 func TestBadOptionsAreRefused(t *testing.T) {
 	filtertest.Refuses(t, "kv", map[string]string{
-		`ecs_compatibility = "v1"`:  `"v1" is not a choice`,
+		`ecs_compatibility = "v2"`:  `"v2" is not a choice`,
 		`field_split = ""`:          "must not be empty",
 		`value_split_pattern = "("`: "value_split_pattern",
 	})

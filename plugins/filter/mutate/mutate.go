@@ -25,7 +25,7 @@ type options struct {
 	Merge        sdk.Map[[]sdk.Field]  `option:"merge" help:"For each field, the field or fields whose elements or members are added to it."`
 	Copy         sdk.Map[sdk.Field]    `option:"copy" help:"For each field, the field that gets a copy of it."`
 	TagOnFailure string                `option:"tag_on_failure" default:"_mutate_error" help:"The tag for an event on which a step fails. Earlier steps stay, and later ones are skipped."`
-	ECS          string                `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
+	ECS          string                `option:"ecs_compatibility" choices:"disabled,v1,v8" help:"Accepted for Logstash's sake. It changes nothing in this filter."`
 }
 
 // Register adds the filter to the module.

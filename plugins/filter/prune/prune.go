@@ -17,7 +17,7 @@ type options struct {
 	KeepValues  sdk.Map[string] `option:"whitelist_values" help:"For each field, a regular expression that its value, or each element of its array, must hold to stay."`
 	DropValues  sdk.Map[string] `option:"blacklist_values" help:"Likewise, one that makes it go."`
 	Interpolate bool            `option:"interpolate" default:"false" help:"Whether to expand %{field} in all of those first."`
-	ECS         string          `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
+	ECS         string          `option:"ecs_compatibility" choices:"disabled,v1,v8" help:"Accepted for Logstash's sake. It changes nothing in this filter."`
 }
 
 // Register adds the filter to the module.

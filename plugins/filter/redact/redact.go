@@ -18,7 +18,7 @@ type options struct {
 	Patterns    []string    `option:"patterns" help:"Regular expressions of your own. Where a group named secret takes part in a match, only that is replaced."`
 	Replacement *string     `option:"replacement" help:"The text to put in place of each find. The default is [REDACTED]."`
 	Key         sdk.Secret  `option:"key" help:"In place of replacement, the key of a hash, so that equal finds stay equal: 32 hex digits of their HMAC-SHA256."`
-	ECS         string      `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
+	ECS         string      `option:"ecs_compatibility" choices:"disabled,v1,v8" help:"Accepted for Logstash's sake. It changes nothing in this filter."`
 }
 
 // Register adds the filter to the module.

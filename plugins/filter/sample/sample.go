@@ -15,7 +15,7 @@ import (
 type options struct {
 	Rate float64 `option:"rate,required" help:"The share to keep, from 0 to 1. Above 1 it means one in so many, so 0.1 and 10 are the same."`
 	Key  string  `option:"key" help:"A field, or text with %{field}. Events with the same value are all kept or all dropped, in every process."`
-	ECS  string  `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
+	ECS  string  `option:"ecs_compatibility" choices:"disabled,v1,v8" help:"Accepted for Logstash's sake. It changes nothing in this filter."`
 }
 
 // Register adds the filter to the module.

@@ -18,7 +18,7 @@ type options struct {
 	Time   sdk.Template `option:"time" help:"The pause for each event: seconds, or a duration such as 20ms. With replay, how many times faster than real time to go. An event whose fields give no such value is tagged _sleepfailure."`
 	Every  int          `option:"every" default:"1" help:"Pause for one event in this many. Above 1, the filter is not threadsafe."`
 	Replay bool         `option:"replay" default:"false" help:"Pause for the gap between each event's timestamp and the one before. The filter is then not threadsafe."`
-	ECS    string       `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
+	ECS    string       `option:"ecs_compatibility" choices:"disabled,v1,v8" help:"Accepted for Logstash's sake. It changes nothing in this filter."`
 }
 
 // Register adds the filter to the module.

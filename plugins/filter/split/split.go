@@ -12,7 +12,7 @@ type options struct {
 	Field      sdk.Field `option:"field" default:"message" help:"The field that holds an array, or text to split."`
 	Terminator string    `option:"terminator" default:"\n" help:"The text between parts. One space means any run of white space."`
 	Target     sdk.Field `option:"target" help:"The field that gets each part. The default is field itself."`
-	ECS        string    `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
+	ECS        string    `option:"ecs_compatibility" choices:"disabled,v1,v8" help:"Accepted for Logstash's sake. It changes nothing in this filter."`
 }
 
 // Register adds the filter to the module.

@@ -11,11 +11,11 @@ import (
 )
 
 type options struct {
-	Field      sdk.Field `option:"syslog_pri_field_name" default:"syslog_pri" help:"The field that holds the priority. Without it, 13 is used."`
-	UseLabels  bool      `option:"use_labels" default:"true" help:"Whether to add names beside the codes."`
-	Facilities []string  `option:"facility_labels" default:"[\"kernel\",\"user-level\",\"mail\",\"daemon\",\"security/authorization\",\"syslogd\",\"line printer\",\"network news\",\"uucp\",\"clock\",\"security/authorization\",\"ftp\",\"ntp\",\"log audit\",\"log alert\",\"clock\",\"local0\",\"local1\",\"local2\",\"local3\",\"local4\",\"local5\",\"local6\",\"local7\"]" help:"The names of the facilities, from 0."`
-	Severities []string  `option:"severity_labels" default:"[\"emergency\",\"alert\",\"critical\",\"error\",\"warning\",\"notice\",\"informational\",\"debug\"]" help:"The names of the severities, from 0."`
-	ECS        string    `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
+	Field      sdk.Field    `option:"syslog_pri_field_name" help:"The field that holds the priority; by default syslog_pri. In an event without it, 13 is used."`
+	UseLabels  bool         `option:"use_labels" default:"true" help:"Whether to add names beside the codes."`
+	Facilities []string     `option:"facility_labels" default:"[\"kernel\",\"user-level\",\"mail\",\"daemon\",\"security/authorization\",\"syslogd\",\"line printer\",\"network news\",\"uucp\",\"clock\",\"security/authorization\",\"ftp\",\"ntp\",\"log audit\",\"log alert\",\"clock\",\"local0\",\"local1\",\"local2\",\"local3\",\"local4\",\"local5\",\"local6\",\"local7\"]" help:"The names of the facilities, from 0."`
+	Severities []string     `option:"severity_labels" default:"[\"emergency\",\"alert\",\"critical\",\"error\",\"warning\",\"notice\",\"informational\",\"debug\"]" help:"The names of the severities, from 0."`
+	ECS        logstash.ECS `option:"ecs_compatibility" default:"disabled" choices:"disabled,v1,v8" help:"With v1 or v8, the fields are those of the Elastic Common Schema, under [log][syslog]."`
 }
 
 // Register adds the filter to the module.
@@ -28,10 +28,18 @@ func Register() {
 }
 
 func configure(s *sdk.Setup, o *options) (sdk.Filter, error) {
+	field := func(classic, ecs string) sdk.Field {
+		if o.ECS.IsOn() {
+			return reference.CompileBeneath(sdk.Field{}, "[log][syslog]"+ecs)
+		}
+		return reference.CompileBeneath(sdk.Field{}, classic)
+	}
+	if !o.Field.IsSet() {
+		o.Field = field("syslog_pri", "[priority]")
+	}
 	source := s.Read(o.Field)
-	field := func(name string) sdk.Field { return reference.CompileBeneath(sdk.Field{}, name) }
-	severityCode, facilityCode := field("syslog_severity_code"), field("syslog_facility_code")
-	severityLabel, facilityLabel := field("syslog_severity"), field("syslog_facility")
+	severityCode, facilityCode := field("syslog_severity_code", "[severity][code]"), field("syslog_facility_code", "[facility][code]")
+	severityLabel, facilityLabel := field("syslog_severity", "[severity][name]"), field("syslog_facility", "[facility][name]")
 	return sdk.EachEvent(func(e sdk.Event) {
 		priority := priorityOf(e.Get(source))
 		facility, severity := priority>>3, priority&7

@@ -27,3 +27,8 @@ func TestPriorities(t *testing.T) {
 			{"syslog_pri":1,"syslog_facility_code":0,"syslog_severity_code":1,"syslog_facility":"k"}`},
 	})
 }
+
+func TestECS(t *testing.T) {
+	filtertest.Start(t, "syslog_pri", `ecs_compatibility = "v8"`).Send(`{"log":{"syslog":{"priority":34}}}`).
+		Want(`{"log":{"syslog":{"priority":34,"facility":{"code":4,"name":"security/authorization"},"severity":{"code":2,"name":"critical"}}}}`)
+}

@@ -18,7 +18,7 @@ type options struct {
 	Period      sdk.Template `option:"period" default:"60" help:"The seconds of event time after which a count starts again. It may hold %{field}."`
 	MaxAge      int64        `option:"max_age" default:"3600" help:"The seconds of event time for which a key's periods are kept, for events that come late. One below period counts as period."`
 	MaxCounters int          `option:"max_counters" default:"100000" help:"The most periods to keep; those unused for longest go first. -1 means 500,000."`
-	ECS         string       `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
+	ECS         string       `option:"ecs_compatibility" choices:"disabled,v1,v8" help:"Accepted for Logstash's sake. It changes nothing in this filter."`
 }
 
 // Register adds the filter to the module.

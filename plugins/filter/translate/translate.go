@@ -31,7 +31,7 @@ type options struct {
 	TagOnTimeout string             `option:"tag_on_timeout" default:"_translatetimeout" help:"The tag for an event on which a regex key used up its step budget."`
 	YAMLLimit    int                `option:"yaml_dictionary_code_point_limit" default:"134217728" help:"The most characters in a YAML file."`
 	YAMLStrategy string             `option:"yaml_load_strategy" default:"one_shot" choices:"one_shot,streaming" help:"Accepted for Logstash's sake. Both give the same dictionary."`
-	ECS          string             `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
+	ECS          logstash.ECS       `option:"ecs_compatibility" default:"disabled" choices:"disabled,v1,v8" help:"With v1 or v8, the default target is the source."`
 }
 
 // Register adds the filter to the module.
@@ -94,9 +94,13 @@ func (o *options) settleNames() (err error) {
 	case o.Field.IsSet():
 		o.Source = o.Field
 	}
-	if o.Destination.IsSet() {
+	switch {
+	case o.Destination.IsSet():
 		o.Target = o.Destination
-	} else if !o.Target.IsSet() {
+	case o.Target.IsSet():
+	case o.ECS.IsOn():
+		o.Target = o.Source
+	default:
 		o.Target, err = sdk.NewField("translation")
 	}
 	return err

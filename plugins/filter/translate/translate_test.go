@@ -129,3 +129,8 @@ func TestBadOptionsAreRefused(t *testing.T) {
 		`source = "a"; regex = true; dictionary = { "(" = 1 }`: `the key "("`,
 	})
 }
+
+func TestECS(t *testing.T) {
+	filtertest.Start(t, "translate", `ecs_compatibility = "v8"; source = "a"; dictionary = { x = "y" }`).Send(`{"a":"x"}`).
+		Want(`{"a":"y"}`)
+}

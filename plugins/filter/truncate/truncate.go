@@ -13,7 +13,7 @@ import (
 type options struct {
 	Length int         `option:"length_bytes,required" help:"The most bytes that a string keeps. A character is never split."`
 	Fields []sdk.Field `option:"fields" help:"The fields to shorten, with the strings in their objects and arrays. The default is all."`
-	ECS    string      `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
+	ECS    string      `option:"ecs_compatibility" choices:"disabled,v1,v8" help:"Accepted for Logstash's sake. It changes nothing in this filter."`
 }
 
 // Register adds the filter to the module.

@@ -17,7 +17,7 @@ type options struct {
 	All          bool      `option:"all_fields" default:"false" help:"Whether to decode every field."`
 	Charset      string    `option:"charset" default:"UTF-8" help:"The encoding of the escaped bytes."`
 	TagOnFailure []string  `option:"tag_on_failure" default:"[\"_urldecodefailure\"]" help:"Tags for an event in which a decoded value cannot be set."`
-	ECS          string    `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
+	ECS          string    `option:"ecs_compatibility" choices:"disabled,v1,v8" help:"Accepted for Logstash's sake. It changes nothing in this filter."`
 }
 
 // Register adds the filter to the module.

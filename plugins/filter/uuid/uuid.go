@@ -10,7 +10,7 @@ import (
 type options struct {
 	Target    sdk.Field `option:"target,required" help:"The field that gets the UUID."`
 	Overwrite bool      `option:"overwrite" default:"false" help:"Whether to replace a value that is there."`
-	ECS       string    `option:"ecs_compatibility" choices:"disabled" help:"Accepted for Logstash's sake. Fields have their classic names."`
+	ECS       string    `option:"ecs_compatibility" choices:"disabled,v1,v8" help:"Accepted for Logstash's sake. It changes nothing in this filter."`
 }
 
 // Register adds the filter to the module.

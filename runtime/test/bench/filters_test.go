@@ -8,6 +8,7 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/cli/reference"
+	"github.com/wasmpipe/wasmpipe/runtime/test/internal/apptest"
 )
 
 // filterCost returns the nanoseconds that one worker spends in a pipeline's filters for each line, by its own stats.
@@ -47,9 +48,14 @@ func BenchmarkFilter(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
+	lookups := apptest.Lookups(b)
 	for _, example := range examples {
-		lines := strings.Repeat(example.In, costLines/strings.Count(example.In, "\n"))
-		reportFilterCost(b, example.Name, "json_lines", example.HCL, lines, example.Name)
+		count := costLines
+		if example.Name == "http" || example.Name == "elasticsearch" {
+			count /= 100
+		}
+		lines := strings.Repeat(example.In, count/strings.Count(example.In, "\n"))
+		reportFilterCost(b, example.Name, "json_lines", lookups.Replace(example.HCL), lines, example.Name)
 	}
 }
 

@@ -13,15 +13,25 @@ import (
 
 // everyFilter has options that read the fields a, b and message, for every bundled filter.
 var everyFilter = map[string][]string{
-	"aggregate": {`task_id = "%{a}"; count = "n"; sum = { s = "b" }; min = { l = "b" }; max = { m = "message" }; first = { f = "b" }; collect = { c = "b" }; max_tasks = 5`},
-	"cidr":      {`address = ["%{a}"]; network = ["10.0.0.0/8", "%{b}"]`, `address_field = "a"; network = ["::/0"]`},
-	"clone":     {`clones = ["x"]`},
-	"compute":   {`set = { x = event.a / event.b, "[a][b]" = upper(split(" ", event.message)[0]), c = [for v in event.a : seconds(v)] }`, `replace = event.a`},
-	"csv":       {`target = "a"; convert = { column1 = "integer", column2 = "float", column3 = "date" }`, `source = "a"; autodetect_column_names = true; skip_header = true`, `separator = "é="; convert = { column1 = "date_time", column2 = "boolean" }`},
-	"date":      {`match = ["a", "ISO8601", "UNIX", "UNIX_MS", "TAI64N", "MMM d HH:mm"]; timezone = "%{b}"; target = "[b][c]"`},
-	"dedupe":    {`fields = ["a", "b"]; max_keys = 3`},
-	"dissect":   {`mapping = { message = "%{+a} %{?k}=%{&k}" }; convert_datatype = { a = "int", b = "float" }`, `mapping = { a = "%{[b][c]->},%{+message/2}%{&b}" }`},
-	"drop":      {`percentage = 50`},
+	"aggregate":     {`task_id = "%{a}"; count = "n"; sum = { s = "b" }; min = { l = "b" }; max = { m = "message" }; first = { f = "b" }; collect = { c = "b" }; max_tasks = 5`},
+	"cidr":          {`address = ["%{a}"]; network = ["10.0.0.0/8", "%{b}"]`, `address_field = "a"; network = ["::/0"]`},
+	"clone":         {`clones = ["x"]`},
+	"compute":       {`set = { x = event.a / event.b, "[a][b]" = upper(split(" ", event.message)[0]), c = [for v in event.a : seconds(v)] }`, `replace = event.a`},
+	"csv":           {`target = "a"; convert = { column1 = "integer", column2 = "float", column3 = "date" }`, `source = "a"; autodetect_column_names = true; skip_header = true`, `separator = "é="; convert = { column1 = "date_time", column2 = "boolean" }`},
+	"date":          {`match = ["a", "ISO8601", "UNIX", "UNIX_MS", "TAI64N", "MMM d HH:mm"]; timezone = "%{b}"; target = "[b][c]"`},
+	"dedupe":        {`fields = ["a", "b"]; max_keys = 3`},
+	"dissect":       {`mapping = { message = "%{+a} %{?k}=%{&k}" }; convert_datatype = { a = "int", b = "float" }`, `mapping = { a = "%{[b][c]->},%{+message/2}%{&b}" }`},
+	"de_dot":        {`nested = true; recursive = true`, `fields = ["a", "[b][.]"]; recursive = true; separator = ""`},
+	"dns":           {`nameserver = "10.0.0.53"; resolve = ["a"]; reverse = ["b"]; search = ["x"]; hit_cache_size = 2; failed_cache_size = 2`},
+	"elasticsearch": {`hosts = "http://search:9200"; index = "%{b}"; query = "%{a}"`},
+	"geoip":         {`database = "/usr/share/GeoIP/GeoLite2-City.mmdb"; source = "a"; target = "b"`},
+	"http":          {`url = "http://inventory:8080/%{a}"; target_body = "[b][c]"; query = { q = "%{b}" }; body = { k = "%{message}" }`},
+	"json_encode":   {`source = "a"; target = "[b][c]"`},
+	"metrics":       {`meter = "%{a}"; timer = { "[t][%{b}]" = "%{message}" }`},
+	"tld":           {`source = "a"; target = "[b][c]"`},
+	"useragent":     {`source = "a"; target = "[b][c]"`},
+	"xml":           {`source = "a"; target = "b"; xpath = { "//a" = "message" }`},
+	"drop":          {`percentage = 50`},
 	"fingerprint": {`source = ["a", "b"]; method = "MURMUR3"`, `source = ["a"]; method = "IPV4_NETWORK"; key = "64"`, `source = ["a"]; method = "PUNCTUATION"`,
 		`concatenate_all_fields = true; key = "k"; base64encode = true`, `source = ["a", "b"]; concatenate_sources = true; method = "MURMUR3_128"; target = "[a][b]"`},
 	"grok": {`match = { a = "%{WORD:b} %{NUMBER:[message][n]:int}", message = "%{DATA:a}=" }; break_on_match = false`},
@@ -72,13 +82,15 @@ func anyValue(random *rand.Rand, depth int) any {
 	return text.String()
 }
 
-func TestEveryFilterAcceptsDisabledECS(t *testing.T) {
+func TestEveryFilterAcceptsECS(t *testing.T) {
 	t.Parallel()
 	var body strings.Builder
 	for name, options := range everyFilter {
-		body.WriteString(filterBlock(name, `ecs_compatibility = "disabled"; `+options[0]))
+		for _, mode := range []string{"disabled", "v1", "v8"} {
+			body.WriteString(filterBlock(name, fmt.Sprintf("ecs_compatibility = %q; %s", mode, options[0])))
+		}
 	}
-	app.Pipeline(t, apptest.Stdio(body.String())).Run("", "-w", "1").Want(0)
+	app.Pipeline(t, apptest.Stdio(apptest.Lookups(t).Replace(body.String()))).Run("", "-w", "1").Want(0)
 }
 
 func TestNoFilterTrapsOnAnyValue(t *testing.T) {
@@ -103,7 +115,7 @@ func TestNoFilterTrapsOnAnyValue(t *testing.T) {
 			}
 		}
 	}
-	if log := app.Pipeline(t, apptest.Stdio(body.String())).Start().Finish(stdin.String()).Want(0, "Filter failed on an event").Stderr; strings.Contains(log, "Plugin failed") {
+	if log := app.Pipeline(t, apptest.Stdio(apptest.Lookups(t).Replace(body.String()))).Start().Finish(stdin.String()).Want(0, "Filter failed on an event").Stderr; strings.Contains(log, "Plugin failed") {
 		t.Errorf("a filter had a fault:\n%.3000s", log)
 	}
 }

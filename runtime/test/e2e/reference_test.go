@@ -42,9 +42,10 @@ func TestReferencePagesAreCurrent(t *testing.T) {
 
 func TestFilterExamples(t *testing.T) {
 	t.Parallel()
+	lookups := apptest.Lookups(t)
 	for _, example := range examplesOf(t, abi.Filter) {
 		t.Run(example.Name, func(t *testing.T) {
-			got := app.Pipeline(t, apptest.Stdio(example.HCL)).Run(example.In, "-w", "1").Events()
+			got := app.Pipeline(t, apptest.Stdio(lookups.Replace(example.HCL))).Run(example.In, "-w", "1").Events()
 			for i, want := range apptest.ParseEvents(t, example.Out) {
 				for key, value := range want {
 					if value == "*" && i < len(got) && got[i][key] != nil {
