@@ -13,6 +13,7 @@ type options struct {
 	Set          sdk.Map[sdk.Expression] `option:"set" help:"Fields, each with the expression that gives its value. A later one sees the earlier ones."`
 	Replace      sdk.Expression          `option:"replace" help:"An expression that gives a map, which takes the place of the event's fields. It applies before set."`
 	TagOnFailure []string                `option:"tag_on_failure" default:"[\"_computefailure\"]" help:"Tags for an event for which an expression fails, or whose result cannot be assigned."`
+	ECS          string                  `option:"ecs_compatibility" choices:"disabled,v1,v8" help:"Accepted for Logstash's sake. It changes nothing in this filter."`
 }
 
 // Register adds the filter to the module.
