@@ -106,9 +106,9 @@ func (m *module) analyze(b body, code []instruction) plan {
 			for _, label := range labels {
 				branch(label)
 			}
-		case opCall:
+		case opCall, opReturnCall:
 			p.call(m.types[m.funcTypes[in.arg]], int(in.arg) >= m.imports)
-		case opCallIndirect:
+		case opCallIndirect, opReturnCallIndirect:
 			p.call(m.types[in.arg], true)
 		case opMemoryGrow:
 			p.calls++

@@ -9,9 +9,13 @@ import (
 // Value types.
 const (
 	typeI32       = 0x7f
+	typeI64       = 0x7e
+	typeF32       = 0x7d
+	typeF64       = 0x7c
 	typeV128      = 0x7b
 	typeFuncRef   = 0x70
 	typeExternRef = 0x6f
+	typeExnRef    = 0x69
 	typeFunc      = 0x60
 	typeVoid      = 0x40
 )
@@ -27,7 +31,7 @@ func (r *reader) malformed(format string, args ...any) {
 }
 
 func (r *reader) unsupported(format string, args ...any) {
-	refuse("it uses %s (at byte %d), which is not part of WebAssembly 2.0", fmt.Sprintf(format, args...), r.pos)
+	refuse("it uses %s (at byte %d), which the sandbox does not run", fmt.Sprintf(format, args...), r.pos)
 }
 
 func (r *reader) more() bool { return r.pos < len(r.data) }
@@ -112,7 +116,11 @@ func (r *reader) part() reader {
 	return reader{r.data[:r.pos:r.pos], r.pos - n}
 }
 
+// valueType turns exnref into v128, in the module's bytes too, since exceptions.go packs an exception in one.
 func (r *reader) valueType() byte {
+	if r.peek() == typeExnRef {
+		r.data[r.pos] = typeV128
+	}
 	t := r.byte()
 	if (t < typeV128 || t > typeI32) && t != typeFuncRef && t != typeExternRef {
 		r.unsupported("the value type %#x", t)

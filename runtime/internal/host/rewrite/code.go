@@ -63,8 +63,8 @@ func (f *function) rewrite(b body, code []instruction, p plan) {
 			f.op(in.op, f.label(in.arg))
 		case opBrTable:
 			f.brTable(in)
-		case opCall:
-			f.op(opCall, f.funcIndex(in.arg))
+		case opCall, opReturnCall:
+			f.op(in.op, f.funcIndex(in.arg))
 		case opRefFunc:
 			f.op(opGlobalGet, f.funcRef(in.arg))
 		default:

@@ -29,8 +29,8 @@ func (m *module) joinedData() []byte {
 			return original
 		}
 		offset := r.s33()
-		r.byte()
-		if offset < end { // the zeros of a gap could overwrite an earlier segment
+		isPlain := r.byte() == opEnd
+		if !isPlain || offset < end { // the zeros of a gap could overwrite an earlier segment
 			return original
 		}
 		if i == 0 || offset-end > maxDataGap {

@@ -2,49 +2,68 @@ package rewrite
 
 // Opcodes.
 const (
-	opUnreachable  = 0x00
-	opNop          = 0x01
-	opBlock        = 0x02
-	opLoop         = 0x03
-	opIf           = 0x04
-	opElse         = 0x05
-	opEnd          = 0x0b
-	opBr           = 0x0c
-	opBrIf         = 0x0d
-	opBrTable      = 0x0e
-	opReturn       = 0x0f
-	opCall         = 0x10
-	opCallIndirect = 0x11
-	opDrop         = 0x1a
-	opSelect       = 0x1b
-	opSelectTyped  = 0x1c
-	opLocalGet     = 0x20
-	opLocalSet     = 0x21
-	opLocalTee     = 0x22
-	opGlobalGet    = 0x23
-	opGlobalSet    = 0x24
-	opTableGet     = 0x25
-	opTableSet     = 0x26
-	opFirstLoad    = 0x28
-	opLastStore    = 0x3e
-	opMemorySize   = 0x3f
-	opMemoryGrow   = 0x40
-	opI32Const     = 0x41
-	opI64Const     = 0x42
-	opF32Const     = 0x43
-	opF64Const     = 0x44
-	opFirstNumeric = 0x45
-	opI32LtS       = 0x48
-	opI32Add       = 0x6a
-	opI32Sub       = 0x6b
-	opI32Or        = 0x72
-	opI32ShrU      = 0x76
-	opLastNumeric  = 0xc4
-	opRefNull      = 0xd0
-	opRefIsNull    = 0xd1
-	opRefFunc      = 0xd2
-	opMisc         = 0xfc
-	opVector       = 0xfd
+	opUnreachable        = 0x00
+	opNop                = 0x01
+	opBlock              = 0x02
+	opLoop               = 0x03
+	opIf                 = 0x04
+	opElse               = 0x05
+	opEnd                = 0x0b
+	opBr                 = 0x0c
+	opBrIf               = 0x0d
+	opBrTable            = 0x0e
+	opReturn             = 0x0f
+	opCall               = 0x10
+	opCallIndirect       = 0x11
+	opReturnCall         = 0x12
+	opReturnCallIndirect = 0x13
+	opDrop               = 0x1a
+	opSelect             = 0x1b
+	opSelectTyped        = 0x1c
+	opLocalGet           = 0x20
+	opLocalSet           = 0x21
+	opLocalTee           = 0x22
+	opGlobalGet          = 0x23
+	opGlobalSet          = 0x24
+	opTableGet           = 0x25
+	opTableSet           = 0x26
+	opFirstLoad          = 0x28
+	opLastStore          = 0x3e
+	opMemorySize         = 0x3f
+	opMemoryGrow         = 0x40
+	opI32Const           = 0x41
+	opI64Const           = 0x42
+	opF32Const           = 0x43
+	opF64Const           = 0x44
+	opFirstNumeric       = 0x45
+	opI32Eq              = 0x46
+	opI32LtS             = 0x48
+	opI32Add             = 0x6a
+	opI32Sub             = 0x6b
+	opI32Mul             = 0x6c
+	opI64Add             = 0x7c
+	opI64Sub             = 0x7d
+	opI64Mul             = 0x7e
+	opI32Or              = 0x72
+	opI32ShrU            = 0x76
+	opLastNumeric        = 0xc4
+	opRefNull            = 0xd0
+	opRefIsNull          = 0xd1
+	opRefFunc            = 0xd2
+	opMisc               = 0xfc
+	opVector             = 0xfd
+)
+
+// Opcodes of exception handling. Compilers still emit the older form, from opTry to opCatchAll.
+const (
+	opThrow    = 0x08
+	opThrowRef = 0x0a
+	opTryTable = 0x1f
+	opTry      = 0x06
+	opCatch    = 0x07
+	opRethrow  = 0x09
+	opDelegate = 0x18
+	opCatchAll = 0x19
 )
 
 // Opcodes after opMisc. Those below these are conversions.
@@ -75,9 +94,9 @@ func (m *module) decodeBody(b body, code []instruction) []instruction {
 	for depth := 1; depth > 0; {
 		in := m.decode(r, b.locals, depth)
 		switch in.op {
-		case opBlock, opLoop, opIf:
+		case opBlock, opLoop, opIf, opTry, opTryTable:
 			depth++
-		case opEnd:
+		case opEnd, opDelegate:
 			depth--
 		}
 		code = append(code, in)
@@ -96,15 +115,18 @@ func (m *module) decode(r *reader, locals, labels int) instruction {
 	case opUnreachable, opNop, opElse, opEnd, opReturn, opDrop, opSelect, opRefIsNull:
 	case opBlock, opLoop, opIf:
 		m.decodeBlockType(r)
+	case opTry, opTryTable, opCatch, opCatchAll, opDelegate, opThrow, opThrowRef, opRethrow:
+		m.usesExceptions = true
+		in.arg = m.decodeExceptional(r, in.op, labels)
 	case opBr, opBrIf:
 		in.arg = r.index(labels, "label")
 	case opBrTable:
 		for range r.count() + 1 {
 			r.index(labels, "label")
 		}
-	case opCall, opRefFunc:
+	case opCall, opReturnCall, opRefFunc:
 		in.arg = r.index(len(m.funcTypes), "function")
-	case opCallIndirect:
+	case opCallIndirect, opReturnCallIndirect:
 		in.arg = r.index(len(m.types), "type")
 		r.u32()
 	case opSelectTyped:
@@ -129,15 +151,12 @@ func (m *module) decode(r *reader, locals, labels int) instruction {
 	case opF64Const:
 		r.bytes(8)
 	case opRefNull:
-		r.valueType()
+		in.arg = uint32(r.valueType())
+		m.usesExceptions = m.usesExceptions || in.arg == typeV128
 	case opMisc:
 		in.arg = r.miscInstruction()
 	case opVector:
 		r.vectorInstruction()
-	case 0x06, 0x07, 0x08, 0x09, 0x0a, 0x18, 0x19, 0x1f:
-		r.unsupported("exception handling")
-	case 0x12, 0x13:
-		r.unsupported("tail calls")
 	case 0xfe:
 		r.unsupported("atomic instructions")
 	default:
@@ -151,17 +170,58 @@ func (m *module) decode(r *reader, locals, labels int) instruction {
 	return in
 }
 
-func (m *module) decodeBlockType(r *reader) {
+// decodeBlockType returns the block's parameters.
+func (m *module) decodeBlockType(r *reader) (params []byte) {
 	switch first := r.peek(); {
 	case first == typeVoid:
 		r.byte()
 	case first > typeVoid && first < 0x80:
 		r.valueType()
 	default:
-		if index := r.s33(); index < 0 || index >= int64(len(m.types)) {
+		index := r.s33()
+		if index < 0 || index >= int64(len(m.types)) {
 			r.malformed("unknown block type %d", index)
 		}
+		return m.types[index].params
 	}
+	return nil
+}
+
+// decodeExceptional reads the operands of an instruction of exception handling, and returns its tag or label.
+func (m *module) decodeExceptional(r *reader, op byte, labels int) uint32 {
+	switch op {
+	case opTry:
+		m.decodeBlockType(r)
+	case opTryTable:
+		m.decodeBlockType(r)
+		m.decodeCatches(r, labels)
+	case opCatch, opThrow:
+		return r.index(len(m.tags), "tag")
+	case opRethrow:
+		return r.index(labels, "label")
+	case opDelegate:
+		return r.index(labels-1, "label")
+	}
+	return 0
+}
+
+// catch is a clause of a try_table.
+type catch struct {
+	isAll, givesRef bool
+	tag, label      uint32
+}
+
+func (m *module) decodeCatches(r *reader, labels int) (catches []catch) {
+	for range r.count() {
+		kind := r.index(4, "kind of catch")
+		c := catch{isAll: kind&2 != 0, givesRef: kind&1 != 0}
+		if !c.isAll {
+			c.tag = r.index(len(m.tags), "tag")
+		}
+		c.label = r.index(labels, "label")
+		catches = append(catches, c)
+	}
+	return catches
 }
 
 // zero reads a byte that only a later feature lets be anything else.

@@ -26,18 +26,22 @@ const (
 	codeSection
 	dataSection
 	dataCountSection
+	tagSection
 	sectionCount
 )
 
-// kindFunction marks an import or export as a function.
-const kindFunction = 0
+// Kinds of import and export.
+const (
+	kindFunction = 0
+	kindTag      = 4
+)
 
 func sectionOrder() []byte {
-	return []byte{typeSection, importSection, functionSection, tableSection, memorySection, globalSection,
+	return []byte{typeSection, importSection, functionSection, tableSection, memorySection, tagSection, globalSection,
 		exportSection, startSection, elementSection, dataCountSection, codeSection, dataSection, customSection}
 }
 
-// module is a parsed module. Its slices alias the input, which stays unchanged.
+// module is a parsed module. Its slices alias the input, in which parsing replaces the type exnref.
 type module struct {
 	wasm     []byte
 	sections [sectionCount]section
@@ -49,6 +53,19 @@ type module struct {
 	globals   int
 	bodies    []body
 	names     map[uint32]string
+
+	// tags has the parameters of each.
+	tags           [][]byte
+	exports        []export
+	usesExceptions bool
+
+	addedTypes, addedGlobals additions
+}
+
+type export struct {
+	name  []byte
+	kind  byte
+	index uint32
 }
 
 type section struct {
@@ -93,7 +110,7 @@ func parse(wasm []byte) *module {
 			continue
 		}
 		if id >= sectionCount {
-			content.unsupported("section %d, as for exception handling", id)
+			content.unsupported("section %d", id)
 		}
 		at := slices.Index(expected, id)
 		if at < 0 {
@@ -137,6 +154,12 @@ func (m *module) parseSection(id byte, r *reader) {
 		} else if n == 1 {
 			r.limits()
 		}
+	case tagSection:
+		m.usesExceptions = true
+		each(func() {
+			r.zero("a tag that is not an exception's")
+			m.tags = append(m.tags, m.types[r.index(len(m.types), "type")].params)
+		})
 	case globalSection:
 		each(func() {
 			r.valueType()
@@ -198,38 +221,49 @@ func (m *module) tableEntries() (n uint64) {
 }
 
 func (m *module) parseExport(r *reader, s *section) {
-	r.part()
-	switch kind := r.byte(); kind {
+	e := export{name: r.bytes(r.count()), kind: r.byte()}
+	switch e.kind {
 	case kindFunction:
-		m.parseFuncIndex(r, s)
+		e.index = m.parseFuncIndex(r, s)
 	case 1, 2:
-		r.u32()
+		e.index = r.u32()
 	case 3:
-		r.index(m.globals, "global")
+		e.index = r.index(m.globals, "global")
+	case kindTag:
+		e.index = r.index(len(m.tags), "tag")
 	default:
-		r.unsupported("an export of kind %d", kind)
+		r.unsupported("an export of kind %d", e.kind)
 	}
+	m.exports = append(m.exports, e)
 }
 
-func (m *module) parseFuncIndex(r *reader, s *section) {
+func (m *module) parseFuncIndex(r *reader, s *section) uint32 {
 	start := r.pos
-	r.index(len(m.funcTypes), "function")
+	index := r.index(len(m.funcTypes), "function")
 	s.funcs = append(s.funcs, span{start, r.pos})
+	return index
 }
 
 func (m *module) parseConstant(r *reader, s *section) {
-	switch op := r.peek(); op {
-	case opRefFunc:
-		r.byte()
-		m.parseFuncIndex(r, s)
-	case opI32Const, opI64Const, opF32Const, opF64Const, opRefNull, opVector:
-		m.decode(r, 0, 0)
-	default: // global.get could only name an imported global
-		r.unsupported("the instruction %#x in a constant", op)
+	for r.peek() != opEnd {
+		switch op := r.peek(); op {
+		case opRefFunc:
+			r.byte()
+			m.parseFuncIndex(r, s)
+		case opGlobalGet:
+			r.byte()
+			r.index(m.globals, "global")
+		case opRefNull:
+			if m.decode(r, 0, 0).arg == typeV128 {
+				r.unsupported("an exnref in a global or table")
+			}
+		case opI32Const, opI64Const, opF32Const, opF64Const, opVector, opI32Add, opI32Sub, opI32Mul, opI64Add, opI64Sub, opI64Mul:
+			m.decode(r, 0, 0)
+		default:
+			r.unsupported("the instruction %#x in a constant", op)
+		}
 	}
-	if r.byte() != opEnd {
-		r.unsupported("an extended constant expression")
-	}
+	r.byte()
 }
 
 func (m *module) parseElements(r *reader, s *section) {

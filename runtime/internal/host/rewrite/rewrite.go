@@ -1,4 +1,4 @@
-// Package rewrite bounds the time, call stack and tables of a WASM 2.0 module,
+// Package rewrite bounds the time, call stack and tables of a WASM module,
 // by adding to its code.
 //
 // Time: a countdown in a global falls at each turn of a loop, function entry
@@ -9,17 +9,20 @@
 // take. So the stack grows little between two calls of that import, in which the
 // host measures it. The start function becomes an export, for the same reason.
 //
+// Exceptions become plain control flow first; see exceptions.go.
+//
 // The guest cannot name any of this: the module is validated first, and the
 // additions take indexes that a valid module does not use.
 package rewrite
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 )
 
 // Version changes whenever the output for some module does. Caches key on it.
-const Version = 3
+const Version = 4
 
 const (
 	// TickModule and TickName name the injected import. It takes and returns nothing.
@@ -57,7 +60,10 @@ func Rewrite(wasm []byte, validate func([]byte) error) (out []byte, err error) {
 			panic(p)
 		}
 	}()
-	m := parse(wasm)
+	m := parse(bytes.Clone(wasm))
+	if m.usesExceptions {
+		m = m.withoutExceptions()
+	}
 	if err := validate(m.encode()); err != nil {
 		return nil, fmt.Errorf("invalid WASM module: %w", err)
 	}

@@ -12,8 +12,7 @@ type injection struct {
 	fuel   uint32 // global
 	refuel uint32 // function
 
-	addedTypes, addedGlobals additions
-	funcRefs                 map[uint32]uint32 // the global that holds each function's reference
+	funcRefs map[uint32]uint32 // the global that holds each function's reference
 }
 
 // additions are items for the end of a section's vector.
@@ -41,8 +40,7 @@ func (m *module) instrument() {
 	m.sections[functionSection].extend(additions{refuel, 1})
 
 	m.sections[codeSection].content = j.code()
-	m.sections[typeSection].extend(j.addedTypes)
-	m.sections[globalSection].extend(j.addedGlobals)
+	m.storeAdditions()
 	m.sections[tableSection].content = m.cappedTables()
 	m.sections[dataSection].content = m.joinedData()
 	m.sections[customSection].content = j.nameSection()
@@ -109,26 +107,33 @@ func (j *injection) renumber(s *section) {
 	s.content = append(w, j.wasm[r.pos:s.offset+len(s.content)]...)
 }
 
-func (j *injection) addType(s signature) uint32 {
-	w := &j.addedTypes.items
+func (m *module) addType(s signature) uint32 {
+	w := &m.addedTypes.items
 	w.raw(typeFunc)
 	w.sized(s.params)
 	w.sized(s.results)
-	j.addedTypes.count++
-	return uint32(len(j.types)) + j.addedTypes.count - 1
+	m.addedTypes.count++
+	return uint32(len(m.types)) + m.addedTypes.count - 1
 }
 
-func (j *injection) addGlobal(definition writer) uint32 {
-	j.addedGlobals.items.raw(append(definition, opEnd)...)
-	j.addedGlobals.count++
-	return uint32(j.globals) + j.addedGlobals.count - 1
+func (m *module) addGlobal(definition writer) uint32 {
+	m.addedGlobals.items.raw(append(definition, opEnd)...)
+	m.addedGlobals.count++
+	return uint32(m.globals) + m.addedGlobals.count - 1
 }
 
-func (j *injection) addCounter(initial int) uint32 {
-	const mutable = 1
+const mutable = 1
+
+func (m *module) addCounter(initial int) uint32 {
 	w := writer{typeI32, mutable}
 	w.i32(initial)
-	return j.addGlobal(w)
+	return m.addGlobal(w)
+}
+
+// storeAdditions follows the last addType and addGlobal.
+func (m *module) storeAdditions() {
+	m.sections[typeSection].extend(m.addedTypes)
+	m.sections[globalSection].extend(m.addedGlobals)
 }
 
 // funcRef returns a constant global to read in place of a ref.func, for which

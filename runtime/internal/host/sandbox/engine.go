@@ -17,6 +17,9 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/rewrite"
 )
 
+// features leaves out exception handling, which the rewriter has compiled away.
+const features = api.CoreFeaturesV2 | experimental.CoreFeaturesTailCall | experimental.CoreFeaturesExtendedConst
+
 // Engine compiles modules. It is safe for concurrent use.
 type Engine struct {
 	cache *cache // nil without a cache folder
@@ -123,7 +126,7 @@ func (e *Engine) compile(src Source) (*Module, error) {
 // in nativeDir and puts it there, unless that is empty.
 func compileNative(wasm []byte, nativeDir string) (*Module, error) {
 	m := &Module{instances: map[*Instance]struct{}{}}
-	config := wazero.NewRuntimeConfig().WithDebugInfoEnabled(false)
+	config := wazero.NewRuntimeConfig().WithCoreFeatures(features).WithDebugInfoEnabled(false)
 	if nativeDir != "" {
 		var err error
 		if m.native, err = wazero.NewCompilationCacheWithDir(nativeDir); err != nil {
@@ -147,7 +150,7 @@ func validate(wasm []byte) (err error) {
 	type validated struct{}
 	ctx := experimental.WithFunctionListenerFactory(context.Background(), experimental.FunctionListenerFactoryFunc(
 		func(api.FunctionDefinition) experimental.FunctionListener { panic(validated{}) }))
-	r := wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfigInterpreter().WithDebugInfoEnabled(false))
+	r := wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfigInterpreter().WithCoreFeatures(features).WithDebugInfoEnabled(false))
 	defer r.Close(ctx)
 	defer func() {
 		if p := recover(); p != nil && p != (validated{}) {

@@ -108,7 +108,7 @@ func guestFrames(trace string) string {
 		if i := strings.LastIndexByte(frame, '('); i >= 0 {
 			frame = strings.TrimPrefix(frame[:i], ".")
 		}
-		if frame == rewrite.RefuelName || strings.HasPrefix(frame, rewrite.TickModule) {
+		if frame == rewrite.RefuelName || frame == rewrite.GuardName || strings.HasPrefix(frame, rewrite.TickModule) {
 			continue
 		}
 		frame = demangle.Filter(frame, demangle.NoParams, demangle.NoTemplateParams, demangle.MaxLength(10)) // Rust and C++; 2¹⁰ bytes
