@@ -9,7 +9,7 @@ GUEST_PACKAGES := ./abi/... ./sdk/go/... ./plugins/bundle/guest/...
 GUEST_BUILD := $(GUEST) $(GO) build -buildmode=c-shared -trimpath -o
 INTEGRATION_PACKAGES = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build.*[^!]integration' ./abi ./examples ./plugins ./runtime ./sdk)))
 
-.PHONY: build bundle docs run install examples examples-all test integration lint bench dist clean
+.PHONY: build bundle ruby docs run install examples examples-all test integration lint bench dist clean
 
 build: bundle
 	CGO_ENABLED=0 $(GO) build -trimpath -o bin/wasmpipe ./runtime/cmd/wasmpipe
@@ -17,6 +17,13 @@ build: bundle
 # Does nothing unless the bundle's sources have changed.
 bundle:
 	@$(GO) run -trimpath ./plugins/bundle/build
+
+# Needs zig, ruby and rake, and fetches mruby. The module is committed, so only those who change it run this.
+ruby:
+	@mkdir -p bin/ruby
+	.ci/install debian ruby:ruby rake:rake curl:curl patch:patch
+	PATH="$$(.ci/install conda zig=0.15)/bin:$$PATH" plugins/ruby/build bin/ruby/ruby.wasm
+	$(GO) run -trimpath ./plugins/bundle/build ruby bin/ruby/ruby.wasm
 
 docs: bundle
 	$(GO) run -trimpath ./runtime/internal/cli/reference/generate

@@ -11,11 +11,12 @@ const Version = 1
 // ImportModule is the module name of the three functions a guest imports.
 const ImportModule = "wasmpipe"
 
-// Functions that a guest exports. The last two are optional.
+// Functions that a guest exports. The last three are optional.
 const (
 	ExportManifest  = "wasmpipe_manifest"
 	ExportConfigure = "wasmpipe_configure"
 	ExportProcess   = "wasmpipe_process"
 	ExportFlush     = "wasmpipe_flush"
 	ExportClose     = "wasmpipe_close"
+	ExportTest      = "wasmpipe_test"
 )

@@ -18,6 +18,9 @@ const FeatureS3 = "grant.s3"
 // FeatureExpression is the feature that a plugin needs to have an option of TypeExpression.
 const FeatureExpression = "option.expression"
 
+// FeatureShare is the feature that a plugin needs to answer "share" when it is configured.
+const FeatureShare = "share"
+
 // PluginKind says where in a pipeline a plugin runs.
 type PluginKind string
 
@@ -35,6 +38,8 @@ type Plugin struct {
 	// Threadsafe says that results do not depend on how events are spread over instances.
 	Threadsafe bool   `json:"threadsafe"`
 	Summary    string `json:"summary,omitempty"`
+	// Shares lets it live in one instance with other plugins of its module even if it has grants.
+	Shares bool `json:"shares,omitempty"`
 	// Stdout says that an output writes events to standard output.
 	Stdout  bool     `json:"stdout,omitempty"`
 	Options []Option `json:"options,omitempty"`

@@ -1,6 +1,7 @@
 // Write wasmpipe filters and outputs in C, C++ or Zig. It needs no C library.
 //
 // Define WASMPIPE_IMPLEMENTATION before including this in one file of the module, and list the plugins with WP_PLUGINS.
+// Define WASMPIPE_REACTOR there too if you link a WASI C library with -mexec-model=reactor, which brings its own _initialize.
 // Values last until the plugin returns, unless wp_keep copies them. Options, and all that is made while configuring, last for good.
 #ifndef WASMPIPE_H
 #define WASMPIPE_H
@@ -52,6 +53,13 @@ wp_value wp_member(wp_value object, const char *key);
 void *wp_alloc(size_t size);
 void *wp_scratch(size_t size);
 wp_value wp_keep(wp_value value);
+// A release frees the scratch memory taken since the mark, and with it the values made since. While configuring it frees nothing.
+typedef struct {
+  const char *start;
+  size_t used;
+} wp_mark;
+wp_mark wp_scratch_mark(void);
+void wp_scratch_release(wp_mark mark);
 
 // ---- Fields
 
@@ -110,6 +118,10 @@ typedef struct {
   const char *const *features;
   // For an output that is to have a buffer by default: a JSON object of the settings of a buffer block.
   const char *buffer_json;
+  // It may live in one instance with other plugins of this module even if it has grants. Each still has only its own.
+  bool shares;
+  // Runs tests that came with its options, for wasmpipe test. It returns an array of objects with a name and, if it failed, a failure.
+  wp_value (*test)(void *state);
 } wp_plugin;
 
 extern const wp_plugin *const wp_plugins[];
@@ -120,6 +132,13 @@ extern const wp_plugin *const wp_plugins[];
 wp_column wp_read(wp_value source);
 void wp_stateful(void);
 void wp_tag_failures(const char *tag);
+// While configuring: does what wp_stateful does, and gives the log a reason, such as "it counts events".
+void wp_stateful_because(const char *reason);
+// While configuring: has the stateful plugins of this module and pipeline that give the same name live in one instance.
+// List the feature "share".
+void wp_share(const char *name);
+// While configuring: says that the refusal which follows is about an option and, unless it is 0, that line of its text.
+void wp_blame(const char *option, uint32_t line);
 
 // Returns a value as it was when the call began. An emitted event has none.
 wp_value wp_get(wp_event event, wp_column column);
@@ -323,6 +342,13 @@ void *wp_alloc(size_t size) { return wp__take(&wp__lasting, size, 0); }
 // An outgrown region still holds views, so it is left. Doubling keeps the waste below what is in use.
 void *wp_scratch(size_t size) { return wp__is_configuring ? wp_alloc(size) : wp__take(&wp__passing, size, 2 * wp__passing.size); }
 
+wp_mark wp_scratch_mark(void) {
+  wp_mark mark = {wp__passing.start, wp__passing.used};
+  return mark;
+}
+
+void wp_scratch_release(wp_mark mark) { wp__passing.used = mark.start == wp__passing.start ? mark.used : 0; }
+
 static void wp__append(wp_body *buffer, const void *data, uint32_t size) {
   if (buffer->capacity - buffer->size < size) {
     buffer->capacity = 2 * (buffer->size + size);
@@ -519,6 +545,7 @@ static struct {
   bool *pending;
   wp_body reads, failure_tags;
   bool is_stateful;
+  wp_value state_reason, share, blamed_option, blamed_line;
   wp_value error;
   wp_failure failure;
   // The last failure made no connection. Plugins count on that being WP_TRANSIENT.
@@ -1050,6 +1077,17 @@ wp_column wp_read(wp_value source) {
 
 void wp_stateful(void) { wp__now.is_stateful = true; }
 void wp_tag_failures(const char *tag) { wp__put(&wp__now.failure_tags, wp_string(tag)); }
+void wp_share(const char *name) { wp__now.share = wp_keep(wp_string(name)); }
+
+void wp_stateful_because(const char *reason) {
+  wp_stateful();
+  wp__now.state_reason = wp_keep(wp_string(reason));
+}
+
+void wp_blame(const char *option, uint32_t line) {
+  wp__now.blamed_option = wp_keep(wp_string(option));
+  wp__now.blamed_line = wp_int(line);
+}
 
 static void wp__begin(wp__configured *configured, uint32_t count) {
   wp__passing.used = 0;
@@ -1079,7 +1117,8 @@ static wp_value wp__describe(const wp_plugin *plugin) {
   wp_value members[] = {wp_string("name"), wp_string(plugin->name), wp_string("kind"), wp_string(wp__kind_of(plugin)),
                         wp_string("version"), wp_string(plugin->version), wp_string("summary"), wp_string(plugin->summary),
                         wp_string("threadsafe"), wp_bool(plugin->threadsafe), wp_string("stdout"), wp_bool(plugin->writes_stdout),
-                        wp_string("options"), wp__finish(WP_ARRAY, &options), wp_string("buffer"), wp__json(plugin->buffer_json)};
+                        wp_string("options"), wp__finish(WP_ARRAY, &options), wp_string("buffer"), wp__json(plugin->buffer_json),
+                        wp_string("shares"), wp_bool(plugin->shares)};
   return wp_object(members, WP__COUNT(members) / 2);
 }
 
@@ -1133,8 +1172,10 @@ static wp__configured *wp__by_handle(uint32_t handle) {
 }
 
 // Without this, the linker would run C++'s global constructors again at every call.
+#ifndef WASMPIPE_REACTOR
 void __wasm_call_ctors(void);
 WP__EXPORT("_initialize") void wp__initialize(void) { __wasm_call_ctors(); }
+#endif
 
 WP__EXPORT("wasmpipe_configure") int32_t wp__configure(uint32_t size) {
   wp__configured *configured = (wp__configured *)wp_alloc(sizeof *configured);
@@ -1144,11 +1185,14 @@ WP__EXPORT("wasmpipe_configure") int32_t wp__configure(uint32_t size) {
   wp__is_configuring = false;
   if (refusal) {
     wp__answer_value(wp_string(refusal));
+    wp__answer_value(wp__now.blamed_option);
+    wp__answer_value(wp__now.blamed_line);
     return -1;
   }
   wp_value members[] = {wp_string("reads"), wp__finish(WP_ARRAY, &wp__now.reads),
                         wp_string("flush"), wp_bool(configured->plugin->flush != NULL),
                         wp_string("threadsafe"), wp_bool(!wp__now.is_stateful),
+                        wp_string("state"), wp__now.state_reason, wp_string("share"), wp__now.share,
                         wp_string("failure_tags"), wp__finish(wp__now.failure_tags.size ? WP_ARRAY : WP_NULL, &wp__now.failure_tags)};
   wp__answer_value(wp_object(members, WP__COUNT(members) / 2));
   return (int32_t)((uintptr_t)configured / 8);
@@ -1183,6 +1227,11 @@ WP__EXPORT("wasmpipe_flush") void wp__flush(uint32_t handle, uint32_t is_final) 
   wp__begin(wp__by_handle(handle), 0);
   wp__now.configured->plugin->flush(wp__now.configured->state, is_final != 0);
   wp__send_edits();
+}
+
+WP__EXPORT("wasmpipe_test") void wp__test(uint32_t handle) {
+  wp__begin(wp__by_handle(handle), 0);
+  if (wp__now.configured->plugin->test) wp__answer_value(wp__now.configured->plugin->test(wp__now.configured->state));
 }
 
 WP__EXPORT("wasmpipe_close") void wp__close(uint32_t handle) {

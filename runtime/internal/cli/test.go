@@ -23,6 +23,8 @@ type testFlags struct {
 	allowNetwork bool
 }
 
+func (f *testFlags) selects(name string) bool { return f.only == nil || f.only.MatchString(name) }
+
 func (a *app) testCommand() *cobra.Command {
 	f := new(testFlags)
 	c := &cobra.Command{
@@ -57,24 +59,36 @@ func (a *app) test(f *testFlags, paths []string) error {
 	if err != nil {
 		return err
 	}
+	own, err := pipelinetest.RunOwnTests(assembler, c)
+	if err != nil {
+		return err
+	}
 	var results []pipelinetest.Result
 	failed := 0
-	for _, t := range c.Tests {
-		if f.only != nil && !f.only.MatchString(t.Name) {
-			continue
-		}
-		result, err := pipelinetest.Run(assembler, clock, network, c, t)
-		if err != nil {
-			return err
-		}
+	note := func(result pipelinetest.Result) {
 		results = append(results, result)
 		if len(result.Differences) > 0 {
 			failed++
 		}
 		a.printResult(result)
 	}
+	for _, result := range own {
+		if f.selects(result.Test.Name) {
+			note(result)
+		}
+	}
+	for _, t := range c.Tests {
+		if !f.selects(t.Name) {
+			continue
+		}
+		result, err := pipelinetest.Run(assembler, clock, network, c, t)
+		if err != nil {
+			return err
+		}
+		note(result)
+	}
 	switch {
-	case len(c.Tests) == 0:
+	case len(c.Tests)+len(own) == 0:
 		return errors.New(`there is no test "name" { ... } block in these files`)
 	case len(results) == 0:
 		return fmt.Errorf("no test's name matches %q", f.only)

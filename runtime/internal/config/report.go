@@ -1,8 +1,10 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,6 +33,34 @@ func (c *Config) Errorf(at Range, format string, args ...any) error {
 	cause := fmt.Errorf(format, args...)
 	return &placedError{c.report.render(syntax.Error{Range: at, Message: cause.Error()}), cause}
 }
+
+// LineOf narrows an option's place to one line of its text, counted from 1. If the text is not written out on lines of
+// its own, or the line is 0, the place stays as it is.
+func (c *Config) LineOf(option Range, line int) Range {
+	s := c.report.sources[option.Filename]
+	if s == nil || line < 1 {
+		return option
+	}
+	lines := bytes.SplitAfter(s.text[option.Start.Byte:option.End.Byte], []byte("\n"))
+	opening := slices.IndexFunc(lines, textOpening.Match)
+	index := opening + line - 1
+	if opening >= 0 && bytes.HasPrefix(textOpening.Find(lines[opening]), []byte("<<")) {
+		index++
+	}
+	if opening < 0 || index == 0 || index >= len(lines) {
+		return option
+	}
+	at := option
+	at.Start.Byte += len(bytes.Join(lines[:index], nil))
+	at.Start.Line += index
+	at.End = at.Start
+	at.End.Byte += len(bytes.TrimRight(lines[index], "\n"))
+	at.Start.Byte += len(lines[index]) - len(bytes.TrimLeft(lines[index], " \t"))
+	return at
+}
+
+// textOpening finds a quote, or the start of a heredoc, whose text begins on the next line.
+var textOpening = regexp.MustCompile(`["']|<<`)
 
 type placedError struct {
 	text  string

@@ -39,6 +39,8 @@ type guestKey struct {
 	worker int
 	// owner is nil unless the guest is for one instance alone.
 	owner *instance
+	// A named guest belongs to a pipeline and not to a group, so that a plugin which a reload changes joins those that it keeps.
+	pipeline, share string
 }
 
 // guestFor returns the guest that i lives in, which i then holds along with its module.
@@ -50,7 +52,9 @@ func (p *Plugin) guestFor(i *instance) (*guest, error) {
 		return nil, err
 	}
 	key := guestKey{group: p.group, module: source.Digest, limits: p.spec.limits(), worker: i.worker}
-	if !p.sharesGuest {
+	if p.share != "" {
+		key = guestKey{module: key.module, limits: key.limits, pipeline: p.spec.Pipeline, share: p.share}
+	} else if !p.sharesGuest {
 		key.owner = i
 	}
 	return shared.Get(i.resources, key, func() (*guest, error) {

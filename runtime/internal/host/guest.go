@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -23,8 +24,13 @@ const (
 )
 
 // guest is a sandbox that holds one or more plugins, and starts afresh after a
-// fault. One goroutine at a time may use it.
+// fault.
 type guest struct {
+	// mu is held while an instance uses the guest. Only a named guest is wanted by two goroutines at once.
+	mu sync.Mutex
+	// sharers are the open instances whose manifest says "shares", in the order in which they were configured.
+	sharers []*instance
+
 	host    *Host
 	program Program
 	limits  sandbox.Limits

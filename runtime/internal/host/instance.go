@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
@@ -31,7 +32,40 @@ type instance struct {
 	session    *service.Session
 	handle     uint32
 	traits     plugin.Traits
+	share      string
 	flush      Func
+}
+
+// join configures the instance for the first time.
+func (i *instance) join() error {
+	g := i.guest
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if i.plugin.spec.Schema.Shares {
+		g.sharers = append(g.sharers, i)
+	}
+	return i.catchUp()
+}
+
+// catchUp configures the instance unless it is current. Those that share its guest are configured too, in their
+// order, since one may count on what another sets up.
+func (i *instance) catchUp() error {
+	g := i.guest
+	if i.generation == g.generation {
+		return nil
+	}
+	if !i.plugin.spec.Schema.Shares {
+		return i.configure()
+	}
+	for _, sharer := range g.sharers {
+		if sharer.generation == g.generation {
+			continue
+		}
+		if err := sharer.configure(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (i *instance) enter() {
@@ -56,13 +90,10 @@ func (i *instance) configure() error {
 	if err != nil {
 		return err
 	}
-	reply, _, _ := abi.Next(answer)
 	if int32(handle) < 0 {
-		if reply.Kind != abi.String {
-			return errors.New("the plugin refused its options and gave no reason")
-		}
-		return errors.New(wire.Text(reply.Data))
+		return refusalOf(answer)
 	}
+	reply, _, _ := abi.Next(answer)
 	if len(answer) > 0 && reply.Kind != abi.Object {
 		return errors.New("malformed answer: configuring must answer an object, or nothing")
 	}
@@ -75,6 +106,7 @@ func (i *instance) configure() error {
 		}
 	}
 	i.traits = traitsOf(i.plugin.spec.Schema, reply)
+	i.share = wire.Text(reply.Get("share").Data)
 	if i.traits.Flushes {
 		i.flush = g.sandbox.Func(abi.ExportFlush)
 		if i.flush == nil {
@@ -87,10 +119,27 @@ func (i *instance) configure() error {
 	return nil
 }
 
+// refusalOf reads a reason, which may be followed by an option and a line of it.
+func refusalOf(answer []byte) error {
+	reason, rest, _ := abi.Next(answer)
+	if reason.Kind != abi.String {
+		return errors.New("the plugin refused its options and gave no reason")
+	}
+	err := errors.New(wire.Text(reason.Data))
+	option, rest, _ := abi.Next(rest)
+	if option.Kind != abi.String {
+		return err
+	}
+	line, _, _ := abi.Next(rest)
+	number, _ := line.Int()
+	return &OptionError{Option: wire.Text(option.Data), Line: int(number), Err: err}
+}
+
 func traitsOf(schema *abi.Plugin, reply abi.Value) plugin.Traits {
 	tags := reply.Get("failure_tags")
 	traits := plugin.Traits{
 		Threadsafe:   schema.Threadsafe && reply.Get("threadsafe").Kind != abi.False,
+		State:        wire.Text(reply.Get("state").Data),
 		Flushes:      reply.Get("flush").Kind == abi.True,
 		TagsFailures: tags.Kind == abi.Array,
 	}
@@ -116,6 +165,8 @@ func guard(do func()) (err error) {
 }
 
 func (i *instance) Call(ctx context.Context, c *plugin.Call) error {
+	i.guest.mu.Lock()
+	defer i.guest.mu.Unlock()
 	err := i.call(ctx, c)
 	if err == nil {
 		i.noteMemory(i.guest.sandbox.MemorySize())
@@ -146,11 +197,9 @@ func (i *instance) Reads(e *event.Event) []event.Path { return i.session.Reads(e
 
 func (i *instance) call(ctx context.Context, c *plugin.Call) (err error) {
 	g := i.guest
-	if i.generation != g.generation {
-		if err := i.configure(); err != nil {
-			g.stop()
-			return fmt.Errorf("configuring a new instance: %w", err)
-		}
+	if err := i.catchUp(); err != nil {
+		g.stop()
+		return fmt.Errorf("configuring a new instance: %w", err)
 	}
 	i.enter()
 	i.session.Begin(ctx, c)
@@ -174,10 +223,23 @@ func (i *instance) call(ctx context.Context, c *plugin.Call) (err error) {
 	return err
 }
 
-func (i *instance) Reset() { i.guest.stop() }
+func (i *instance) Reset() {
+	i.guest.mu.Lock()
+	defer i.guest.mu.Unlock()
+	i.guest.stop()
+}
 
 func (i *instance) Close() {
+	i.leave()
+	i.resources.Release()
+	i.plugin.logLimit.report()
+}
+
+func (i *instance) leave() {
 	g := i.guest
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.sharers = slices.DeleteFunc(g.sharers, func(sharer *instance) bool { return sharer == i })
 	if _, _, closes := g.program.Export(abi.ExportClose); closes && i.generation == g.generation {
 		i.enter()
 		i.session.End()
@@ -190,6 +252,4 @@ func (i *instance) Close() {
 	if i.session != nil {
 		i.session.Close()
 	}
-	i.resources.Release()
-	i.plugin.logLimit.report()
 }

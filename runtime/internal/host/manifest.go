@@ -23,6 +23,7 @@ var extensions = []string{
 	abi.FeatureQuoted,
 	abi.FeatureCompression,
 	abi.FeatureS3,
+	abi.FeatureShare,
 	abi.FeatureExpression,
 	abi.FeatureMerge,
 }

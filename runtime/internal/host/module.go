@@ -121,6 +121,7 @@ func checkExports(m Program) error {
 		{abi.ExportProcess, 3, 0, false},
 		{abi.ExportFlush, 2, 0, true},
 		{abi.ExportClose, 1, 0, true},
+		{abi.ExportTest, 1, 0, true},
 	} {
 		params, results, ok := m.Export(export.name)
 		if ok && (params != export.params || results != export.results) || !ok && !export.optional {

@@ -106,7 +106,7 @@ func (p *Plugin) connect() (err error) {
 			settings.Secrets = append(settings.Secrets, texts(value)...)
 		case option.Grant == abi.GrantHTTP:
 			if value, err = takeLogins(arena, value, settings.Logins); err != nil {
-				return &OptionError{name, err}
+				return &OptionError{Option: name, Err: err}
 			}
 		}
 		options = arena.Put(options, name, value)

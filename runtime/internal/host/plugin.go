@@ -67,7 +67,9 @@ func (s *Spec) hasSecret() bool {
 // OptionError says what is wrong with the value of one option.
 type OptionError struct {
 	Option string
-	Err    error
+	// Line is the line of the option's text, or 0 if the error is about all of it.
+	Line int
+	Err  error
 }
 
 func (e *OptionError) Error() string { return e.Option + ": " + e.Err.Error() }
@@ -82,6 +84,8 @@ type Plugin struct {
 	logLimit    *logLimit
 	traits      plugin.Traits
 	sharesGuest bool
+	// share names the guest of a stateful plugin that lives with others.
+	share string
 	// first is the instance that Configure made, until worker 0 takes it.
 	first *instance
 
@@ -141,14 +145,18 @@ func (p *Plugin) prepareServices() (err error) {
 
 // openFirst makes worker 0's instance, whose answer gives the plugin's traits.
 func (p *Plugin) openFirst() error {
-	p.sharesGuest = p.spec.Schema.Threadsafe && len(p.services.Grants.Grants) == 0 && !p.spec.hasSecret()
+	schema := p.spec.Schema
+	p.sharesGuest = schema.Shares || schema.Threadsafe && len(p.services.Grants.Grants) == 0 && !p.spec.hasSecret()
 	first, err := p.open(0)
 	if err != nil {
 		return err
 	}
 	p.traits = first.traits
-	if p.sharesGuest && (!p.traits.Threadsafe || p.traits.Flushes) {
-		// Only its answer showed that it keeps state, so it moves to a guest of its own.
+	if !p.traits.Threadsafe {
+		p.share = first.share
+	}
+	if p.share != "" || p.sharesGuest && (!p.traits.Threadsafe || p.traits.Flushes) {
+		// Only its answer showed that it keeps state, so it moves to a guest of its own, or to the one that it named.
 		defer first.Close()
 		p.sharesGuest = false
 		p.first, err = p.open(0)
@@ -170,7 +178,7 @@ func (p *Plugin) addGrants() error {
 				err = p.group.host.files.CheckWritable(set.Grants[len(set.Grants)-1].Target)
 			}
 			if err != nil {
-				return &OptionError{option.Name, err}
+				return &OptionError{Option: option.Name, Err: err}
 			}
 		}
 	}
@@ -224,7 +232,7 @@ func (p *Plugin) open(worker int) (_ *instance, err error) {
 		i.resources.Release()
 		return nil, err
 	}
-	if err := i.configure(); err != nil {
+	if err := i.join(); err != nil {
 		i.Close()
 		return nil, withDetails(err)
 	}

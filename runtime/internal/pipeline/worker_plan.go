@@ -25,12 +25,20 @@ func (d *Definition) Senders(stage *Stage) int {
 // PlanWorkers decides the number of workers.
 func (d *Definition) PlanWorkers(cpus int) (WorkerPlan, error) {
 	plan := WorkerPlan{Workers: d.Workers}
+	var described []string
 	for _, stage := range d.Stages() {
-		if !stage.Plugin.Traits().Threadsafe {
-			plan.Unsafe = append(plan.Unsafe, stage.ID)
+		traits := stage.Plugin.Traits()
+		if traits.Threadsafe {
+			continue
+		}
+		plan.Unsafe = append(plan.Unsafe, stage.ID)
+		if traits.State == "" {
+			described = append(described, stage.ID)
+		} else {
+			described = append(described, fmt.Sprintf("%s (%s)", stage.ID, traits.State))
 		}
 	}
-	switch unsafe := strings.Join(plan.Unsafe, ", "); {
+	switch unsafe := strings.Join(described, ", "); {
 	case d.Workers == 0 && unsafe == "":
 		plan.Workers = cpus
 	case d.Workers == 0:

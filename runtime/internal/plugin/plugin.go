@@ -15,7 +15,9 @@ type Plugin interface {
 // Traits is what a pipeline needs to know of a plugin.
 type Traits struct {
 	Threadsafe bool
-	Flushes    bool
+	// State, if not empty, says why it is not threadsafe.
+	State   string
+	Flushes bool
 	// TagsFailures says that a Failed event gets FailureTags and goes on, instead of meeting OnError.
 	TagsFailures bool
 	FailureTags  []string

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -123,4 +124,17 @@ func (c *capture) Call(_ context.Context, call *plugin.Call) error {
 		call.Verdicts[i] = plugin.Delivered
 	}
 	return nil
+}
+
+// RunOwnTests runs the tests that come with filters' options, such as those of a Ruby script. Each is placed at its filter.
+func RunOwnTests(assembler *assemble.Assembler, c *config.Config) (results []Result, _ error) {
+	tests, err := assembler.RunOwnTests(c)
+	for _, t := range tests {
+		result := Result{Test: &config.Test{Name: t.Name, Range: t.Filter.Range, Pipeline: t.Pipeline}}
+		if t.Failure != "" {
+			result.Differences = strings.Split(t.Failure, "\n")
+		}
+		results = append(results, result)
+	}
+	return results, err
 }

@@ -3,6 +3,7 @@
 package reference
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -64,13 +65,19 @@ func Pages(root string) (map[string]string, error) {
 	}
 	pages := map[string]string{}
 	index := notice + "# Bundled plugins\n\nFilters and outputs also take the [common options](../configuration.md).\n\n| Kind | Name | |\n|---|---|---|\n"
-	for _, p := range slices.SortedFunc(slices.Values(plugins), func(a, b abi.Plugin) int { return strings.Compare(pageName(a), pageName(b)) }) {
-		notes, err := os.ReadFile(filepath.Join(root, "plugins", string(p.Kind), p.Name, "doc.md"))
+	slices.SortStableFunc(plugins, func(a, b abi.Plugin) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name)) })
+	for i, p := range plugins {
+		folder := p.Name
+		if i > 0 && plugins[i-1].Kind == p.Kind && plugins[i-1].Name == p.Name {
+			folder += "-" + lastRequired(p)
+		}
+		notes, err := os.ReadFile(filepath.Join(root, "plugins", string(p.Kind), folder, "doc.md"))
 		if err != nil {
 			return nil, err
 		}
-		pages[pageName(p)] = page(p, string(notes))
-		index += fmt.Sprintf("| %s | [%s](%s) | %s |\n", p.Kind, p.Name, pageName(p), cell(p.Summary))
+		name := fmt.Sprintf("%s-%s.md", p.Kind, folder)
+		pages[name] = page(p, string(notes))
+		index += fmt.Sprintf("| %s | [%s](%s) | %s |\n", p.Kind, p.Name, name, cell(p.Summary))
 	}
 	pages["README.md"] = index
 	return pages, nil
@@ -78,7 +85,15 @@ func Pages(root string) (map[string]string, error) {
 
 const notice = "<!-- Made by `make docs` from the manifest and plugins/*/*/doc.md. -->\n"
 
-func pageName(p abi.Plugin) string { return fmt.Sprintf("%s-%s.md", p.Kind, p.Name) }
+// lastRequired returns the option that tells a plugin from another of its name.
+func lastRequired(p abi.Plugin) (name string) {
+	for _, option := range p.Options {
+		if option.Required {
+			name = option.Name
+		}
+	}
+	return name
+}
 
 func page(p abi.Plugin, notes string) string {
 	var b strings.Builder

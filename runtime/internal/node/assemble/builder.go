@@ -97,7 +97,7 @@ func (b *builder) stage(c *config.Plugin) *pipeline.Stage {
 	stage.Retry.Policy.Store(&c.Retry)
 	plugin, err := b.plugin(c, stage.Stats)
 	if option, ok := errors.AsType[*host.OptionError](err); ok {
-		b.fail(c.Written[option.Option], "%s %q: %v", c.Schema.Kind, c.ID, err)
+		b.fail(b.config.LineOf(cmp.Or(c.Written[option.Option], c.Range), option.Line), "%s %q: %v", c.Schema.Kind, c.ID, err)
 	} else if err != nil {
 		b.fail(c.Range, "%s %q: %v", c.Schema.Kind, c.ID, err)
 	}

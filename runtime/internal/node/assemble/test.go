@@ -2,9 +2,11 @@ package assemble
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/input"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/bus"
@@ -49,4 +51,45 @@ func (a *Assembler) AssembleTest(c *config.Config, t *config.Test, standIn func(
 		return nil, errors.Join(b.failures...)
 	}
 	return assembly, nil
+}
+
+// OwnTest is a test that came with a filter's options.
+type OwnTest struct {
+	host.OwnTest
+	Pipeline *config.Pipeline
+	Filter   *config.Plugin
+}
+
+// RunOwnTests configures each filter, and runs the tests that it has. Filters that are configured alike are tested once.
+func (a *Assembler) RunOwnTests(c *config.Config) (tests []OwnTest, _ error) {
+	b := builder{Assembler: a, config: c, modules: a.newModules(), standIn: func(string) plugin.Plugin { return new(bus.Output) }}
+	assembly := &Assembly{Config: c, modules: b.modules}
+	defer assembly.Close()
+	seen := map[string]bool{}
+	for _, whole := range c.Pipelines {
+		described := *whole
+		described.Inputs = nil
+		p := b.build(&described)
+		assembly.Pipelines = append(assembly.Pipelines, p)
+		if len(b.failures) > 0 {
+			return nil, errors.Join(b.failures...)
+		}
+		for _, stage := range p.Definition.Stages() {
+			filter, isFilter := stage.Plugin.(*host.Plugin)
+			if !isFilter || seen[filter.Fingerprint()] {
+				continue
+			}
+			seen[filter.Fingerprint()] = true
+			results, err := filter.RunOwnTests()
+			if err != nil {
+				results = []host.OwnTest{{Name: "the tests of " + stage.ID, Failure: err.Error()}}
+			}
+			blocks := whole.Plugins()
+			block := blocks[slices.IndexFunc(blocks, func(block *config.Plugin) bool { return block.ID == stage.ID })]
+			for _, result := range results {
+				tests = append(tests, OwnTest{result, whole, block})
+			}
+		}
+	}
+	return tests, nil
 }
