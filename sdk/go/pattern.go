@@ -36,6 +36,8 @@ type Grok struct {
 	ECS bool
 	// FileNames are what errors call the Files, in the same order.
 	FileNames []string
+	// LogstashNames makes all bundled patterns give the names that Logstash's do, classic or ECS.
+	LogstashNames bool
 }
 
 // Compile compiles the pattern. Call it while configuring.
@@ -57,6 +59,8 @@ func (g Grok) Compile() (*Pattern, error) {
 	r.Bool(g.CaptureUnnamed)
 	r.String("ecs")
 	r.Bool(g.ECS)
+	r.String("logstash_names")
+	r.Bool(g.LogstashNames)
 	r.End(options)
 	return compilePattern(abi.ServiceGrokCompile)
 }

@@ -24,7 +24,8 @@ type options struct {
 	Target        sdk.Field         `option:"target" help:"The field to put all captures under."`
 	TagOnFailure  []string          `option:"tag_on_failure" default:"[\"_grokparsefailure\"]" help:"Tags for an event that no pattern matches."`
 	TagOnTimeout  string            `option:"tag_on_timeout" default:"_groktimeout" help:"The tag for an event on which a pattern used up its step budget."`
-	ECS           string            `option:"ecs_compatibility" default:"disabled" choices:"disabled,v1,v8" help:"With v1 or v8, the httpd and syslog patterns give Elastic Common Schema's field names."`
+	ECS           string            `option:"ecs_compatibility" default:"disabled" choices:"disabled,v1,v8" help:"With v1 or v8, the bundled patterns give Elastic Common Schema's field names."`
+	FieldNames    string            `option:"field_names" default:"wasmpipe" choices:"wasmpipe,logstash" help:"With logstash, the patterns for particular products give exactly Logstash's field names too, classic or ECS."`
 	TimeoutMillis float64           `option:"timeout_millis" default:"30000" help:"Accepted for Logstash's sake. The matcher's step budget, not a clock, stops a runaway pattern, whatever the value."`
 	TimeoutScope  string            `option:"timeout_scope" default:"pattern" choices:"pattern,event" help:"Accepted for Logstash's sake. The step budget serves both scopes."`
 }
@@ -69,7 +70,7 @@ func configure(s *sdk.Setup, o *options) (sdk.Filter, error) {
 
 // library returns all that a pattern is compiled with.
 func (o *options) library() (sdk.Grok, error) {
-	library := sdk.Grok{Definitions: o.Definitions, CaptureUnnamed: !o.NamedOnly, ECS: o.ECS != "disabled"}
+	library := sdk.Grok{Definitions: o.Definitions, CaptureUnnamed: !o.NamedOnly, ECS: o.ECS != "disabled", LogstashNames: o.FieldNames == "logstash"}
 	for _, folder := range o.PatternsDir {
 		paths, err := sdk.ListFiles(folder, o.PatternsGlob)
 		if err != nil {

@@ -89,6 +89,7 @@ func TestVendorSetsAndECS(t *testing.T) {
 	filtertest.Run(t, "grok", []filtertest.Case{
 		{"Java", `match = { m = "%{JAVASTACKTRACEPART}" }` + alone, `{"m":"  at a.b.Shop.pay(Shop.java:42)"}`,
 			`{"java":{"log":{"origin":{"class":{"name":"a.b.Shop"}}}},"log":{"origin":{"function":"pay","file":{"name":"Shop.java","line":42}}}}`},
+		{"Logstash's names", `field_names = "logstash"; match = { m = "%{RCONTROLLER}" }` + alone, `{"m":"Home#show"}`, `{"controller":"Home","action":"show"}`},
 		{"ECS", `ecs_compatibility = "v1"; match = { m = "%{COMMONAPACHELOG}" }` + alone, `{"m":"10.0.0.1 - - [03/Nov/2026:07:15:02 +0000] \"GET / HTTP/1.1\" 200 5"}`,
 			`{"source":{"address":"10.0.0.1"},"timestamp":"03/Nov/2026:07:15:02 +0000","url":{"original":"/"},"http":{"request":{"method":"GET"},"version":"1.1","response":{"status_code":200,"body":{"size":5}}}}`},
 	})

@@ -20,7 +20,7 @@ import (
 
 func (a *app) grokCommand() *cobra.Command {
 	var dirs []string
-	var ecs string
+	var ecs, fieldNames string
 	c := &cobra.Command{
 		Use:   "grok PATTERN [FILE]",
 		Short: "Try a grok pattern on each line of a file, or of standard input",
@@ -28,7 +28,9 @@ func (a *app) grokCommand() *cobra.Command {
 		Args:  cobra.RangeArgs(1, 2),
 		RunE: func(_ *cobra.Command, args []string) error {
 			library := grok.NewLibrary()
-			if ecs != "disabled" {
+			if fieldNames == "logstash" {
+				library.UseLogstashNames(ecs != "disabled")
+			} else if ecs != "disabled" {
 				library.UseECS()
 			}
 			for _, dir := range dirs {
@@ -45,7 +47,8 @@ func (a *app) grokCommand() *cobra.Command {
 		},
 	}
 	c.Flags().StringArrayVar(&dirs, "patterns-dir", nil, "a pattern file, or a folder of them")
-	c.Flags().Var(choice(&ecs, "disabled", "v1", "v8"), "ecs-compatibility", "which field names the bundled patterns give")
+	c.Flags().Var(choice(&ecs, "disabled", "v1", "v8"), "ecs-compatibility", "whether the bundled patterns give ECS names")
+	c.Flags().Var(choice(&fieldNames, "wasmpipe", "logstash"), "field-names", "whose field names the bundled patterns give")
 	return c
 }
 

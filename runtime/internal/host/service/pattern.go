@@ -66,7 +66,9 @@ func newPattern(expression string) (*pattern, error) {
 
 func newLibrary(options abi.Value) (*grok.Library, error) {
 	library := grok.NewLibrary()
-	if options.Get("ecs").Kind == abi.True {
+	if isECS := options.Get("ecs").Kind == abi.True; options.Get("logstash_names").Kind == abi.True {
+		library.UseLogstashNames(isECS)
+	} else if isECS {
 		library.UseECS()
 	}
 	names := slices.Collect(options.Get("file_names").Items())

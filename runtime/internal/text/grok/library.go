@@ -60,6 +60,14 @@ type origin struct {
 // UseECS makes the bundled patterns give ECS field names.
 func (l *Library) UseECS() { l.bundled = slices.Insert(l.bundled, 0, ecsDefinitions) }
 
+// UseLogstashNames makes all bundled patterns give the names that Logstash's do, classic or ECS. It overrides UseECS.
+func (l *Library) UseLogstashNames(isECS bool) {
+	l.bundled = []func() map[string]string{classicDefinitions, ownDefinitions, logstashVendor}
+	if isECS {
+		l.bundled[0] = logstashECS
+	}
+}
+
 func (l *Library) lookUp(name string) (pattern string, ok bool) {
 	pattern, ok = l.definitions[name]
 	for i := 0; !ok && i < len(l.bundled); i++ {

@@ -10,14 +10,20 @@ import (
 	"github.com/elastic/go-grok/patterns"
 )
 
-//go:embed patterns/ecs
-var ecsPatterns string
+var (
+	//go:embed patterns/ecs
+	ecsPatterns string
+	//go:embed patterns/zeek
+	zeekPatterns string
+)
 
-// vendorDefinitions are go-grok's patterns for particular products, which have ECS field names only.
+// vendorDefinitions are the patterns for particular products, nearly all go-grok's, which have ECS field names only.
 var vendorDefinitions = sync.OnceValue(func() map[string]string {
-	return imported(patterns.Default, patterns.AWS, patterns.Bind9, patterns.Bro, patterns.Exim, patterns.Firewalls, patterns.HAProxy,
+	definitions := imported(patterns.Default, patterns.AWS, patterns.Bind9, patterns.Bro, patterns.Exim, patterns.Firewalls, patterns.HAProxy,
 		patterns.Java, patterns.Junos, patterns.Maven, patterns.MCollective, patterns.MongoDB, patterns.PostgreSQL,
 		patterns.Rails, patterns.Redis, patterns.Ruby, patterns.Squid)
+	maps.Copy(definitions, parsed(zeekPatterns))
+	return definitions
 })
 
 // ecsDefinitions replace those of our own patterns that capture fields.
