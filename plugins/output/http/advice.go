@@ -17,7 +17,7 @@ func unsupported() sdk.Map[string] {
 		{Key: "cacert", Value: "Set ca in a tls block."},
 		{Key: "client_cert", Value: "Set cert in a tls block."},
 		{Key: "client_key", Value: "Set key in a tls block."},
-		{Key: "message", Value: `Use format = "json_lines" with codec "line" { format = "..." }.`},
+		{Key: "message", Value: `Use format = "message" with codec "line" { format = "..." }.`},
 		{Key: "mapping", Value: "Write the same shape as body."},
 		{Key: "retry_failed", Value: "Set count and on_exhausted in a retry block."},
 		{Key: "automatic_retries", Value: "Set count in a retry block."},

@@ -16,9 +16,9 @@ type options struct {
 	URL         sdk.Template          `option:"url,required" grant:"http" help:"Where to send events. Its path and query may hold sprintf; an event that lacks a field of it is rejected."`
 	Method      string                `option:"http_method" default:"post" help:"post, put, patch, delete, get or head."`
 	Headers     sdk.Map[sdk.Template] `option:"headers" help:"Headers to send, whose values may hold sprintf. Put credentials in an auth block instead."`
-	Format      string                `option:"format" default:"json_batch" choices:"json_batch,json_lines,json" help:"A request holds a JSON array of events, a line for each event as the codec writes it, or one event."`
+	Format      string                `option:"format" default:"json_batch" choices:"json_batch,json_lines,json,message" help:"A request holds a JSON array of events, a line for each event as the codec writes it, one event as JSON, or one as the codec writes it."`
 	Body        sdk.Value             `option:"body" help:"A JSON shape to send in place of each event. Its strings may hold sprintf. One that is just %{field} takes the field's value with its type, or null."`
-	ContentType string                `option:"content_type" help:"By default application/json, or application/x-ndjson for json_lines."`
+	ContentType string                `option:"content_type" help:"By default application/json, application/x-ndjson for json_lines, and text/plain for message."`
 	Compression sdk.Compression       `option:"compression" choices:"none,gzip,zstd" help:"How requests are compressed; by default they are not."`
 	Gzip        bool                  `option:"http_compression" default:"false" help:"If true, the same as compression = \"gzip\"."`
 }
@@ -75,6 +75,9 @@ func configure(s *sdk.Setup, o *options) (sdk.Output, error) {
 			out.variables = append(out.variables, variable{s.Read(h.Value), &headers[i].Value})
 		}
 	}
+	if o.Body.Exists() && o.Format == "message" {
+		return nil, errors.New(`body is JSON, so it does not go with format = "message"`)
+	}
 	if o.Body.Exists() {
 		if out.shape, err = newShape(s, o.Body); err != nil {
 			return nil, err
@@ -84,7 +87,7 @@ func configure(s *sdk.Setup, o *options) (sdk.Output, error) {
 	if len(out.variables) > 0 {
 		out.sender.Judge = judgeVariableRequest
 	}
-	if o.Format == "json" {
+	if o.Format == "json" || o.Format == "message" {
 		out.sender.MaxEvents = 1
 	}
 	return out.deliver, nil
@@ -120,6 +123,8 @@ func headersOf(o *options) (headers []sdk.Header, _ error) {
 	case hasType:
 		return headers, nil
 	case contentType != "":
+	case o.Format == "message":
+		contentType = "text/plain"
 	case o.Format == "json_lines":
 		contentType = "application/x-ndjson"
 	default:
@@ -169,6 +174,8 @@ func (out *output) send(events sdk.Events) (sdk.Response, error) {
 		body.Bytes(out.filled)
 	case out.format == "json_batch":
 		body.Array(events)
+	case out.format == "message":
+		body.Events(events, sdk.ByCodec|sdk.NoNewline)
 	case out.format == "json_lines":
 		body.Events(events, sdk.ByCodec)
 	default:

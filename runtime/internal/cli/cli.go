@@ -81,7 +81,7 @@ func (a *app) rootCommand() *cobra.Command {
 	flags := root.PersistentFlags()
 	flags.Var(choice(&a.logLevel, "info", "debug", "warn", "error"), "log-level", "least severe log lines to write")
 	flags.Var(choice(&a.logFormat, "text", "json"), "log-format", "form of the log on standard error")
-	root.AddCommand(a.runCommand(), a.checkCommand(), a.testCommand(), a.explainCommand(), a.tapCommand(),
+	root.AddCommand(a.runCommand(), a.checkCommand(), a.testCommand(), a.convertCommand(), a.explainCommand(), a.tapCommand(),
 		a.pluginCommand(), a.dlqCommand(), a.bufferCommand(), a.grokCommand(), a.versionCommand())
 	completeChoices(root)
 	return root

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime"
@@ -59,6 +60,8 @@ func completeChoices(c *cobra.Command) {
 type filesFlags struct {
 	vars      map[string]string
 	dataDir   string
+	logstash  config.Logstash
+	ecs       string
 	overrides assemble.Overrides
 }
 
@@ -70,13 +73,14 @@ func (f *filesFlags) addTo(c *cobra.Command) {
 
 func (f *filesFlags) addStatelessTo(c *cobra.Command) {
 	c.Args = func(c *cobra.Command, args []string) error {
-		if len(args) == 0 {
+		if len(args) == 0 && !f.logstash.IsGiven() {
 			return fmt.Errorf("name a pipeline file or a folder of them; see '%s --help'", c.CommandPath())
 		}
 		return nil
 	}
-	c.ValidArgsFunction = cobra.FixedCompletions([]string{"hcl"}, cobra.ShellCompDirectiveFilterFileExt)
+	c.ValidArgsFunction = cobra.FixedCompletions([]string{"hcl", "conf"}, cobra.ShellCompDirectiveFilterFileExt)
 	f.vars = pairsFlag(c, "var", "set a variable")
+	f.addLogstashTo(c)
 }
 
 // pairsFlag returns the map that a repeated name=value flag fills.
@@ -104,12 +108,6 @@ func (f *filesFlags) addOverridesTo(c *cobra.Command) {
 		return err
 	})
 	flags.Var(choiceFlag{&o.Ordered, []string{"auto", "true", "false"}}, "ordered", "whether events must keep their order")
-	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		if rest, ok := strings.CutPrefix(name, "pipeline."); ok {
-			name = strings.ReplaceAll(rest, ".", "-")
-		}
-		return pflag.NormalizedName(name)
-	})
 }
 
 func between(value *int, most int) func(string) error {
@@ -129,10 +127,11 @@ func parseDuration(text, bareUnit string) (time.Duration, error) {
 }
 
 func (a *app) assembler(f *filesFlags, paths []string, h *host.Host) (*assemble.Assembler, error) {
-	state, err := assemble.FindState(f.dataDir, paths)
+	f.logstash.Flags = f.logstashSettings()
+	state, err := assemble.FindState(cmp.Or(f.dataDir, f.logstash.ProcessSettings()["path.data"]), f.identity(paths))
 	return &assemble.Assembler{
 		Descriptors: a.descriptors,
-		Paths:       paths, Vars: f.vars, Overrides: f.overrides, Host: h, Bus: bus.New(), State: state,
+		Paths:       paths, Vars: f.vars, Logstash: f.logstash, Overrides: f.overrides, Host: h, Bus: bus.New(), State: state,
 		CPUs: runtime.GOMAXPROCS(0), Stdin: a.stdin, Log: a.log,
 	}, err
 }

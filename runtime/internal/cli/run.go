@@ -26,13 +26,18 @@ func (a *app) runCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "run FILE|DIR...",
 		Short: "Run pipelines until their inputs end or a signal stops them",
-		RunE:  func(_ *cobra.Command, paths []string) error { return a.run(f, paths) },
+		RunE: func(c *cobra.Command, paths []string) error {
+			if err := a.followSettings(c, f); err != nil {
+				return err
+			}
+			return a.run(f, paths)
+		},
 	}
 	f.addTo(c)
 	f.addOverridesTo(c)
 	f.api.addTo(c)
 	c.Flags().BoolVar(&f.pprof, "pprof", false, "serve Go's profiles on the API, under /debug/pprof/")
-	c.Flags().BoolVar(&f.watch, "watch", false, "reload when a file that the pipelines are made from changes, as SIGHUP does")
+	c.Flags().BoolVarP(&f.watch, "watch", "r", false, "reload when a file that the pipelines are made from changes, as SIGHUP does")
 	c.Flags().Func("drain-timeout", "longest `time` that a shutdown may take (default 25s)", func(text string) (err error) {
 		f.drainTimeout, err = parseDuration(text, "s")
 		return err

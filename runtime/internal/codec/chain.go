@@ -3,6 +3,7 @@ package codec
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/abi"
@@ -76,6 +77,8 @@ func newChain(d *Decoder) *chain {
 	case spec.csv != nil:
 		c.csv = &csvReader{csvOptions: spec.csv, chain: c}
 		next = c.csv.take
+	case spec.cef != nil:
+		next = c.writeCEF
 	case spec.splitsJSON:
 		c.json = &jsonSplitter{chain: c}
 		next = c.json.takeLine
@@ -102,7 +105,7 @@ func (c *chain) write(it *item) {
 	case it.isCut:
 		c.writeMessage(it, event.TagTruncated)
 	case format == record.JSON && isBlank(it.text):
-	case it.stream == plain && len(it.tags) == 0:
+	case it.stream == plain && len(it.tags) == 0 && len(c.decoder.decoding.target) == 0:
 		c.out.Append(format, it.text, it.offset)
 		c.sendIfLarge()
 	case format == record.JSON:
@@ -123,6 +126,27 @@ func (c *chain) writeObject(it *item) {
 		c.writeMessage(it, event.TagJSONFailure)
 		return
 	}
+	for _, key := range slices.Backward(c.decoder.decoding.target) {
+		object = c.arena.Put(c.arena.Object(), key, object)
+	}
+	c.writeMembers(it, object)
+}
+
+func (c *chain) writeCEF(it *item) {
+	if it.isCut {
+		c.writeMessage(it, event.TagTruncated)
+	}
+	if it.isCut || isBlank(it.text) {
+		return
+	}
+	if c.arena == nil {
+		c.arena = event.NewArena()
+	}
+	defer c.arena.Reset()
+	c.writeMembers(it, c.decoder.decoding.cef.read(c.arena, event.View(it.text), time.Now()).Fields())
+}
+
+func (c *chain) writeMembers(it *item, object event.Value) {
 	c.out.AppendBuilt(it.offset, func(data []byte) []byte {
 		data = appendExtras(append(data, '{'), it, "")
 		for key, member := range object.All() {

@@ -73,12 +73,29 @@ func (d *Decoder) Reset(source *record.Source) {
 // DecodeAll reads a whole stream, such as a datagram.
 func (d *Decoder) DecodeAll(source *record.Source, data []byte) error {
 	d.Reset(source)
+	if d.decoding.takesWhole {
+		return d.emitWhole(data)
+	}
 	for part := range slices.Chunk(data, sliceBytes) {
 		if err := d.Decode(part); err != nil {
 			return err
 		}
 	}
 	return d.Finish()
+}
+
+func (d *Decoder) emitWhole(data []byte) error {
+	if len(data) == 0 {
+		return nil
+	}
+	d.chooseCharset(data, true)
+	data = data[d.consumed:]
+	if text, isCut := d.Text(data[:min(len(data), d.Needed())], int64(len(data))); isCut {
+		AppendCut(&d.chunk, text, 0)
+	} else {
+		d.chunk.Append(record.Text, text, 0)
+	}
+	return d.sendCopies()
 }
 
 // Consumed returns the offset before which every byte has been emitted or skipped.

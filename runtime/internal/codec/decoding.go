@@ -40,13 +40,18 @@ type Decoding struct {
 	cri, splitsJSON bool
 	multiline       *multilineOptions
 	csv             *csvOptions
+	cef             *cefReader
+	// target is where a JSON object goes in its event, or empty for the top.
+	target event.Path
+	// takesWhole says that a message which its protocol frames is one event, whatever line ends it holds.
+	takesWhole bool
 
 	notices   zerolog.Logger
 	truncated *atomic.Int64
 }
 
 // chainOrder ranks the codecs. Each in a chain must rank above the one before.
-var chainOrder = map[string]int{"line": 1, "cri": 2, "multiline": 3, "json": 4, "json_lines": 4, "csv": 4}
+var chainOrder = map[string]int{"line": 1, "plain": 1, "cef": 4, "cri": 2, "multiline": 3, "json": 4, "json_lines": 4, "csv": 4}
 
 // NewDecoding checks a chain of input codecs; an empty one means line. Lines
 // that are cut are counted in truncated unless that is nil.
@@ -63,7 +68,7 @@ func NewDecoding(chain []Spec, log zerolog.Logger, truncated *atomic.Int64) (*De
 			return nil, unknownCodec(spec.Name, InputSchemas())
 		}
 		if i > 0 && chainOrder[spec.Name] <= chainOrder[chain[i-1].Name] {
-			return nil, fmt.Errorf("codec %q cannot follow %q: the order is line, cri, multiline, and then one of json, json_lines and csv", spec.Name, chain[i-1].Name)
+			return nil, fmt.Errorf("codec %q cannot follow %q: the order is line, cri, multiline, and then one of json, json_lines, csv and cef", spec.Name, chain[i-1].Name)
 		}
 		err := d.add(spec)
 		if err == nil && i == 0 {
@@ -75,6 +80,7 @@ func NewDecoding(chain []Spec, log zerolog.Logger, truncated *atomic.Int64) (*De
 			return nil, fmt.Errorf("codec %q: %w", spec.Name, err)
 		}
 	}
+	d.takesWhole = len(chain) == 1 && chain[0].Name == "plain"
 	if !d.isChain() {
 		d.format = d.final
 	}
@@ -93,11 +99,35 @@ func (d *Decoding) add(spec Spec) (err error) {
 		d.splitsJSON, d.final = true, record.JSON
 	case "json_lines":
 		d.final = record.JSON
+	case "cef":
+		d.cef, err = newCEFReader(spec.Options)
+	}
+	if target := spec.Options.Get("target"); target.Exists() && d.final == record.JSON {
+		d.target, err = event.ParsePath(target.Text())
 	}
 	return err
 }
 
-func (d *Decoding) isChain() bool { return d.cri || d.splitsJSON || d.multiline != nil || d.csv != nil }
+func (d *Decoding) isChain() bool { return d.splitsJSON || d.RewritesRecords() }
+
+// RewritesRecords reports whether a record may be other than the text that it came from.
+func (d *Decoding) RewritesRecords() bool {
+	return d.cri || d.multiline != nil || d.csv != nil || d.cef != nil || len(d.target) > 0
+}
+
+// TakesWholeMessages reports whether DecodeAll makes one event of all that it is given.
+func (d *Decoding) TakesWholeMessages() bool { return d.takesWhole }
+
+// NewEvent returns the event for one message, which it aliases, by a codec that needs no other lines.
+func (d *Decoding) NewEvent(arena *event.Arena, text string, now time.Time) *event.Event {
+	switch {
+	case d.cef != nil:
+		return d.cef.read(arena, text, now)
+	case d.final == record.JSON:
+		return arena.NewJSON(text, arena.Time(now))
+	}
+	return arena.NewText(text, arena.Time(now))
+}
 
 func (d *Decoding) isOnlyJSON() bool {
 	return d.splitsJSON && !d.cri && d.multiline == nil && d.stripCR

@@ -13,11 +13,17 @@ import (
 // NewEncoder returns an output codec. The zero Spec is the default, json_lines.
 func NewEncoder(spec Spec) (Encoder, error) {
 	switch spec.Name {
-	case "", "json_lines":
+	case "", "json_lines", "json":
 		return appendJSONLine, nil
 	case "pretty":
 		return appendPretty, nil
-	case "line":
+	case "rubydebug":
+		return newRubyDebug(spec.Options.Get("metadata").Text() == "true"), nil
+	case "dots":
+		return func(dst []byte, _ *event.Event) []byte { return append(dst, '.') }, nil
+	case "cef":
+		return newCEFEncoder(spec.Options)
+	case "line", "plain":
 		format, err := sprintf.Compile(textOption(spec.Options, "format", defaultFormat))
 		if err != nil {
 			return nil, fmt.Errorf("codec %q: format: %w", spec.Name, err)

@@ -29,7 +29,7 @@ func TestEncoders(t *testing.T) {
 
 func TestBadEncoders(t *testing.T) {
 	for want, bad := range map[string]Spec{
-		"json_lines, line, pretty": {Name: "rubydebug"},
+		"json_lines, line, pretty": {Name: "msgpack"},
 		"format: in %{[a}":         spec(t, "line", `{"format":"%{[a}"}`),
 	} {
 		if _, err := NewEncoder(bad); err == nil || !strings.Contains(err.Error(), want) {

@@ -31,13 +31,16 @@ func InputSchemas() []abi.Plugin {
 		{Name: "max_event_bytes", Type: abi.TypeSize, Default: fmt.Sprintf("%dMiB", defaultLimitMiB),
 			Description: "A longer line is cut there and tagged _truncated."},
 	}
+	jsonOptions := append(options[:len(options):len(options)], abi.Option{Name: "target", Type: abi.TypeField, Description: "The field to put each object under."})
 	return []abi.Plugin{
 		{Name: "line", Kind: kind, Threadsafe: true, Summary: "Makes each line the message of an event.", Options: options},
-		{Name: "json_lines", Kind: kind, Threadsafe: true, Summary: "Reads each line that is not blank as a JSON object.", Options: options},
-		{Name: "json", Kind: kind, Threadsafe: true, Summary: "Reads JSON objects, or arrays of them, on any number of lines.", Options: options},
+		{Name: "json_lines", Kind: kind, Threadsafe: true, Summary: "Reads each line that is not blank as a JSON object.", Options: jsonOptions},
+		{Name: "json", Kind: kind, Threadsafe: true, Summary: "Reads JSON objects, or arrays of them, on any number of lines.", Options: jsonOptions},
 		{Name: "cri", Kind: kind, Threadsafe: true, Summary: "Reads Kubernetes container logs, and joins their partial lines.", Options: options},
 		{Name: "multiline", Kind: kind, Threadsafe: true, Summary: "Joins lines that belong together, such as a stack trace.", Options: append(multilineSchema(), options...)},
 		{Name: "csv", Kind: kind, Threadsafe: true, Summary: "Makes each row of CSV an event.", Options: append(csvSchema(), options...)},
+		{Name: "plain", Kind: kind, Threadsafe: true, Summary: "Makes a whole datagram, request or Kafka message one event. On a stream it is line.", Options: options},
+		{Name: "cef", Kind: kind, Threadsafe: true, Summary: "Reads each line as ArcSight's Common Event Format.", Options: append(cefInputSchema(), options...)},
 	}
 }
 
@@ -70,12 +73,18 @@ func csvSchema() []abi.Option {
 
 // OutputSchemas describes the codecs that outputs take.
 func OutputSchemas() []abi.Plugin {
+	lineOptions := []abi.Option{{Name: "format", Type: abi.TypeTemplate, Default: defaultFormat, Description: "The line, with %{field} for each field."}}
 	return []abi.Plugin{
 		{Name: "json_lines", Kind: kind, Threadsafe: true, Summary: "Writes each event as one line of JSON."},
-		{Name: "line", Kind: kind, Threadsafe: true, Summary: "Writes each event as a line of text.", Options: []abi.Option{
-			{Name: "format", Type: abi.TypeTemplate, Default: defaultFormat, Description: "The line, with %{field} for each field."},
-		}},
+		{Name: "line", Kind: kind, Threadsafe: true, Summary: "Writes each event as a line of text.", Options: lineOptions},
 		{Name: "pretty", Kind: kind, Threadsafe: true, Summary: "Writes each event as indented JSON."},
+		{Name: "json", Kind: kind, Threadsafe: true, Summary: "Logstash's other name for json_lines."},
+		{Name: "plain", Kind: kind, Threadsafe: true, Summary: "Logstash's other name for line.", Options: lineOptions},
+		{Name: "rubydebug", Kind: kind, Threadsafe: true, Summary: "Writes each event as Logstash shows it to people.", Options: []abi.Option{
+			{Name: "metadata", Type: abi.TypeBool, Default: false, Description: "Whether to show @metadata too."},
+		}},
+		{Name: "dots", Kind: kind, Threadsafe: true, Summary: "Writes a dot for each event, and no line end."},
+		{Name: "cef", Kind: kind, Threadsafe: true, Summary: "Writes each event as a line of ArcSight's Common Event Format.", Options: cefOutputSchema()},
 	}
 }
 

@@ -12,5 +12,5 @@ type Spec struct {
 	Options event.Value
 }
 
-// Encoder appends one event, with its final newline. It is safe for concurrent use.
+// Encoder appends one event, with its final newline (dots has none). It is safe for concurrent use.
 type Encoder func(dst []byte, e *event.Event) []byte

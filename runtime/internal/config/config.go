@@ -1,8 +1,8 @@
 // Package config reads pipeline files into checked, plain descriptions.
 //
-// A front end, such as config/hcl, parses each file into the tree of
+// A front end, config/hcl or config/logstash, parses each file into the tree of
 // config/syntax. This package evaluates, checks and fills in defaults on that
-// tree alone; only source.go knows which languages there are.
+// tree alone; only source.go, logstash.go and conversion.go know the languages.
 package config
 
 import (
@@ -31,11 +31,24 @@ type Schemas struct {
 	Manifest func(path, sha256 string) (*abi.Manifest, error)
 }
 
+// Request says what to load.
+type Request struct {
+	// Paths are pipeline files and folders of them.
+	Paths []string
+	// Vars overrides the defaults of variables.
+	Vars     map[string]string
+	Logstash Logstash
+	// OnGlob, if set, hears of each absolute pattern whose matches are read, even if the loading then fails.
+	OnGlob func(pattern string)
+}
+
 // Config is everything that a set of files describes.
 type Config struct {
 	Pipelines []*Pipeline
 	// Files are the absolute paths of the pipeline files and of whatever file() read.
 	Files []string
+	// Notes say what was ignored or filled in, each with its place.
+	Notes []string
 	// Tests are read only by LoadWithTests.
 	Tests []*Test
 
@@ -46,6 +59,8 @@ type Config struct {
 type Pipeline struct {
 	Name  string
 	Range Range
+	// IsLogstash says that the pipeline is in Logstash's language, so that the flags are already part of its settings.
+	IsLogstash bool
 	// Workers is 0 if it was not written.
 	Workers    int
 	BatchSize  int
@@ -111,6 +126,8 @@ type Input struct {
 	Block
 	// Codecs is empty if none was written.
 	Codecs []codec.Spec
+	// LogstashFields is "classic" or "ecs" if events get the fields that Logstash's input adds, and otherwise "".
+	LogstashFields string
 	// Auth and TLS are nil unless their blocks are written.
 	Auth *security.Auth
 	TLS  *security.TLS

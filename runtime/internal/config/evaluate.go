@@ -75,7 +75,7 @@ func (l *loader) eval(expr syntax.Expr) syntax.Value {
 // compute has the front end of an expression's file evaluate it.
 func (l *loader) compute(expr syntax.Expr, scope syntax.Scope) (syntax.Value, []syntax.Error) {
 	file := l.sourceOf(expr.Range()).file
-	if file.Compute == nil {
+	if file == nil || file.Compute == nil {
 		return syntax.Value{}, []syntax.Error{{Range: expr.Range(), Message: "only a condition can use this expression"}}
 	}
 	return file.Compute(expr, scope)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config/syntax"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event/decorate"
 )
 
 // input returns nil if there is no such input.
@@ -24,12 +25,15 @@ func (r *pipelineReader) input(block *syntax.Block) *Input {
 	}
 	b := r.open(block.Body, fmt.Sprintf("input %q", name))
 	b.refuseName("add_tag", `did you mean "tags"?`)
-	b.refuseName("type", `did you mean add_field = { type = "..." }?`)
 	b.refuseName("when", "conditions belong on filters, outputs and cases")
 	input := &Input{Block: r.newBlock(name, block.Range)}
 	r.identify(b, &input.Block)
 	b.options(schema, &input.Block)
 	b.decorations(&input.Block, "tags", false)
+	if kind := b.text("type", ""); kind != "" {
+		input.Decorations = input.Decorations.With(decorate.Arrival{Defaults: []decorate.Default{{Field: "type", Text: kind}}})
+	}
+	input.LogstashFields = b.text("logstash_fields", "", "classic", "ecs")
 	input.Codecs = b.codecs("input", r.schemas.InputCodecs)
 	input.Auth, input.TLS = b.security()
 	b.close()

@@ -14,6 +14,7 @@ import (
 
 // loader is the state of one Load. Its methods record errors and carry on, so that one run finds them all.
 type loader struct {
+	request Request
 	config  *Config
 	schemas Schemas
 	arena   *event.Arena
@@ -23,6 +24,7 @@ type loader struct {
 	// rest becomes InvalidError.Rest.
 	rest      []*Pipeline
 	variables map[string]*variable
+	chains    map[string]*chain
 	// hasVariables is false while the defaults of variables are evaluated, which cannot use them.
 	hasVariables bool
 	manifests    map[[2]string]manifestResult
@@ -34,61 +36,79 @@ type loader struct {
 	secretsOptional bool
 }
 
-// Load reads pipeline files, and the *.hcl files of folders. vars overrides the
-// defaults of variables. The error's text shows every error that was found,
-// each with its place and source line.
-func Load(paths []string, vars map[string]string, schemas Schemas) (*Config, error) {
-	return newLoader(schemas).loadFiles(paths, vars)
+// Load reads pipeline files. The error's text shows every error that was found, each with its place and source line.
+func Load(request Request, schemas Schemas) (*Config, error) {
+	return newLoader(request, schemas).loadFiles()
 }
 
 // LoadWithTests is Load, but does not skip test blocks. Filters need their
 // credentials only if the tests may contact servers.
-func LoadWithTests(paths []string, vars map[string]string, schemas Schemas, contactsServers bool) (*Config, error) {
-	l := newLoader(schemas)
+func LoadWithTests(request Request, schemas Schemas, contactsServers bool) (*Config, error) {
+	l := newLoader(request, schemas)
 	l.withTests = true
 	l.isOffline = !contactsServers
 	l.secretsOptional = true
-	return l.loadFiles(paths, vars)
+	return l.loadFiles()
 }
 
-func (l *loader) loadFiles(paths []string, vars map[string]string) (*Config, error) {
-	sources := l.readAll(paths)
+func (l *loader) loadFiles() (*Config, error) {
+	sources, translated := l.readAll()
 	if len(l.errors) > 0 {
-		return nil, errors.New(l.config.report.render(l.errors...))
+		return nil, l.failure()
 	}
-	return l.load(sources, vars)
+	return l.load(sources, translated)
 }
 
-func newLoader(schemas Schemas) *loader {
+func newLoader(request Request, schemas Schemas) *loader {
 	return &loader{
+		request:   request,
 		config:    &Config{report: report{sources: map[string]*source{}}},
 		schemas:   schemas,
 		arena:     event.NewArena(),
 		variables: map[string]*variable{},
+		chains:    map[string]*chain{},
 		manifests: map[[2]string]manifestResult{},
 	}
 }
 
-func (l *loader) load(sources []*source, vars map[string]string) (*Config, error) {
-	for i, s := range sources {
-		s.order = i
-		l.config.report.sources[s.name] = s
-		l.parse(s)
+// failure shows the errors so far.
+func (l *loader) failure() error { return errors.New(l.config.report.render(l.errors...)) }
+
+func (l *loader) register(s *source) {
+	s.order = len(l.config.report.sources)
+	l.config.report.sources[s.name] = s
+}
+
+// parseAll returns the top of each HCL file and of each translated pipeline, or nil for one with a syntax error.
+func (l *loader) parseAll(sources []*source, translated []logstashPipeline) (bodies []*syntax.Body) {
+	for _, s := range sources {
+		l.register(s)
+		bodies = append(bodies, l.parse(s))
 	}
-	if slices.ContainsFunc(sources, func(s *source) bool { return s.file == nil }) {
+	for _, p := range translated {
+		bodies = append(bodies, l.translate(p, false).Body)
+	}
+	return bodies
+}
+
+func (l *loader) load(sources []*source, translated []logstashPipeline) (*Config, error) {
+	bodies := l.parseAll(sources, translated)
+	if slices.Contains(bodies, nil) {
 		// Going on would only report what the broken file was to declare.
 		l.learnSecretNames()
-		return nil, errors.New(l.config.report.render(l.errors...))
+		return nil, l.failure()
 	}
-	var variables, pipelines, tests []*syntax.Block
-	for _, s := range sources {
-		top := l.open(s.file.Body, "a pipeline file")
+	var variables, chains, pipelines, tests []*syntax.Block
+	for _, body := range bodies {
+		top := l.open(body, "a pipeline file")
 		variables = append(variables, top.blocks("variable")...)
+		chains = append(chains, top.blocks("chain")...)
 		pipelines = append(pipelines, top.blocks("pipeline")...)
 		tests = append(tests, top.blocks("test")...)
 		top.close()
 	}
-	l.declareVariables(variables, vars)
+	l.declareChains(chains)
+	l.declareVariables(variables, l.request.Vars)
 	names := map[string]Range{}
 	for _, block := range pipelines {
 		if name, ok := l.label(block); ok {
@@ -96,6 +116,7 @@ func (l *loader) load(sources []*source, vars map[string]string) (*Config, error
 			l.config.Pipelines = append(l.config.Pipelines, l.pipeline(name, block))
 		}
 	}
+	l.checkUnusedChains()
 	if len(pipelines) == 0 && len(l.errors) == 0 {
 		l.errorf(Range{}, `there is no pipeline "name" { ... } block in %s`, strings.Join(l.config.Files, ", "))
 	}
@@ -110,13 +131,15 @@ func (l *loader) load(sources []*source, vars map[string]string) (*Config, error
 	return l.config, nil
 }
 
-func (l *loader) parse(s *source) {
+func (l *loader) parse(s *source) *syntax.Body {
 	var errs []syntax.Error
 	s.file, errs = s.parse(s.name, s.text)
 	l.errors = append(l.errors, errs...)
-	if s.file != nil {
-		l.concealByName(s.file.Body)
+	if s.file == nil {
+		return nil
 	}
+	l.concealByName(s.file.Body)
+	return s.file.Body
 }
 
 func (l *loader) errorf(at Range, format string, args ...any) {

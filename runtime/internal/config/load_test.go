@@ -38,7 +38,7 @@ func testSchemas() Schemas {
 }
 
 func loadText(text string, vars map[string]string) (*Config, error) {
-	return newLoader(testSchemas()).load([]*source{newSource("p.hcl", "/nowhere", []byte(text))}, vars)
+	return newLoader(Request{Vars: vars}, testSchemas()).load([]*source{newSource("p.hcl", "/nowhere", []byte(text))}, nil)
 }
 
 // inPipeline and inProbe put their text on lines 2 and 3.
@@ -99,7 +99,7 @@ func TestWholePipeline(t *testing.T) {
 	for _, text := range []string{wholePipeline, "\uFEFF" + strings.ReplaceAll(wholePipeline, "\n", "\r\n")} {
 		dir := writeFiles(t, map[string]string{"b.hcl": text, "time.txt": "9\r\n", ".#b.hcl": "{",
 			"a.hcl": strings.Replace(inPipeline(""), "main", "first", 1)})
-		c, err := Load([]string{dir, filepath.Join(dir, "b.hcl")}, nil, testSchemas())
+		c, err := Load(Request{Paths: []string{dir, filepath.Join(dir, "b.hcl")}}, testSchemas())
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -236,7 +236,7 @@ func TestErrors(t *testing.T) {
 		t.Errorf("an unknown --var gave %v", err)
 	}
 	dir := writeFiles(t, map[string]string{"big.hcl": strings.Repeat(" ", maxFileBytes+1)})
-	if _, err := Load([]string{dir}, nil, testSchemas()); err == nil || !strings.Contains(err.Error(), "larger than") {
+	if _, err := Load(Request{Paths: []string{dir}}, testSchemas()); err == nil || !strings.Contains(err.Error(), "larger than") {
 		t.Errorf("a large file gave %v", err)
 	}
 }

@@ -37,6 +37,8 @@ type pipelineReader struct {
 	// unnamed are the blocks without an id.
 	unnamed []*Block
 	outputs int
+	// usedBlocks counts the blocks that chains have added.
+	usedBlocks int
 	// rest gathers the blocks that have no errors.
 	rest Pipeline
 }
@@ -44,10 +46,11 @@ type pipelineReader struct {
 func (l *loader) pipeline(name string, block *syntax.Block) *Pipeline {
 	b := l.open(block.Body, fmt.Sprintf("pipeline %q", name))
 	p := &Pipeline{
-		Name:      name,
-		Range:     block.Range,
-		Workers:   b.integer("workers", 0, 1, MaxWorkers),
-		BatchSize: b.integer("batch_size", DefaultBatchSize, 1, MaxBatchSize),
+		Name:       name,
+		IsLogstash: l.sourceOf(block.Range).parse == nil,
+		Range:      block.Range,
+		Workers:    b.integer("workers", 0, 1, MaxWorkers),
+		BatchSize:  b.integer("batch_size", DefaultBatchSize, 1, MaxBatchSize),
 		BatchDelay: time.Duration(b.bounded("batch_delay", abi.TypeDuration,
 			int64(DefaultBatchDelay), 0, int64(MaxBatchDelay), "at most an hour")),
 		Ordered:     b.text("ordered", "auto", "auto", "true", "false"),
@@ -99,7 +102,11 @@ func (d *DeadLetters) read(b *body) {
 }
 
 func (r *pipelineReader) steps(b *body) (steps []Step) {
-	for _, block := range b.blocks("filter", "output", "switch") {
+	for _, block := range b.blocks("filter", "output", "switch", "use") {
+		if block.Type == "use" {
+			steps = append(steps, r.use(block)...)
+			continue
+		}
 		if block.Type == "switch" {
 			steps = append(steps, Step{Cases: r.cases(block)})
 			continue
@@ -177,7 +184,7 @@ func (r *pipelineReader) identify(b *body, block *Block) {
 
 // assignIDs gives each block without an id its name, then name_2 and so on, avoiding the ids that were written.
 func (r *pipelineReader) assignIDs() {
-	slices.SortFunc(r.unnamed, func(a, b *Block) int {
+	slices.SortStableFunc(r.unnamed, func(a, b *Block) int {
 		return cmp.Or(r.sourceOf(a.Range).order-r.sourceOf(b.Range).order, a.Range.Start.Byte-b.Range.Start.Byte)
 	})
 	counts := map[string]int{}

@@ -14,7 +14,7 @@ import (
 const excerptReach = 160
 
 var (
-	secretAssignment = regexp.MustCompile(`(?i)(?:` + secretWords + `)"?\s*[=:]\s*"((?:[^"\\]|\\.)*)`)
+	secretAssignment = regexp.MustCompile(`(?i)(?:` + secretWords + `)"?\s*(?:=>|[=:])\s*"((?:[^"\\]|\\.)*)`)
 	authStart        = regexp.MustCompile(`\bauth\b[^{\n]*\{`)
 	firstValue       = regexp.MustCompile(`^\s*[^\s=:]*\s*(?:=>|[=:\s])\s*(.*)`)
 )

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config/hcl"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config/logstash"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config/syntax"
 )
 
@@ -24,12 +25,15 @@ type frontEnd func(name string, text []byte) (*syntax.File, []syntax.Error)
 
 // source is one pipeline file.
 type source struct {
-	// name is the path as the user gave it, and dir its absolute folder.
+	// name is the path as the user gave it, and dir the absolute folder where its relative paths start.
 	name, dir string
+	// home is the file's own folder, for one in Logstash's language.
+	home string
 	// order is the file's position among those that are loaded together.
 	order int
 	// text has no BOM or CRLF. All ranges refer to it.
-	text  []byte
+	text []byte
+	// parse is nil for Logstash's files, which are read together.
 	parse frontEnd
 	// file is nil if the text does not parse.
 	file *syntax.File
@@ -44,18 +48,47 @@ func (s *source) hide(at Range) {
 	fill(s.isSecret[min(at.Start.Byte, len(s.text)):min(at.End.Byte, len(s.text))])
 }
 
-// newSource is the one place that chooses a front end.
+// newSource returns a file of HCL.
 func newSource(name, dir string, text []byte) *source {
 	return &source{name: name, dir: dir, text: text, parse: hcl.Parse}
 }
 
-func (l *loader) readAll(paths []string) (sources []*source) {
-	if len(paths) == 0 {
+// isLogstash goes by a file's suffix, unless its first word shows the other language.
+func (s *source) isLogstash() bool {
+	switch first := logstash.FirstWord(s.text); strings.ToLower(filepath.Ext(s.name)) {
+	case ".hcl":
+		return false
+	case ".conf":
+		return !slices.Contains([]string{"pipeline", "variable", "test", "chain", "/"}, first)
+	default:
+		return first == "input" || first == "filter" || first == "output"
+	}
+}
+
+// readAll returns the files of HCL, and the pipelines in Logstash's language.
+func (l *loader) readAll() (sources []*source, translated []logstashPipeline) {
+	if len(l.request.Paths) == 0 && !l.request.Logstash.IsGiven() {
 		l.errorf(Range{}, "no pipeline file was given")
 	}
+	var named []*source
+	for _, s := range l.readPaths() {
+		if s.isLogstash() {
+			named = append(named, s)
+		} else {
+			sources = append(sources, s)
+		}
+	}
+	// Beside HCL, files of nothing but comments make no pipeline.
+	if len(sources) > 0 && !slices.ContainsFunc(named, func(s *source) bool { return logstash.FirstWord(s.text) != "" }) {
+		named = nil
+	}
+	return sources, l.findLogstashPipelines(named)
+}
+
+func (l *loader) readPaths() (sources []*source) {
 	var seen []os.FileInfo
-	for _, path := range paths {
-		names, err := expand(path)
+	for _, path := range l.request.Paths {
+		names, err := l.expand(path)
 		if err != nil {
 			l.errorf(Range{}, "cannot read pipeline files: %v", err)
 		}
@@ -90,8 +123,9 @@ func (l *loader) read(name string) (*source, error) {
 	return newSource(name, filepath.Dir(path), text), err
 }
 
-// expand returns a file itself, or a folder's pipeline files in order of name.
-func expand(path string) (names []string, err error) {
+// expand returns a file itself, or a folder's pipeline files in order of name. Those are its *.hcl,
+// and its *.conf unless the HCL has more than tests.
+func (l *loader) expand(path string) (names []string, err error) {
 	if info, err := os.Stat(path); err != nil {
 		return nil, err
 	} else if !info.IsDir() {
@@ -104,10 +138,24 @@ func expand(path string) (names []string, err error) {
 			names = append(names, filepath.Join(path, name))
 		}
 	}
+	pattern := literalGlob(path) + "/*.[cC][oO][nN][fF]"
+	others := Glob(pattern)
+	// With a second path, tests may be for HCL pipelines there, beside which any other program's *.conf may lie.
+	if len(names) == 0 || len(others) > 0 && len(l.request.Paths) == 1 && !l.request.Logstash.IsGiven() && !slices.ContainsFunc(names, hasMoreThanTests) {
+		l.noteGlob(pattern)
+		names = append(names, others...)
+	}
 	if err == nil && len(names) == 0 {
-		err = fmt.Errorf("the folder %s has no *.hcl file", path)
+		err = fmt.Errorf("the folder %s has no *.hcl or *.conf file", path)
 	}
 	return names, err
+}
+
+// hasMoreThanTests also holds for a file with an error, which may hide a pipeline.
+func hasMoreThanTests(path string) bool {
+	text, err := readText(path)
+	file, _ := hcl.Parse(path, text)
+	return err != nil || file == nil || slices.ContainsFunc(file.Body.Blocks, func(b *syntax.Block) bool { return b.Type == "pipeline" })
 }
 
 // readText reads a file without its BOM, and with LF for CRLF.

@@ -75,6 +75,9 @@ func New(s Settings) *Host {
 // Protect makes files, and all that is inside folders, unwritable for plugins.
 func (h *Host) Protect(paths ...string) { h.files.Protect(paths...) }
 
+// ProtectMatches is Protect for all that absolute globs match, now or later.
+func (h *Host) ProtectMatches(patterns ...string) { h.files.ProtectMatches(patterns...) }
+
 // Now returns the time as plugins see it.
 func (h *Host) Now() time.Time { return h.now() }
 

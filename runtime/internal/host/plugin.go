@@ -132,7 +132,7 @@ func (p *Plugin) prepareServices() (err error) {
 	if spec.Schema.Stdout {
 		p.services.Stdout = h.stdout
 	}
-	if spec.Codec.Name != "" && spec.Codec.Name != "json_lines" {
+	if spec.Codec.Name != "" && spec.Codec.Name != "json_lines" && spec.Codec.Name != "json" {
 		if p.services.Codec, err = codec.NewEncoder(spec.Codec); err != nil {
 			return err
 		}

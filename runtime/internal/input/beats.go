@@ -23,6 +23,9 @@ func beatsSchema() abi.Plugin {
 		Options: listenerOptions(5044, "60s",
 			abi.Option{Name: "max_event_bytes", Type: abi.TypeSize, Default: "10MiB", Description: "A longer event is cut there and tagged _truncated."},
 			abi.Option{Name: "max_window_bytes", Type: abi.TypeSize, Default: "1GiB", Description: "A window that decompresses to more closes its connection."},
+			abi.Option{Name: "message_codec", Type: abi.TypeString, Default: "plain", Choices: []string{"plain", "json"},
+				Description: "With json, the members of each event's message take its place."},
+			abi.Option{Name: "include_codec_tag", Type: abi.TypeBool, Description: "Whether events get Logstash's tag, such as beats_input_codec_plain_applied."},
 		)}
 }
 

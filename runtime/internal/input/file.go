@@ -12,6 +12,7 @@ import (
 	"os"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/input/content"
@@ -25,12 +26,14 @@ func fileSchema() abi.Plugin {
 			Description: "Files or globs; ** matches any depth of folders."},
 		{Name: "exclude", Type: abi.ListOf(abi.TypeString),
 			Description: "Globs of files to leave out. One without a slash is matched against the file's name alone."},
-		{Name: "mode", Type: abi.TypeString, Default: "tail", Choices: []string{"tail", "read"},
-			Description: `"tail" follows files as they grow and rotate; "read" reads each once, in sorted order, and then ends.`},
+		{Name: "mode", Type: abi.TypeString, Default: "tail", Choices: []string{"tail", "read", "collect"},
+			Description: `"tail" follows files as they grow and rotate; "read" reads each once, in sorted order, and then ends; "collect" is tail for files that arrive whole.`},
 		{Name: "start_position", Type: abi.TypeString, Default: "beginning", Choices: []string{"beginning", "end"},
 			Description: `In tail mode, "end" skips what files hold at the very first start.`},
 		{Name: "resume", Type: abi.TypeBool,
 			Description: "In read mode, whether to save offsets, so that the next run reads only what is new."},
+		{Name: "keep_offsets", Type: abi.TypeBool, Description: "If false, each start in tail or collect mode is like the very first."},
+		{Name: "ignore_older", Type: abi.TypeDuration, Description: "Skips what files hold at the very first start, if they have not changed for this long."},
 	}}
 }
 
@@ -42,17 +45,22 @@ func newFile(b base) (record.Input, error) {
 	mode := b.Options.Get("mode").Text()
 	resume := b.Options.Get("resume").Kind()
 	switch {
-	case mode == "tail" && resume == abi.False:
-		return nil, errors.New(`tail mode always saves its offsets: remove resume, or write mode = "read"`)
-	case mode == "tail":
+	case mode != "read" && resume == abi.False:
+		return nil, errors.New(`tail mode always saves its offsets: remove resume, and write keep_offsets = false or mode = "read"`)
+	case mode == "tail" || mode == "collect":
 		return newFileTailer(b, selection), nil
 	case mode != "read":
-		return nil, errors.New(`mode must be "tail" or "read"`)
+		return nil, errors.New(`mode must be "tail", "read" or "collect"`)
 	case b.Options.Get("start_position").Text() == "end":
 		return nil, errors.New(`start_position = "end" would leave read mode nothing to read: remove it, or write mode = "tail"`)
 	default:
 		return &fileReader{base: b, selection: selection, resume: resume == abi.True}, nil
 	}
+}
+
+func (b *base) isTooOld(info fs.FileInfo) bool {
+	age := time.Duration(b.number("ignore_older"))
+	return age > 0 && time.Since(info.ModTime()) > age
 }
 
 // fileReader is the file input in read mode.
@@ -72,12 +80,13 @@ type fileReader struct {
 
 func (f *fileReader) Open() error {
 	f.files, f.failures = f.selection.find()
+	f.files = slices.DeleteFunc(f.files, func(file match) bool { return file.regular && f.isTooOld(file.info) })
 	f.total = 0
 	for _, file := range f.files {
 		f.total += file.size
 	}
 	if len(f.files)+len(f.failures) == 0 {
-		f.Log.Warn().Msg("Every file that path matches is left out by exclude")
+		f.Log.Warn().Msg("Every file that path matches is left out by exclude or ignore_older")
 	}
 	if f.resume {
 		f.files = slices.DeleteFunc(f.files, func(file match) bool { return file.regular })

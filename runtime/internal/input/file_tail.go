@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/input/tail"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
@@ -31,6 +32,8 @@ func newFileTailer(b base, selection *selection) *fileTailer {
 	f := &fileTailer{base: b, selection: selection}
 	config := f.base.tailConfig(selection)
 	config.StartAtEnd = b.Options.Get("start_position").Text() == "end"
+	config.EndsQuietLines = b.Options.Get("mode").Text() == "collect"
+	config.Forgets = b.Options.Get("keep_offsets").Kind() == abi.False
 	config.Find = func() tail.Listing {
 		listing, failures := selection.listing()
 		f.report(failures)
@@ -73,7 +76,12 @@ func (f *fileTailer) report(failures []error) {
 }
 
 func (b *base) tailConfig(selection *selection) tail.Config {
+	var skips func(fs.FileInfo) bool
+	if b.number("ignore_older") > 0 {
+		skips = b.isTooOld
+	}
 	return tail.Config{
+		Skips:           skips,
 		Selects:         selection.selector(),
 		Source:          func(path string) *record.Source { return b.source(path, true) },
 		Decoding:        b.decoding,

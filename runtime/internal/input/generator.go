@@ -27,7 +27,7 @@ type generator struct {
 }
 
 func newGenerator(b base) (record.Input, error) {
-	g := &generator{base: b, line: []byte(b.Options.Get("message").Text())}
+	g := &generator{base: b, line: b.repeatedLine()}
 	if count := b.Options.Get("count"); count.Exists() {
 		var err error
 		g.count, err = strconv.ParseInt(count.Text(), 10, 64)
@@ -35,10 +35,13 @@ func newGenerator(b base) (record.Input, error) {
 			return nil, errors.New("count must be a whole number, or 0 for no end")
 		}
 	}
-	if delimiter := b.decoding.Delimiter(); !bytes.HasSuffix(g.line, delimiter) {
-		g.line = append(g.line, delimiter...)
-	}
 	return g, nil
+}
+
+// repeatedLine returns a generator's message, with its end.
+func (b *base) repeatedLine() []byte {
+	delimiter := b.decoding.Delimiter()
+	return append(bytes.TrimSuffix([]byte(b.Options.Get("message").Text()), delimiter), delimiter...)
 }
 
 func (g *generator) Run(ctx context.Context, sink record.Sink) error {

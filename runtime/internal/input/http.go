@@ -1,6 +1,7 @@
 package input
 
 import (
+	"bytes"
 	"context"
 	"crypto/subtle"
 	"crypto/tls"
@@ -17,6 +18,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event/decorate"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/input/budget"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
@@ -36,6 +38,10 @@ func httpSchema() abi.Plugin {
 		Options: listenerOptions(8080, "60s",
 			abi.Option{Name: "max_body_bytes", Type: abi.TypeSize, Default: "32MiB", Description: "A larger body, before or after decompression, gets 413."},
 			abi.Option{Name: "queue_timeout", Type: abi.TypeDuration, Default: "2s", Description: "A request that finds the queue full for this long gets 429."},
+			abi.Option{Name: "additional_codecs", Type: abi.MapOf(abi.TypeString), Choices: []string{"json", "json_lines", "line", "plain"},
+				Description: "Codecs by media type, which beat the input's own."},
+			abi.Option{Name: "headers_field", Type: abi.TypeField, Description: "A field for the request's method, path and headers, less its credentials."},
+			peerFieldOption(),
 		)}
 }
 
@@ -162,7 +168,11 @@ func (h *httpInput) receive(s *shutdown, w http.ResponseWriter, r *http.Request,
 	}
 
 	receipt := newReceipt(sink)
-	err = h.push(decoding, h.peerSource(r.RemoteAddr, true), content, receipt)
+	source := h.peerSource(r.RemoteAddr, true)
+	if h.LogstashFields != "" || h.Options.Get("headers_field").Exists() {
+		source.Decorations = source.Decorations.With(decorate.Arrival{Defaults: h.requestDefaults(r, decoding)})
+	}
+	err = h.push(decoding, source, content, receipt)
 	h.bodies.release(content) // the queue has a copy
 	switch {
 	case errors.Is(err, record.ErrFull):
@@ -184,6 +194,9 @@ func (h *httpInput) push(decoding *codec.Decoding, source *record.Source, conten
 		maxWait = 0
 		return sink.Push(c)
 	})
+	if decoding.TakesWholeMessages() {
+		return decoder.DecodeAll(source, bytes.Join(content.parts, nil))
+	}
 	for _, part := range content.parts {
 		if err := decodeInParts(decoder, part, decoding.Delimiter()); err != nil {
 			return err
@@ -194,13 +207,14 @@ func (h *httpInput) push(decoding *codec.Decoding, source *record.Source, conten
 
 // decodingOf goes by Content-Type, unless the input names its codec.
 func (h *httpInput) decodingOf(r *http.Request) (*codec.Decoding, error) {
-	if len(h.Codecs) > 0 {
-		return h.decoding, nil
-	}
 	mediaType, parameters, _ := mime.ParseMediaType(r.Header.Get("Content-Type")) // anything else is text
 	charset := strings.ToLower(strings.TrimSpace(parameters["charset"]))
 	name := "line"
-	switch {
+	switch additional := h.Options.Get("additional_codecs").Get(mediaType); {
+	case additional.Exists():
+		name = additional.Text()
+	case len(h.Codecs) > 0:
+		return h.decoding, nil
 	case strings.Contains(mediaType, "ndjson") || strings.Contains(mediaType, "jsonl"):
 		name = "json_lines"
 	case strings.Contains(mediaType, "json"):

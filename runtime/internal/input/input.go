@@ -34,6 +34,8 @@ type Settings struct {
 	// Codecs is empty for the input's default.
 	Codecs      []codec.Spec
 	Decorations *decorate.Decorations
+	// LogstashFields is "classic" or "ecs" if events get the fields that Logstash's input adds.
+	LogstashFields string
 	// Auth and TLS are nil unless their blocks are written.
 	Auth *security.Auth
 	TLS  *security.TLS
@@ -104,7 +106,7 @@ func New(s Settings) (record.Input, error) {
 	return in, err
 }
 
-func build(s Settings) (record.Input, *codec.Decoding, error) {
+func build(s Settings) (record.Input, *base, error) {
 	s.UnfinishedBytes = cmp.Or(s.UnfinishedBytes, limits.UnfinishedBudget())
 	for _, d := range definitions() {
 		if d.schema.Name != s.Name {
@@ -120,6 +122,8 @@ func build(s Settings) (record.Input, *codec.Decoding, error) {
 			return nil, nil, fmt.Errorf("the %s input takes no auth block: a tls block with a ca checks its clients", s.Name)
 		case s.Auth != nil && d.takes&takesAuth == 0:
 			return nil, nil, fmt.Errorf("the %s input takes no auth block", s.Name)
+		case len(chain) > 0 && s.Options.Get("grok_pattern").Exists():
+			// The syslog input applies the pattern to what its codec gives.
 		case len(chain) > 0 && d.takes&takesCodec == 0:
 			return nil, nil, fmt.Errorf("the %s input frames its own events, and takes no codec", s.Name)
 		case d.takes&takesCodec == 0:
@@ -130,8 +134,10 @@ func build(s Settings) (record.Input, *codec.Decoding, error) {
 			return nil, nil, err
 		}
 		decoding.Problems = s.Problems
-		in, err := d.build(base{Settings: s, decoding: decoding})
-		return in, decoding, err
+		b := base{Settings: s, decoding: decoding}
+		b.Decorations = b.Decorations.With(b.arrival())
+		in, err := d.build(b)
+		return in, &b, err
 	}
 	return nil, nil, fmt.Errorf("there is no input %q", s.Name)
 }

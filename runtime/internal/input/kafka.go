@@ -27,10 +27,10 @@ func kafkaSchema() abi.Plugin {
 		{Name: "session_timeout", Type: abi.TypeDuration, Default: "10s", Description: "How long the group waits for a member that has died."},
 		{Name: "sasl_mechanism", Type: abi.TypeString, Default: "PLAIN", Choices: []string{"PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"},
 			Description: "How the user and password of an auth block are sent."},
+		{Name: "decorate_events", Type: abi.TypeBool, Description: "Whether [@metadata][kafka] gets the topic, consumer_group, partition and offset."},
 	}, Unsupported: map[string]string{
 		"enable_auto_commit": "Remove it: offsets are committed once their events are safe.",
 		"consumer_threads":   "Set workers on the pipeline, or start more processes.",
-		"decorate_events":    "Remove it: topic, partition and offset are under [@metadata][origin].",
 		"session_timeout_ms": "Set session_timeout.",
 		"security_protocol":  "Add a tls block for SSL, and an auth block for SASL.",
 		"sasl_jaas_config":   "Set user and password in an auth block.",

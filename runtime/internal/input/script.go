@@ -21,11 +21,12 @@ type script struct {
 // NewScript returns an input that touches nothing, and gives items as the
 // described one would: a string goes through its framing, and an object is an event.
 func NewScript(s Settings, items event.Value, now func() time.Time) (record.Input, error) {
-	real, decoding, err := build(s)
+	real, b, err := build(s)
 	if err != nil {
 		return nil, err
 	}
-	played := &script{base: base{Settings: s, decoding: decoding, host: "localhost"}, items: items}
+	b.host = "localhost"
+	played := &script{base: *b, items: items}
 	if syslog, ok := real.(*syslogInput); ok {
 		syslog.now = now
 		played.syslog = syslog

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"strings"
 	"sync"
 	"time"
 
@@ -29,13 +30,21 @@ func syslogSchema() abi.Plugin {
 			abi.Option{Name: "charset", Type: abi.TypeString, Default: "UTF-8", Description: "The encoding of messages."},
 			abi.Option{Name: "max_event_bytes", Type: abi.TypeSize, Default: "1MiB", Description: "A longer message is cut there and tagged _truncated."},
 			receiveBufferOption(),
+			abi.Option{Name: "grok_pattern", Type: abi.TypeString, Description: "Reads messages with this pattern instead, as Logstash does. The options below need it."},
+			abi.Option{Name: "syslog_field", Type: abi.TypeField, Default: "message", Description: "The field that the pattern reads, and may overwrite."},
+			abi.Option{Name: "use_labels", Type: abi.TypeBool, Default: true, Description: "Whether the facility and severity are also given by name."},
+			abi.Option{Name: "facility_labels", Type: abi.ListOf(abi.TypeString), Description: "Other names for the facilities."},
+			abi.Option{Name: "severity_labels", Type: abi.ListOf(abi.TypeString), Description: "Other names for the severities."},
+			abi.Option{Name: "service_type", Type: abi.TypeString, Default: "system", Description: "[service][type], with ECS names."},
 		)}
 }
 
 type syslogInput struct {
 	*base
 	parser *syslog.Parser
-	now    func() time.Time
+	// pattern is nil without grok_pattern.
+	pattern *syslog.Pattern
+	now     func() time.Time
 	// stream or packets is nil if protocol names the other.
 	stream  *listener
 	packets *datagrams
@@ -54,6 +63,9 @@ func newSyslog(b base) (_ record.Input, err error) {
 		return nil, errors.New(`UDP cannot be encrypted: with a tls block, write protocol = "tcp"`)
 	}
 	s.parser = syslog.NewParser(zone)
+	if s.pattern, err = s.compilePattern(); err != nil {
+		return nil, err
+	}
 	if protocol != "udp" {
 		s.stream, err = newListener(s.base)
 	}
@@ -61,6 +73,25 @@ func newSyslog(b base) (_ record.Input, err error) {
 		s.packets, err = newDatagrams(s.base)
 	}
 	return s, err
+}
+
+func (s *syslogInput) compilePattern() (*syslog.Pattern, error) {
+	if !s.Options.Get("grok_pattern").Exists() {
+		return nil, nil
+	}
+	if len(s.Codecs) > 1 || len(s.Codecs) == 1 && s.Codecs[0].Name != "cef" && !strings.HasPrefix(s.Codecs[0].Name, "json") {
+		return nil, errors.New("the syslog input takes only the codecs cef and json")
+	}
+	settings := syslog.PatternSettings{
+		Pattern: s.Options.Get("grok_pattern").Text(), Field: s.Options.Get("syslog_field").Text(), ECS: s.LogstashFields == "ecs",
+		UsesLabels: s.Options.Get("use_labels").Kind() == abi.True, ServiceType: s.Options.Get("service_type").Text(),
+		Facilities: s.texts("facility_labels"), Severities: s.texts("severity_labels"), NewEvent: s.decoding.NewEvent,
+	}
+	pattern, err := s.parser.NewPattern(settings)
+	if err != nil {
+		return nil, fmt.Errorf("grok_pattern: %w", err)
+	}
+	return pattern, nil
 }
 
 func (s *syslogInput) Open() error {
@@ -161,6 +192,9 @@ func (s *syslogInput) add(chunk *record.Chunk, decoder *codec.Decoder, start []b
 		return
 	}
 	chunk.AppendBuilt(0, func(data []byte) []byte {
+		if s.pattern != nil {
+			return s.pattern.AppendJSON(data, event.View(text), isCut || isBrokenOff, s.now())
+		}
 		return s.parser.AppendJSON(data, event.View(text), isCut || isBrokenOff, s.now())
 	})
 }

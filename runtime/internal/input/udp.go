@@ -28,7 +28,7 @@ func receiveBufferOption() abi.Option {
 
 func udpSchema() abi.Plugin {
 	return abi.Plugin{Name: "udp", Summary: "Reads each UDP datagram as a stream.",
-		Options: []abi.Option{addressOption(5170), receiveBufferOption()}, Unsupported: listenerAdvice()}
+		Options: []abi.Option{addressOption(5170), receiveBufferOption(), peerFieldOption()}, Unsupported: listenerAdvice()}
 }
 
 // datagrams is the UDP socket of an input.

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event/decorate"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/queue"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
@@ -81,7 +82,8 @@ func (p *pass) decode(batch *queue.Batch) []*event.Event {
 			e.SetOrigin(&part.Source.Origin, r.Offset)
 			e.Record = int32(len(events))
 			if decorations := part.Source.Decorations; decorations != nil {
-				if err := decorations.Apply(e, p.pipeline.env.Now); err != nil {
+				delivery := decorate.Delivery{Origin: &part.Source.Origin, Offset: r.Offset, Text: data[r.Start:r.End]}
+				if err := decorations.ApplyToNew(e, delivery, p.pipeline.env.Now); err != nil {
 					p.pool.noteMismatch("an input's add_field names a field that cannot be set")
 				}
 			}

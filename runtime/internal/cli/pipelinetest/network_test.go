@@ -47,7 +47,7 @@ func loadTest(t *testing.T, blocks string) (*config.Config, error) {
 	if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return config.LoadWithTests([]string{file}, nil, config.Schemas{
+	return config.LoadWithTests(config.Request{Paths: []string{file}}, config.Schemas{
 		Inputs: []abi.Plugin{{Name: "stdin"}},
 		Manifest: func(_, _ string) (*abi.Manifest, error) {
 			return &abi.Manifest{Plugins: []abi.Plugin{{Name: "null", Kind: abi.Output}}}, nil

@@ -56,6 +56,7 @@ var functions = []function{
 	{name: "formattime", parameters: "tt", prepare: (*compiler).formatTime},
 	{name: "fromseconds", parameters: "n", run: fromSeconds},
 	{name: "index", parameters: "la", run: indexOf},
+	{name: "isin", parameters: "aa", build: (*compiler).isIn},
 	{name: "join", parameters: "tl*", run: join},
 	{name: "jsondecode", parameters: "t", run: decodeJSON},
 	{name: "jsonencode", parameters: "v", run: encodeJSON},

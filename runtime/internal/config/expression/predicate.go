@@ -86,6 +86,40 @@ func (c *compiler) contains(expr *syntax.Call, args []operand) operand {
 	}}
 }
 
+// isIn is Logstash's "in", whose rules depend on which side is written out.
+func (c *compiler) isIn(_ *syntax.Call, args []operand) operand {
+	getPart, getWhole := args[0].asGetter(), args[1].asGetter()
+	if args[1].value.Kind() == abi.Array {
+		texts := map[string]bool{}
+		for _, item := range args[1].value.All() {
+			texts[item.Text()] = texts[item.Text()] || isScalar(item)
+		}
+		return operand{test: func(s *state, e *event.Event) bool {
+			part := getPart(s, e)
+			return isScalar(part) && texts[part.Text()]
+		}}
+	}
+	bothVary := !args[0].isConstant && !args[1].isConstant
+	return operand{test: func(s *state, e *event.Event) bool {
+		part, whole := getPart(s, e), getWhole(s, e)
+		s.weighInLoop(whole)
+		switch {
+		case !isScalar(part):
+			return false
+		case part.Kind() == abi.String && (whole.Kind() == abi.String || whole.Kind() == abi.Number && args[1].isConstant):
+			return strings.Contains(whole.Text(), part.Text())
+		case whole.Kind() != abi.Array:
+			return bothVary && equal(part, whole)
+		}
+		for i := range whole.Len() {
+			if equal(part, whole.Index(i)) {
+				return true
+			}
+		}
+		return false
+	}}
+}
+
 // stringSet returns nil unless list is a long list of strings.
 func stringSet(list event.Value) map[string]bool {
 	if list.Kind() != abi.Array || list.Len() < minSetSize {

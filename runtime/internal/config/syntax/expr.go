@@ -28,6 +28,11 @@ type Literal struct {
 	Value Value
 }
 
+// NewText returns a Literal of text.
+func NewText(text string, at Range) Expr {
+	return &Literal{Node: Node{At: at}, Value: String(text, at)}
+}
+
 // Word is a map's key that is written without quotes. It stands for its own text.
 type Word struct {
 	Node
@@ -90,6 +95,8 @@ type Group struct {
 	Node
 	Inner    Expr
 	IsQuoted bool
+	// Spelling is the inner expression in HCL, if it was embedded in another language.
+	Spelling string
 }
 
 // Unary is !operand or -operand.

@@ -31,6 +31,14 @@ type Error struct {
 	Message string
 }
 
+// Comment is a comment, from its # on.
+type Comment struct {
+	Text  string
+	Range Range
+	// Trails says that it follows something on its line.
+	Trails bool
+}
+
 // File is a parsed file.
 type File struct {
 	Body *Body

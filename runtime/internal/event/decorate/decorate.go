@@ -16,6 +16,8 @@ type Spec struct {
 	RemoveField []string   `json:"remove_field,omitempty"`
 	AddTag      []string   `json:"add_tag,omitempty"`
 	RemoveTag   []string   `json:"remove_tag,omitempty"`
+	// Arrival is for inputs only.
+	Arrival Arrival `json:"arrival,omitzero"`
 }
 
 // AddField adds each of Values to a field.
@@ -31,6 +33,8 @@ type Decorations struct {
 	removeField []sprintf.Field
 	addTag      []*sprintf.Template
 	removeTag   []*sprintf.Template
+	// defaultPaths has the field of each of the Arrival's Defaults.
+	defaultPaths []event.Path
 }
 
 type addField struct {
@@ -40,7 +44,7 @@ type addField struct {
 
 // Compile returns nil for a Spec that does nothing.
 func Compile(spec Spec) (d *Decorations, err error) {
-	if len(spec.AddField)+len(spec.RemoveField)+len(spec.AddTag)+len(spec.RemoveTag) == 0 {
+	if len(spec.AddField)+len(spec.RemoveField)+len(spec.AddTag)+len(spec.RemoveTag) == 0 && spec.Arrival.isEmpty() {
 		return nil, nil
 	}
 	d = &Decorations{Spec: spec, addField: make([]addField, len(spec.AddField))}
@@ -61,6 +65,7 @@ func Compile(spec Spec) (d *Decorations, err error) {
 	if d.removeTag, err = compileAll(spec.RemoveTag, sprintf.Compile); err != nil {
 		return nil, fmt.Errorf("remove_tag: %w", err)
 	}
+	d.defaultPaths = pathsOf(spec.Arrival.Defaults)
 	return d, nil
 }
 

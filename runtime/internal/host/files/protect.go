@@ -4,8 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	slashpath "path"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 // ErrProtected is wrapped by a refusal to write to wasmpipe's own files.
@@ -23,6 +27,32 @@ func (w *Writer) Protect(paths ...string) {
 	}
 }
 
+// ProtectMatches makes whatever absolute globs, with forward slashes, would match unwritable.
+func (w *Writer) ProtectMatches(patterns ...string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, pattern := range patterns {
+		if !slices.Contains(w.protectedGlobs, pattern) {
+			w.protectedGlobs = append(w.protectedGlobs, pattern)
+		}
+	}
+}
+
+// matchesGlob reports whether a glob would find a file at path, or at target, where the links of path lead.
+func matchesGlob(pattern, path, target string) bool {
+	base, rest := doublestar.SplitPattern(pattern)
+	base = filepath.FromSlash(base)
+	for _, pair := range [][2]string{{base, path}, {resolve(base), target}} {
+		if inner, err := filepath.Rel(pair[0], pair[1]); err == nil && filepath.IsLocal(inner) && doublestar.MatchUnvalidated(rest, filepath.ToSlash(inner)) {
+			return true
+		}
+	}
+	// A folder that the pattern passes through may itself be a link.
+	folders, _ := doublestar.Glob(os.DirFS(base), slashpath.Dir(rest), doublestar.WithNoFollow())
+	return doublestar.MatchUnvalidated(slashpath.Base(rest), filepath.Base(target)) &&
+		slices.ContainsFunc(folders, func(folder string) bool { return resolve(filepath.Join(base, folder)) == filepath.Dir(target) })
+}
+
 // CheckWritable refuses a path that is, or leads to, something protected.
 func (w *Writer) CheckWritable(path string) error {
 	w.mu.Lock()
@@ -38,6 +68,9 @@ func (w *Writer) checkWritable(path string) error {
 		if extension := strings.ToLower(filepath.Ext(name)); extension == ".hcl" || extension == ".wasm" {
 			return refusal
 		}
+	}
+	if slices.ContainsFunc(w.protectedGlobs, func(pattern string) bool { return matchesGlob(pattern, path, target) }) {
+		return refusal
 	}
 	info, _ := os.Stat(target)
 	for protected := range w.protected {

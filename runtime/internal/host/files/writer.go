@@ -38,9 +38,10 @@ type Writer struct {
 	// unsynced holds the files that were closed although their sync failed, until one succeeds.
 	unsynced map[string]*appender
 	// lost holds the closed files that no sync can mend. Their pipelines' syncs fail for good.
-	lost      []*appender
-	protected map[string]bool
-	sweep     *time.Timer
+	lost           []*appender
+	protected      map[string]bool
+	protectedGlobs []string
+	sweep          *time.Timer
 }
 
 // NewWriter returns a writer with no file open, which will be the only user of descriptors. That may be nil.

@@ -28,7 +28,7 @@ func (t *Tailer) skipAll() {
 
 func (t *Tailer) skip(f *file) error {
 	info, err := t.open(f)
-	if err != nil || info.Size() == 0 {
+	if err != nil || info.Size() == 0 || !t.StartAtEnd && !t.Skips(info) {
 		return err
 	}
 	head, err := readSample(f.text, 0, sampleSize)

@@ -58,6 +58,12 @@ type Config struct {
 	UnfinishedBytes int
 	// StartAtEnd skips what files hold when StateDir is first used.
 	StartAtEnd bool
+	// Skips, if set, chooses files for which that holds even without StartAtEnd.
+	Skips func(fs.FileInfo) bool
+	// Forgets takes StateDir for unused, whatever it holds.
+	Forgets bool
+	// EndsQuietLines makes an event of a last line without an end, once its file has been quiet for a while.
+	EndsQuietLines bool
 	// Once makes Run read each file to its end, in the order of Find, and return.
 	Once bool
 	// Failed is told why a file cannot be read, once for each cause in a row.
@@ -157,9 +163,12 @@ func (t *Tailer) Open() (err error) {
 	}
 	t.buffer = make([]byte, sampleSize+readSize)
 	entries, isFirst, err := t.store.load(t.Problems)
+	if t.Forgets {
+		entries, isFirst = nil, true
+	}
 	t.restore(entries)
 	if err == nil && isFirst {
-		if t.StartAtEnd {
+		if t.StartAtEnd || t.Skips != nil {
 			t.skipAll()
 		}
 		err = t.store.save(t.snapshot())

@@ -225,7 +225,7 @@ func (t *Tailer) atEnd(f *file, isQuiet bool) error {
 	now := time.Now()
 	hasEnded := t.Once || f.isDecompressing()
 	holdsText := s.decoder != nil || s.evicted
-	if !hasEnded && (f.unlinked || holdsText && (s.rotated || f.stray)) {
+	if !hasEnded && (f.unlinked || holdsText && (s.rotated || f.stray || t.EndsQuietLines)) {
 		deadline := f.changed.Add(writerWait)
 		hasEnded = isQuiet && !now.Before(deadline)
 		if !hasEnded {

@@ -35,6 +35,7 @@ type Overrides struct {
 type Assembler struct {
 	Paths     []string
 	Vars      map[string]string
+	Logstash  config.Logstash
 	Overrides Overrides
 	Host      *host.Host
 	Bus       *bus.Bus
@@ -52,7 +53,10 @@ type Assembler struct {
 	keyTables  map[string]*identity.Table
 	inputStats map[[3]string]*pipeline.InputStats
 	stageStats map[[3]string]*plugin.Stats
-	sources    atomic.Pointer[[]string]
+	// sources are the files, and globs the patterns, that the last reading used.
+	sources, globs atomic.Pointer[[]string]
+	// noted has the notes that have been logged, which a reload need not repeat.
+	noted map[string]bool
 }
 
 // Pipeline is an assembled pipeline.
@@ -159,30 +163,60 @@ func Bundled(h *host.Host) (*abi.Manifest, error) {
 	return &abi.Manifest{ABI: abi.Version, Plugins: append(plugins, bus.OutputSchema())}, err
 }
 
-func (a *Assembler) read(load func([]string, map[string]string, config.Schemas) (*config.Config, error), loaded *modules) (*config.Config, error) {
-	var sources []string
-	c, err := load(a.Paths, a.Vars, config.Schemas{
+// Convert returns the pipelines, which are in Logstash's language, as HCL.
+func (a *Assembler) Convert() ([]config.Converted, error) {
+	loaded := a.newModules()
+	defer loaded.release()
+	return config.Convert(a.request(), a.schemas(loaded))
+}
+
+func (a *Assembler) request() config.Request {
+	return config.Request{Paths: a.Paths, Vars: a.Vars, Logstash: a.Logstash}
+}
+
+// schemas notes each module that it is asked for in loaded.
+func (a *Assembler) schemas(loaded *modules) config.Schemas {
+	return config.Schemas{
 		Inputs: InputSchemas(), InputCodecs: codec.InputSchemas(), OutputCodecs: codec.OutputSchemas(),
 		Manifest: func(path, digest string) (*abi.Manifest, error) {
 			if path == "" {
 				return Bundled(a.Host)
 			}
-			sources = append(sources, path)
+			loaded.sources = append(loaded.sources, path)
 			module, err := loaded.load(path, digest)
 			if err != nil {
 				return nil, err
 			}
 			return module.Manifest, nil
 		},
-	})
+	}
+}
+
+func (a *Assembler) read(load func(config.Request, config.Schemas) (*config.Config, error), loaded *modules) (*config.Config, error) {
+	var globs []string
+	request := a.request()
+	request.OnGlob = func(pattern string) { globs = append(globs, pattern) }
+	c, err := load(request, a.schemas(loaded))
 	if err == nil {
-		sources = append(sources, c.Files...)
+		loaded.sources = append(loaded.sources, c.Files...)
 	} else {
 		loaded.release()
 	}
-	loaded.sources = sources
-	a.noteSources(sources, false)
+	remember(&a.sources, loaded.sources, false)
+	remember(&a.globs, globs, err == nil)
 	return c, err
+}
+
+func (a *Assembler) logNotes(c *config.Config) {
+	if a.noted == nil {
+		a.noted = map[string]bool{}
+	}
+	for _, note := range c.Notes {
+		if !a.noted[note] {
+			a.noted[note] = true
+			a.Log.Info().Msg(note)
+		}
+	}
 }
 
 // Assemble reads the files and configures every plugin.
@@ -192,7 +226,8 @@ func (a *Assembler) Assemble() (*Assembly, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.Host.Protect(append([]string{a.State.Root()}, c.Files...)...)
+	a.protect(c)
+	a.logNotes(c)
 
 	assembly := &Assembly{Config: c, modules: loaded}
 	var failures []error
@@ -203,7 +238,7 @@ func (a *Assembler) Assemble() (*Assembly, error) {
 		loaded.sources = append(loaded.sources, b.sources...)
 	}
 	err = errors.Join(append(failures, checkStdin(c), assembly.link())...)
-	a.noteSources(loaded.sources, err == nil)
+	remember(&a.sources, loaded.sources, err == nil)
 	if err != nil {
 		assembly.Close()
 		return nil, err

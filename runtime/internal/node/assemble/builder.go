@@ -41,18 +41,22 @@ func (b *builder) build(c *config.Pipeline) *Pipeline {
 		return p
 	}
 	p.keys = p.Keys.Keys()
+	overrides := b.Overrides
+	if c.IsLogstash {
+		overrides = Overrides{}
+	}
 	p.Definition = &pipeline.Definition{
 		Name:           c.Name,
-		Workers:        cmp.Or(b.Overrides.Workers, c.Workers),
-		BatchSize:      cmp.Or(b.Overrides.BatchSize, c.BatchSize),
-		BatchDelay:     *cmp.Or(b.Overrides.BatchDelay, &c.BatchDelay),
-		MustKeepOrder:  cmp.Or(b.Overrides.Ordered, c.Ordered) == "true",
+		Workers:        cmp.Or(overrides.Workers, c.Workers),
+		BatchSize:      cmp.Or(overrides.BatchSize, c.BatchSize),
+		BatchDelay:     *cmp.Or(overrides.BatchDelay, &c.BatchDelay),
+		MustKeepOrder:  cmp.Or(overrides.Ordered, c.Ordered) == "true",
 		Persisted:      c.Queue.Persisted,
 		QueueMaxBytes:  c.Queue.MaxBytes,
 		QueueMaxEvents: c.Queue.MaxEvents,
 		SweepPeriod:    c.DeadLetters.SweepPeriod,
 	}
-	p.Definition.PromisesOrder = p.Definition.MustKeepOrder || cmp.Or(b.Overrides.Ordered, c.Ordered) == "auto" && p.Definition.Workers == 1
+	p.Definition.PromisesOrder = p.Definition.MustKeepOrder || cmp.Or(overrides.Ordered, c.Ordered) == "auto" && p.Definition.Workers == 1
 	for _, in := range c.Inputs {
 		p.Definition.Inputs = append(p.Definition.Inputs, b.input(in))
 	}

@@ -23,7 +23,7 @@ func fingerprint(parts ...any) string {
 
 // inputFingerprint covers all that an input is made from.
 func inputFingerprint(pipelineName, key string, c *config.Input) string {
-	parts := []any{pipelineName, key, c.ID, c.Name, c.Dir, c.Decorations, c.Auth, c.TLS, unordered(c.Options)}
+	parts := []any{pipelineName, key, c.ID, c.Name, c.Dir, c.Decorations, c.LogstashFields, c.Auth, c.TLS, unordered(c.Options)}
 	for _, spec := range c.Codecs {
 		parts = append(parts, spec.Name, unordered(spec.Options))
 		for _, path := range spec.Sources() {

@@ -36,7 +36,7 @@ func (b *builder) inputSettings(c *config.Input, stats *pipeline.InputStats) inp
 	log := b.pipeline.Log.With().Str("plugin", c.ID).Logger()
 	return input.Settings{
 		ID: c.ID, Name: c.Name, Dir: c.Dir, Options: c.Options, Codecs: c.Codecs, Decorations: c.Decorations,
-		Auth: c.Auth, TLS: c.TLS,
+		Auth: c.Auth, TLS: c.TLS, LogstashFields: c.LogstashFields,
 		StateDir:    b.State.Input(b.pipeline.Config.Name, b.pipeline.keys[c.ID]),
 		Stdin:       b.Stdin,
 		Log:         log,

@@ -6,6 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config"
 )
 
 // Stamps tells, for each file or folder that pipelines are made from, one state of it from another.
@@ -14,11 +17,18 @@ type Stamps map[string]string
 // Stamps looks at all that the last reading of the files used, or tried to. Any goroutine may call it.
 func (a *Assembler) Stamps() Stamps {
 	stamps := Stamps{}
-	for _, path := range a.lastSources() {
+	for _, path := range recall(&a.sources) {
 		stamps[path] = stampOf(path, func(name string) bool { return !isHidden(name) })
 	}
 	for _, path := range a.Paths {
 		stamps[path] = stampOf(path, isPipelineFile)
+	}
+	for _, pattern := range recall(&a.globs) {
+		var stamp strings.Builder
+		for _, path := range config.Glob(pattern) {
+			fmt.Fprintln(&stamp, stampOf(path, isPipelineFile))
+		}
+		stamps["glob "+pattern] = stamp.String()
 	}
 	return stamps
 }
@@ -52,18 +62,35 @@ func stampOf(path string, counts func(name string) bool) string {
 	return stamp.String()
 }
 
-func (a *Assembler) lastSources() []string {
-	if sources := a.sources.Load(); sources != nil {
-		return *sources
+func recall(list *atomic.Pointer[[]string]) []string {
+	if names := list.Load(); names != nil {
+		return *names
 	}
 	return nil
 }
 
-// noteSources records what a reading used. One that failed may not have got to everything, so the earlier ones stay.
-func (a *Assembler) noteSources(sources []string, isComplete bool) {
+// remember records what a reading used. One that failed may not have got to everything, so the earlier ones stay.
+func remember(list *atomic.Pointer[[]string], names []string, isComplete bool) {
 	if !isComplete {
-		sources = slices.Concat(sources, a.lastSources())
+		names = slices.Concat(names, recall(list))
 	}
-	sources = slices.Sorted(slices.Values(sources))
-	a.sources.Store(new(slices.Compact(sources)))
+	names = slices.Sorted(slices.Values(names))
+	list.Store(new(slices.Compact(names)))
+}
+
+// protect keeps plugins from writing to what a reload would take for configuration or code.
+func (a *Assembler) protect(c *config.Config) {
+	a.Host.Protect(append([]string{a.State.Root()}, c.Files...)...)
+	a.Host.ProtectMatches(recall(&a.globs)...)
+	for _, p := range c.Pipelines {
+		for _, plugin := range p.Plugins() {
+			// Other files that filters read, such as dictionaries, are data, which a pipeline may keep up to date.
+			if script := plugin.Options.Get("path").Text(); plugin.Name == "ruby" && script != "" {
+				if !filepath.IsAbs(script) {
+					script = filepath.Join(plugin.Dir, script)
+				}
+				a.Host.Protect(script)
+			}
+		}
+	}
 }

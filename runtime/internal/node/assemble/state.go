@@ -69,7 +69,8 @@ func FindState(given string, configPaths []string) (State, error) {
 	}
 	slices.Sort(paths)
 	digest := sha256.Sum256([]byte(strings.Join(slices.Compact(paths), "\x00")))
-	name := strings.TrimSuffix(filepath.Base(paths[0]), ".hcl")
+	// A glob may hold what no folder's name can.
+	name := strings.NewReplacer("*", "_", "?", "_").Replace(strings.TrimSuffix(filepath.Base(paths[0]), ".hcl"))
 	return State(filepath.Join(base, "wasmpipe", fmt.Sprintf("%s-%x", name, digest[:6]))), nil
 }
 

@@ -15,8 +15,8 @@ import (
 
 // ReadWithTests is Read, with the test blocks. See config.LoadWithTests.
 func (a *Assembler) ReadWithTests(contactsServers bool) (*config.Config, error) {
-	return a.read(func(paths []string, vars map[string]string, schemas config.Schemas) (*config.Config, error) {
-		return config.LoadWithTests(paths, vars, schemas, contactsServers)
+	return a.read(func(request config.Request, schemas config.Schemas) (*config.Config, error) {
+		return config.LoadWithTests(request, schemas, contactsServers)
 	}, a.newModules())
 }
 

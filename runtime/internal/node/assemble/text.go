@@ -9,7 +9,7 @@ import (
 // AssembleText assembles the first pipeline of a text, linked to no other and without buffers. See config.LoadText.
 func (a *Assembler) AssembleText(name, dir, text string) (*Assembly, error) {
 	loaded := a.newModules()
-	c, err := a.read(func(_ []string, _ map[string]string, schemas config.Schemas) (*config.Config, error) {
+	c, err := a.read(func(_ config.Request, schemas config.Schemas) (*config.Config, error) {
 		return config.LoadText(name, dir, text, schemas)
 	}, loaded)
 	if err != nil {

@@ -1,0 +1,100 @@
+package logstash
+
+import (
+	"golang.org/x/text/language"
+
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+func (d *draft) filter() {
+	if d.name == "java_uuid" {
+		d.name = "uuid"
+	}
+	d.schema = d.Schema(d.kind, d.name, "")
+	d.takeECS()
+	d.ignore("periodic_flush")
+	// The other filters have the same fields either way.
+	namesByECS := []string{"clone", "fingerprint", "geoip", "grok", "http", "syslog_pri", "translate", "useragent"}
+	if option := d.declared("ecs_compatibility"); option != nil && slices.Contains(namesByECS, d.name) && slices.Contains(option.Choices, d.ecs) {
+		d.set("ecs_compatibility", d.ecs)
+	}
+	// Logstash takes an empty target for none.
+	if target := d.get("target"); target != nil && target.kind == text && target.text == "" {
+		d.take("target")
+	}
+	switch d.name {
+	case "grok":
+		if d.declared("field_names") != nil {
+			d.fill("field_names", "logstash")
+		}
+	case "date":
+		d.dropUnknownLocale()
+	case "kv":
+		d.rename("trim", "trim_value")
+		d.rename("trimkey", "trim_key")
+	case "geoip":
+		d.ignore("cache_size lru_cache_size")
+		d.fillGrant("database", geoIPDatabase(d.textOf(d.get("default_database_type"), "City")))
+	case "dns":
+		d.nameServers()
+	case "metrics":
+		if name, err := os.Hostname(); err == nil && d.declared("hostname") != nil {
+			d.fill("hostname", name)
+		}
+	case "http":
+		d.httpClient()
+	case "elasticsearch":
+		d.searchClient()
+	}
+}
+
+// dropUnknownLocale follows Java, which reads English for a locale that names no language.
+func (d *draft) dropUnknownLocale() {
+	code, _, _ := strings.Cut(strings.ReplaceAll(d.textOf(d.get("locale"), "en"), "_", "-"), "-")
+	if _, err := language.ParseBase(code); err != nil {
+		d.note(d.take("locale").at, "The locale %q names no language, so months are read in English", code)
+	}
+}
+
+// geoIPDatabase looks in $GEOIP_DIR, or else where geoipupdate puts its files.
+func geoIPDatabase(kind string) string {
+	name := "GeoLite2-" + kind + ".mmdb"
+	if dir := os.Getenv("GEOIP_DIR"); dir != "" {
+		return filepath.Join(dir, name)
+	}
+	dirs := []string{"/var/lib/GeoIP", "/usr/share/GeoIP", "/usr/local/share/GeoIP", "/opt/homebrew/var/GeoIP"}
+	if data := os.Getenv("ProgramData"); data != "" {
+		dirs = []string{filepath.Join(data, "MaxMind", "GeoIPUpdate", "GeoIP")}
+	}
+	found := slices.IndexFunc(dirs, func(dir string) bool { return exists(filepath.Join(dir, name)) })
+	return filepath.Join(dirs[max(found, 0)], name)
+}
+
+func (d *draft) nameServers() {
+	if v := d.get("nameserver"); v != nil && v.kind == hash {
+		d.take("nameserver")
+		for i, key := range v.keys {
+			d.options = append(d.options, &option{name: key.text, value: v.items[i], at: key.at})
+		}
+	}
+	if !d.hasAny("nameserver") {
+		d.fillGrant("nameserver", systemNameServers()...)
+	}
+}
+
+func systemNameServers() (addresses []string) {
+	// Without the file, the resolver asks this machine.
+	settings, _ := os.ReadFile("/etc/resolv.conf")
+	for line := range strings.Lines(string(settings)) {
+		if words := strings.Fields(line); len(words) > 1 && words[0] == "nameserver" {
+			addresses = append(addresses, words[1])
+		}
+	}
+	if len(addresses) == 0 {
+		return []string{"127.0.0.1"}
+	}
+	return addresses
+}
