@@ -4,6 +4,7 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 RUN CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o /image/usr/bin/wasmpipe ./runtime/cmd/wasmpipe \
+ && go run ./runtime/cmd/release -notices /image/usr/share/doc/wasmpipe \
  && mkdir -p /image/etc/wasmpipe /image/tmp /image/var/lib/wasmpipe /image/var/cache/wasmpipe \
  && chown 65532:65532 /image/tmp /image/var/lib/wasmpipe /image/var/cache/wasmpipe
 

@@ -59,9 +59,10 @@ func (f *filter) convert(e sdk.Event, c *column, cell []byte) {
 		}
 	}
 	e.Set(c.field, v)
-	if c.kind == "date" {
+	switch c.kind {
+	case "date":
 		f.convertTime(e, f.dates, c.field, cell)
-	} else if c.kind == "date_time" {
+	case "date_time":
 		f.convertTime(e, f.times, c.field, cell)
 	}
 }

@@ -131,7 +131,9 @@ module Wasmpipe
     end
 
     # Stateful code may keep a copy past this call, so that one must be Ruby's.
-    def clone = Wasmpipe.filter.stateful? ? super : Wasmpipe.filter.track(__copy)
+    def clone
+      Wasmpipe.filter.stateful? ? super() : Wasmpipe.filter.track(__copy)
+    end
 
     def __format_time(reference)
       __read(Wasmpipe.handles[[:template, reference]] ||= Wasmpipe.call("template.compile", reference, "text").first)

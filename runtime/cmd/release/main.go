@@ -1,5 +1,6 @@
 // Command release builds the archives, Debian packages and checksums. Run it
 // from the repository's root, with a folder and perhaps some OS/ARCH pairs.
+// With -notices and a folder, it writes only the third-party notices, for the image.
 package main
 
 import (
@@ -26,6 +27,12 @@ func main() {
 	log.SetFlags(0)
 	if len(os.Args) < 2 {
 		log.Fatal("usage: release FOLDER [OS/ARCH...]")
+	}
+	if len(os.Args) == 3 && os.Args[1] == "-notices" {
+		if err := addNotices(os.Args[2], "linux"); err != nil {
+			log.Fatal(err)
+		}
+		return
 	}
 	out, platforms := os.Args[1], os.Args[2:]
 	if len(platforms) == 0 {
@@ -63,7 +70,7 @@ func release(out, platform string) ([]string, error) {
 	system, arch, _ := strings.Cut(platform, "/")
 	name := fmt.Sprintf("wasmpipe_%s_%s_%s", version.Number, system, arch)
 	tree := filepath.Join(scratch, "archive", name)
-	if err := addManual(tree); err != nil {
+	if err := errors.Join(addManual(tree), addNotices(tree, system)); err != nil {
 		return nil, err
 	}
 	if err := run([]string{"CGO_ENABLED=0", "GOOS=" + system, "GOARCH=" + arch}, "go", "build", "-trimpath", "-ldflags=-s -w", "-o", tree, "./runtime/cmd/wasmpipe"); err != nil {
@@ -117,6 +124,7 @@ func debianPackage(name, root, binary, arch string) error {
 	control, err := os.ReadFile("packaging/debian/control")
 	err = errors.Join(err,
 		addManual(filepath.Join(root, "usr/share/wasmpipe")),
+		addNotices(filepath.Join(root, "usr/share/doc/wasmpipe"), "linux"),
 		os.MkdirAll(filepath.Join(root, "etc/wasmpipe"), 0o755),
 		place(binary, filepath.Join(root, "usr/bin/wasmpipe"), 0o755),
 		place("packaging/wasmpipe.service", filepath.Join(root, "usr/lib/systemd/system/wasmpipe.service"), 0o644),

@@ -39,10 +39,10 @@ func TestEveryErrorIsShown(t *testing.T) {
 
 func TestOneMistakeIsOneError(t *testing.T) {
 	for _, text := range []string{
-		inPipeline(`filter "sleep" { tiem = 1 }`),
+		inPipeline(`filter "sleep" { tmie = 1 }`),
 		inPipeline("filter \"sleep\" {\ntime { a = 1 }\n}"),
 		inPipeline("switch {\ncsae {}\n}"),
-		strings.Replace(inPipeline(""), "output", "ouput", 1),
+		strings.Replace(inPipeline(""), "output", "otuput", 1),
 		strings.Replace(inPipeline(""), "input", "Input", 1),
 		inProbe(`when = event.a == { (({ a = 1, a = 2 }).a) = 1 }`),
 		inProbe("text = var.a\ncount = var.a") + `variable "a" {}`,

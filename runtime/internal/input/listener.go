@@ -155,11 +155,12 @@ func (l *listener) serve(s *shutdown, handle handler) {
 
 func (a *acceptor) serveConn(accepted *acceptedConn, account *budget.Account, handle handler) {
 	c, err := a.handshake(accepted)
-	defer c.Close()
 	if err != nil {
+		defer accepted.Close()
 		a.logEnd(c.RemoteAddr(), fmt.Errorf("TLS handshake: %w", err))
 		return
 	}
+	defer c.Close()
 	end := handle(c, account)
 	a.shutdown.fail(end.pushErr)
 	a.logEnd(c.RemoteAddr(), end.readErr)

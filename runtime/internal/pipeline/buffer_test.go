@@ -123,7 +123,7 @@ func TestWhoWaitsIsNotKeptForTheBatchDelay(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			r := newRig(t, nil, newBuffered("out", false).Stage)
 			r.BatchDelay = time.Second
-			done := make(chan error)
+			done := make(chan struct{})
 			r.Inputs[0].Source = funcSource(func(sink record.Sink) {
 				c := record.Chunk{Source: new(record.Source), Urgent: how == "urgent chunk", Done: func(error) { close(done) }}
 				c.Append(record.Text, []byte("one"), 0)

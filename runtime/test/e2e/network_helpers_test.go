@@ -13,6 +13,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/wasmpipe/wasmpipe/runtime/test/internal/apptest"
 )
 
 // hit is one request that a receiver got, and its answer's status.
@@ -119,9 +121,7 @@ func asOneBatch() []string { return []string{"-w", "1", "--batch-delay", "1m"} }
 
 // vacantAddress returns a loopback address at which nothing listens for now.
 func vacantAddress(t *testing.T) string {
-	listener := listenAt(t, "127.0.0.1:0")
-	defer listener.Close()
-	return listener.Addr().String()
+	return fmt.Sprint("127.0.0.1:", apptest.VacantPort(t))
 }
 
 func listenAt(t *testing.T, address string) net.Listener {

@@ -90,10 +90,10 @@ func (c *chaos) run(kills int) {
 			}
 			c.pause(500 * time.Millisecond)
 		}
-		switch {
-		case round%8 == 1:
+		switch round % 8 {
+		case 1:
 			c.stop()
-		case round%8 == 5:
+		case 5:
 			c.killWhileStopping()
 		default:
 			c.kill()

@@ -4,13 +4,14 @@ package integration
 
 import (
 	"io/fs"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/wasmpipe/wasmpipe/runtime/test/internal/apptest"
 )
 
 const (
@@ -110,10 +111,7 @@ func (d *daemon) output() string {
 func freePorts(t *testing.T, count int) []int {
 	var ports []int
 	for range count {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		must(t, err)
-		defer listener.Close()
-		ports = append(ports, listener.Addr().(*net.TCPAddr).Port)
+		ports = append(ports, apptest.VacantPort(t))
 	}
 	return ports
 }

@@ -106,7 +106,8 @@ func TestSeaweedFS(t *testing.T) {
 		for line := range strings.Lines(decompress(t, "zstd", response.Body)) {
 			var e struct{ N int }
 			must(t, json.Unmarshal([]byte(line), &e))
-			apps[e.N] = path.Dir(key)
+			// SeaweedFS stores a backslash in a key as a slash.
+			apps[e.N] = strings.Replace(path.Dir(key), " / ", ` \ `, 1)
 			found++
 		}
 		response.Body.Close()

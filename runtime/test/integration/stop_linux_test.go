@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -138,6 +139,12 @@ func (c stopCase) run(t *testing.T, queue string) {
 		}
 	}
 	process.WaitUntil("the output to refuse", func() bool { return server.refusals.Load() > 2 })
+	if queue == "persisted" && c.senders > 0 && !c.isResent {
+		process.WaitUntil("the queue to fill", func() bool {
+			size, _ := strconv.ParseFloat(process.Stat("pipelines.main.queue.queue_size_in_bytes"), 64)
+			return size > 900<<10
+		})
+	}
 
 	log := stopInTime(t, process, drainTimeout).Stderr
 	// A persisted queue keeps what it has taken, but it is too small for all that senders have.

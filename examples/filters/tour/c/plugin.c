@@ -131,6 +131,7 @@ static void emit_total(void *seen, bool is_final) {
 
 static void print_policy(void *state, wp_events events) {
   (void)state;
+  if (events.count == 0) return;
   wp_body body = {0};
   for (uint32_t n = 0; n < 8; n++) wp_body_text(&body, wp_join((wp_value[]){wp_int(wp_retry_delay(n) / 1000000), wp_string(" ")}, 2));
   wp_body_text(&body, wp_string(wp_retryable(503) ? "true " : "false "));

@@ -178,6 +178,9 @@ func newTally(s *sdk.Setup, _ *struct{}) (sdk.Filter, error) {
 
 func newPolicy(*sdk.Setup, *struct{}) (sdk.Output, error) {
 	return func(events sdk.Events) {
+		if len(events) == 0 {
+			return
+		}
 		var body sdk.Body
 		for n := range 8 {
 			body.Text(fmt.Sprint(sdk.Retry.Delay(n).Milliseconds(), " "))

@@ -53,7 +53,7 @@ type Func struct {
 // Module is a module being built. The zero value is an empty one.
 type Module struct {
 	types, imports, funcs, tables, memories, globals vector
-	exports, elements, bodies, data, names           vector
+	tags, exports, elements, bodies, data, names     vector
 	start, custom                                    []byte
 }
 
@@ -142,6 +142,11 @@ func (m *Module) Global(valueType byte, initial Code) uint32 {
 	return m.globals.add([]byte{valueType, 1}, []byte(initial+End))
 }
 
+// Tag adds a kind of exception that carries values of those types, and returns its index.
+func (m *Module) Tag(params ...byte) uint32 {
+	return m.tags.add([]byte{0}, leb(m.Type(Type{Params: params})))
+}
+
 // Data puts content into memory at offset.
 func (m *Module) Data(offset int32, content []byte) {
 	m.data.add([]byte{0}, []byte(I32Const(offset)+End), sized(content))
@@ -158,8 +163,11 @@ func (m *Module) Custom(name string, content []byte) {
 // Bytes encodes the module.
 func (m *Module) Bytes() []byte {
 	out := []byte("\x00asm\x01\x00\x00\x00")
-	const startID = 8
+	const globalID, startID, tagID = 6, 8, 13
 	for id, v := range []vector{1: m.types, m.imports, m.funcs, m.tables, m.memories, m.globals, m.exports, 9: m.elements, m.bodies, m.data} {
+		if id == globalID && len(m.tags) > 0 {
+			out = append(out, section(tagID, m.tags.bytes())...)
+		}
 		if id == startID && m.start != nil {
 			out = append(out, section(startID, m.start)...)
 		} else if len(v) > 0 {

@@ -189,9 +189,12 @@ func (b *Budget) report() {
 	b.problems.Raise(usedUp, fmt.Sprintf("senders waiting: %d", len(b.waiting)))
 }
 
+const eagerAfterwards = 30 * time.Second
+
 func (b *Budget) clearIfOver() {
 	if b.relax != nil && len(b.waiting) == 0 {
-		b.relax()
+		// What was held is still on its way through the queue and the workers.
+		time.AfterFunc(eagerAfterwards, b.relax)
 		b.relax = nil
 		b.problems.Clear(usedUp)
 	}

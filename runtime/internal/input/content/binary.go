@@ -3,6 +3,7 @@ package content
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -49,7 +50,7 @@ func ReadSample(ctx context.Context, r io.Reader) (Sample, error) {
 		sample.Offset += int64(zeros)
 		sample.Data = data[zeros:min(len(data), zeros+sampleSize)]
 		switch {
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			return sample, nil
 		case err != nil:
 			return sample, err

@@ -172,6 +172,9 @@ impl Plugin for Policy {
 
 impl Output for Policy {
     fn deliver(&mut self, events: &[Outgoing<'_>]) {
+        if events.is_empty() {
+            return;
+        }
         let delays: String = (0..8).map(|n| format!("{} ", retry::delay(n).as_millis())).collect();
         let line = format!("{delays}{} {}\n", retry::retryable(503), retry::retryable(400));
         let body = Body::new().text(line).events(events, Form::ByCodec);
