@@ -2,6 +2,7 @@
 AllCops:
   TargetRubyVersion: 3.1
   DisabledByDefault: true
+  NewCops: disable
   SuggestExtensions: false
   Include: ["plugins/ruby/**/*.rb", "plugins/ruby/*.rake"]
   Exclude: ["plugins/ruby/testdata/**/*", "bin/**/*"]

@@ -141,7 +141,7 @@ func (c stopCase) run(t *testing.T, queue string) {
 	process.WaitUntil("the output to refuse", func() bool { return server.refusals.Load() > 2 })
 	if queue == "persisted" && c.senders > 0 && !c.isResent {
 		process.WaitUntil("the queue to fill", func() bool {
-			size, _ := strconv.ParseFloat(process.Stat("pipelines.main.queue.queue_size_in_bytes"), 64)
+			size, _ := strconv.ParseFloat(process.Stat("queue.queue_size_in_bytes"), 64)
 			return size > 900<<10
 		})
 	}
