@@ -22,12 +22,12 @@ func OpenCache(name string, entries int) (Cache, error) {
 	return Cache{reply.handle()}, nil
 }
 
-// Get appends each key's value, or a Missing one, to values. They last until the plugin returns.
+// Get appends each key's value, or a Missing one, to values. They last until the next Get or Records.Lookup.
 func (c Cache) Get(values []Value, keys [][]byte) []Value {
 	r := newRequest()
 	r.Handle(c.handle)
 	appendTexts(r, keys)
-	for reply := mustCall(abi.ServiceCacheGet); len(reply) > 0; {
+	for reply := mustCallWith(abi.ServiceCacheGet, receiveLatest); len(reply) > 0; {
 		values = append(values, reply.next())
 	}
 	return values

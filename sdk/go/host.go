@@ -2,6 +2,7 @@ package sdk
 
 import (
 	"encoding/binary"
+	"slices"
 	"unsafe"
 
 	"github.com/wasmpipe/wasmpipe/abi"
@@ -78,6 +79,18 @@ func receiveOwned(size int) []byte {
 	data := make([]byte, size)
 	importReceive(unsafe.Pointer(&data[0]))
 	return data
+}
+
+// latest holds the reply of the last lookup.
+var latest []byte
+
+// receiveLatest is receive into memory that the next such call reuses, so that a batch's lookups take little.
+func receiveLatest(size int) []byte {
+	latest = slices.Grow(latest[:0], size)[:size]
+	if size > 0 {
+		importReceive(unsafe.Pointer(&latest[0]))
+	}
+	return latest
 }
 
 // call sends the request to a service, which sees the edits made so far. The reply lasts until the plugin returns.

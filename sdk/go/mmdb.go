@@ -52,12 +52,12 @@ type Record struct {
 	Bits int
 }
 
-// Lookup appends the record of each address to records. They last until the plugin returns.
+// Lookup appends the record of each address to records. They last until the next Lookup or Cache.Get.
 func (d Records) Lookup(records []Record, addresses [][]byte) []Record {
 	r := newRequest()
 	r.Handle(d.handle)
 	appendTexts(r, addresses)
-	for reply := mustCall(abi.ServiceMMDBLookup); len(reply) > 0; {
+	for reply := mustCallWith(abi.ServiceMMDBLookup, receiveLatest); len(reply) > 0; {
 		records = append(records, Record{reply.next(), int(wordAt(reply.next().Data, 0))})
 	}
 	return records

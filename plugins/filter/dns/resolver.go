@@ -160,7 +160,7 @@ func recall(cache sdk.Cache, questions []*question, way direction) (unknown []*q
 		if answer.Kind == sdk.Missing {
 			unknown = append(unknown, questions[i])
 		}
-		questions[i].answer = values.View(answer.Data)
+		questions[i].answer = answer.String()
 	}
 	return unknown
 }

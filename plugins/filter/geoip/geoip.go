@@ -21,7 +21,7 @@ type options struct {
 	TagOnFailure []string     `option:"tag_on_failure" default:"[\"_geoip_lookup_failure\"]" help:"Tags for an event without an address that the database knows."`
 	ECS          logstash.ECS `option:"ecs_compatibility" default:"disabled" choices:"disabled,v1,v8" help:"With v1 or v8, results have the names of the Elastic Common Schema."`
 	DefaultType  string       `option:"default_database_type" choices:"City,ASN" help:"In a Logstash file without database, which one to use. Otherwise it has no effect."`
-	CacheSize    int          `option:"cache_size" help:"Accepted for Logstash's sake. The host remembers 16,384 records."`
+	CacheSize    int          `option:"cache_size" help:"Accepted for Logstash's sake. The host remembers up to 32,768 networks."`
 }
 
 // Register adds the filter to the module.
@@ -60,7 +60,7 @@ func configure(s *sdk.Setup, o *options) (sdk.Filter, error) {
 	}
 	f.records, err = database.Bind(f.shape)
 	s.TagFailures(o.TagOnFailure...)
-	return f.run, err
+	return values.InParts(f.run), err
 }
 
 func (o *options) target() (sdk.Field, error) {
@@ -75,10 +75,10 @@ func (o *options) target() (sdk.Field, error) {
 	return sdk.Field{}, errors.New("with ecs_compatibility, set target unless source is the ip of an object, such as [client][ip]")
 }
 
-func (f *filter) run(b *sdk.Batch) {
+func (f *filter) run(b *sdk.Batch, from, to int) {
 	f.events = f.events[:0]
 	f.addresses = f.addresses[:0]
-	for i := range b.Len() {
+	for i := from; i < to; i++ {
 		e := b.Event(i)
 		address := values.First(e.Get(f.source))
 		if address.Kind != sdk.String || len(address.Data) == 0 {

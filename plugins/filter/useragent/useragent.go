@@ -61,7 +61,7 @@ func configure(s *sdk.Setup, o *options) (_ sdk.Filter, err error) {
 	}
 	f.details = reference.CompileBeneath(sdk.Field{}, "[@metadata][filter][user_agent]")
 	f.cache, err = sdk.OpenCache("agents", o.CacheSize)
-	return f.run, err
+	return values.InParts(f.run), err
 }
 
 func (o *options) rules() (sdk.AgentRules, error) {
@@ -75,10 +75,10 @@ func (o *options) rules() (sdk.AgentRules, error) {
 	return sdk.NewAgentRules(text)
 }
 
-func (f *filter) run(b *sdk.Batch) {
+func (f *filter) run(b *sdk.Batch, from, to int) {
 	f.events = f.events[:0]
 	f.headers = f.headers[:0]
-	for i := range b.Len() {
+	for i := from; i < to; i++ {
 		e := b.Event(i)
 		header := values.First(e.Get(f.source))
 		if header.Kind != sdk.String || len(header.Data) == 0 {

@@ -147,3 +147,14 @@ func First(v sdk.Value) sdk.Value {
 	}
 	return v
 }
+
+// InParts makes a filter of one that works on the events from one place up to another. A
+// few at a time keep a guest's buffers small, and warm in the processor's cache.
+func InParts(run func(b *sdk.Batch, from, to int)) sdk.Filter {
+	const size = 64
+	return func(b *sdk.Batch) {
+		for from := 0; from < b.Len(); from += size {
+			run(b, from, min(from+size, b.Len()))
+		}
+	}
+}

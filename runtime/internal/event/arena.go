@@ -172,6 +172,9 @@ func (a *Arena) Append(array, item Value) Value {
 // Object returns an empty object.
 func (a *Arena) Object() Value { return container(abi.Object, a.newNode(0)) }
 
+// ObjectWithRoom returns an empty object that takes so many members before it must grow.
+func (a *Arena) ObjectWithRoom(members int) Value { return container(abi.Object, a.newNode(members)) }
+
 // Put returns object with a member set. Use the result in place of object.
 func (a *Arena) Put(object Value, key string, member Value) Value {
 	n := a.own(object.node(), 1)

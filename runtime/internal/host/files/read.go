@@ -1,7 +1,6 @@
 package files
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -99,10 +98,18 @@ func Read(place grant.Place, limit int64) ([]byte, error) {
 	if size > limit {
 		return nil, fmt.Errorf("%s is larger than the %d bytes that the plugin's memory limit allows", place.Path(), limit)
 	}
-	// With room for it all, a large file is not copied again and again as the buffer grows.
-	content := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
-	_, err = content.ReadFrom(io.LimitReader(file, limit))
-	return content.Bytes(), err
+	return io.ReadAll(io.LimitReader(file, limit))
+}
+
+// ReadFull fills data from the start of a regular file.
+func ReadFull(place grant.Place, data []byte) error {
+	file, _, err := openRegular(place)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = io.ReadFull(file, data)
+	return err
 }
 
 // List returns, sorted, the files in a folder whose names match glob, or the place itself if it is a file.

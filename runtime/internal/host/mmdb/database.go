@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,7 +20,7 @@ import (
 
 const (
 	// MaxBytes is the size of the largest file.
-	MaxBytes = 2 << 30
+	MaxBytes = 2<<30 - 1
 	// checkInterval is how long a change to the file may go unnoticed.
 	checkInterval = time.Second
 )
@@ -39,10 +41,12 @@ type Database struct {
 	problem error
 }
 
-// edition is what the file held at one time.
+// edition is what the file held at one time. Its memory is freed once it is unreachable,
+// so whoever uses its Reader must keep it alive until then.
 type edition struct {
 	*maxminddb.Reader
-	number uint64
+	number       uint64
+	databaseType string
 }
 
 // New returns a database that is empty until Load succeeds.
@@ -56,7 +60,7 @@ func (d *Database) Load() (databaseType string, err error) {
 	if d.problem != nil {
 		return "", d.problem
 	}
-	return d.current.Load().Metadata.DatabaseType, nil
+	return d.current.Load().databaseType, nil
 }
 
 // IsDue reports whether it is time for Refresh. Of the callers at one time, it tells only one so.
@@ -92,27 +96,39 @@ func (d *Database) loadIfChanged() error {
 		return d.problem
 	}
 	d.seen = nil
-	if before.Size() > MaxBytes {
-		return fmt.Errorf("%s is larger than the limit of 2 GiB", d.place.Path())
+	if before.Size() == 0 || before.Size() > MaxBytes {
+		return fmt.Errorf("%s is empty, or above the limit of 2 GiB", d.place.Path())
 	}
-	data, err := files.Read(d.place, MaxBytes)
+	memory, err := allocate(int(before.Size()))
 	if err != nil {
+		return fmt.Errorf("making room for %s: %w", d.place.Path(), err)
+	}
+	next, err := d.read(memory, before)
+	if err != nil {
+		free(memory)
 		return err
 	}
-	if after, err := files.Stat(d.place); err != nil || !isSame(before, after) {
-		return fmt.Errorf("%s: %w", d.place.Path(), errChanging)
-	}
-	d.seen = before
-	reader, err := maxminddb.OpenBytes(data, maxminddb.DisableStringCache())
-	if err != nil {
-		return fmt.Errorf("%s is not a whole MaxMind database: %w", d.place.Path(), err)
-	}
-	next := &edition{Reader: reader}
+	runtime.AddCleanup(next, free, memory)
 	if old := d.current.Load(); old != nil {
 		next.number = old.number + 1
 	}
 	d.current.Store(next)
 	return nil
+}
+
+func (d *Database) read(memory []byte, before fs.FileInfo) (*edition, error) {
+	if err := files.ReadFull(d.place, memory); err != nil {
+		return nil, fmt.Errorf("reading the database: %w", err)
+	}
+	if after, err := files.Stat(d.place); err != nil || !isSame(before, after) {
+		return nil, fmt.Errorf("%s: %w", d.place.Path(), errChanging)
+	}
+	d.seen = before
+	reader, err := maxminddb.OpenBytes(memory, maxminddb.DisableStringCache())
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a whole MaxMind database: %w", d.place.Path(), err)
+	}
+	return &edition{Reader: reader, databaseType: strings.Clone(reader.Metadata.DatabaseType)}, nil
 }
 
 func isSame(a, b fs.FileInfo) bool {

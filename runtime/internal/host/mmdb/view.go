@@ -1,34 +1,47 @@
 package mmdb
 
 import (
+	"encoding/binary"
 	"net/netip"
+	"runtime"
 	"sync/atomic"
 
 	"github.com/wasmpipe/wasmpipe/abi"
 )
 
 const (
-	rememberedBits = 14
-	// maxRememberedBytes is the size of the largest result that is remembered, which bounds a View at 16 MiB.
-	maxRememberedBytes = 1 << 10
+	rememberedBits = 15
+	// maxRememberedBytes is the size of the largest result that is remembered, which bounds a View at about 40 MiB.
+	maxRememberedBytes = 512
 	// MaxShapeBytes is the size of the largest shape.
 	MaxShapeBytes = 16 << 10
 )
 
-// View is a database with a shape to put its records in. Many networks have the same
-// record, and decoding one costs more than finding it, so a View remembers its results.
+// View is a database with a shape to put its records in.
 type View struct {
 	Database *Database
 
-	shape      part
-	wanted     selection
-	paths      int
-	remembered [1 << rememberedBits]atomic.Pointer[result]
+	shape  part
+	wanted selection
+	paths  int
+	// networks spares the search for an address. records spares decoding, since many networks have the same record.
+	networks, records remembered
 }
 
+// remembered keeps the latest result for each hash.
+type remembered [1 << rememberedBits]atomic.Pointer[result]
+
+func (r *remembered) slot(key uint64) *atomic.Pointer[result] {
+	const spreader = 0x9E3779B97F4A7C15
+	return &r[key*spreader>>(64-rememberedBits)]
+}
+
+// result is what one edition has for one network. It is immutable once it is remembered.
 type result struct {
 	edition uint64
+	prefix  netip.Prefix
 	offset  uintptr
+	// encoded is "" if there is no record.
 	encoded string
 }
 
@@ -44,6 +57,7 @@ func NewView(d *Database, shape abi.Value) (*View, error) {
 type Cursor struct {
 	view   *View
 	record record
+	filled abi.Buffer
 }
 
 // NewCursor returns a cursor. The database must have been loaded.
@@ -58,31 +72,60 @@ func (c *Cursor) Database() *Database { return c.view.Database }
 // Without a record, or with a damaged one, it appends Null.
 func (c *Cursor) Append(b *abi.Buffer, address netip.Addr) (bits int, err error) {
 	edition := c.view.Database.current.Load()
-	if address.Is6() && edition.Metadata.IPVersion == 4 {
+	slot := c.view.networks.slot(neighbourhoodOf(address))
+	known := slot.Load()
+	if known == nil || known.edition != edition.number || !known.prefix.Contains(address) {
+		if known, err = c.find(edition, address); err != nil {
+			b.Null()
+			return 0, err
+		}
+		if len(known.encoded) <= maxRememberedBytes {
+			slot.Store(known)
+		}
+	}
+	if known.encoded == "" {
 		b.Null()
 		return 0, nil
 	}
-	found := edition.Lookup(address)
-	if !found.Found() {
-		b.Null()
-		return 0, found.Err()
+	*b = append(*b, known.encoded...)
+	return known.prefix.Bits(), nil
+}
+
+// neighbourhoodOf is the same for a /24 of IPv4 or a /48 of IPv6, which are seldom in several networks.
+func neighbourhoodOf(address netip.Addr) uint64 {
+	raw := address.As16()
+	if address.Is4() {
+		return uint64(binary.BigEndian.Uint32(raw[12:]) >> 8)
 	}
-	const spreader = 0x9E3779B97F4A7C15
-	slot := &c.view.remembered[uint64(found.Offset())*spreader>>(64-rememberedBits)]
-	if known := slot.Load(); known != nil && known.offset == found.Offset() && known.edition == edition.number {
-		*b = append(*b, known.encoded...)
-		return found.Prefix().Bits(), nil
+	return binary.BigEndian.Uint64(raw[:]) >> 16
+}
+
+func (c *Cursor) find(in *edition, address netip.Addr) (*result, error) {
+	defer runtime.KeepAlive(in)
+	if address.Is6() && in.Metadata.IPVersion == 4 {
+		return new(result), nil
+	}
+	found := in.Lookup(address)
+	r := &result{edition: in.number, prefix: found.Prefix()}
+	if !found.Found() {
+		return r, found.Err()
+	}
+	r.offset = found.Offset()
+	slot := c.view.records.slot(uint64(r.offset))
+	if known := slot.Load(); known != nil && known.offset == r.offset && known.edition == r.edition {
+		r.encoded = known.encoded
+		return r, nil
 	}
 	if err := found.Decode(&c.record); err != nil {
-		b.Null()
-		return 0, err
+		return nil, err
 	}
-	start := len(*b)
-	if !c.view.shape.fill(b, c.record.found) {
-		b.Null()
+	c.filled = c.filled[:0]
+	if !c.view.shape.fill(&c.filled, c.record.found) {
+		c.filled.Null()
 	}
-	if encoded := (*b)[start:]; len(encoded) <= maxRememberedBytes {
-		slot.Store(&result{edition.number, found.Offset(), string(encoded)})
+	r.encoded = string(c.filled)
+	if len(r.encoded) <= maxRememberedBytes {
+		slot.Store(r)
 	}
-	return found.Prefix().Bits(), nil
+	return r, nil
 }

@@ -37,10 +37,24 @@ func Append(b *abi.Buffer, v event.Value) {
 
 // Text returns a guest's bytes, which it may alias, as valid UTF-8.
 func Text(data []byte) string {
-	if utf8.Valid(data) {
+	if isShortASCII(data) || utf8.Valid(data) {
 		return event.View(data)
 	}
 	return strings.ToValidUTF8(event.View(data), string(utf8.RuneError))
+}
+
+// isShortASCII settles most keys and values with two loads.
+func isShortASCII(data []byte) bool {
+	switch n := len(data); {
+	case n > 16 || n == 0:
+		return false
+	case n >= 8:
+		return (binary.LittleEndian.Uint64(data)|binary.LittleEndian.Uint64(data[n-8:]))&0x8080808080808080 == 0
+	case n >= 4:
+		return (binary.LittleEndian.Uint32(data)|binary.LittleEndian.Uint32(data[n-4:]))&0x80808080 == 0
+	default:
+		return data[0]|data[n/2]|data[n-1] < utf8.RuneSelf
+	}
 }
 
 // Decode checks a value from a guest and converts it. The result aliases v.
@@ -87,9 +101,11 @@ func decodeContainer(a *event.Arena, v abi.Value, depth int) (event.Value, error
 	if depth == 0 {
 		return event.Value{}, fmt.Errorf("a value nests deeper than %d", event.MaxDepth)
 	}
-	result := a.Array()
-	if v.Kind == abi.Object {
-		result = a.Object()
+	var result event.Value
+	if v.Kind == abi.Array {
+		result = a.Array()
+	} else {
+		result = a.ObjectWithRoom(Count(v)/2 + 1)
 	}
 	for rest := v.Data; len(rest) > 0; {
 		var key, item abi.Value
@@ -103,6 +119,10 @@ func decodeContainer(a *event.Arena, v abi.Value, depth int) (event.Value, error
 		if item, rest, ok = abi.Next(rest); !ok {
 			return event.Value{}, ErrCutShort
 		}
+		if item.Kind == abi.String && v.Kind == abi.Object {
+			result = a.Put(result, Text(key.Data), event.String(Text(item.Data)))
+			continue
+		}
 		member, err := decode(a, item, depth-1)
 		switch {
 		case err != nil:
@@ -115,4 +135,13 @@ func decodeContainer(a *event.Arena, v abi.Value, depth int) (event.Value, error
 		}
 	}
 	return result, nil
+}
+
+// Count returns how many whole values a container holds, keys included.
+func Count(v abi.Value) (count int) {
+	for rest := v.Data; len(rest) >= abi.HeaderSize; count++ {
+		_, size := abi.SplitHeader(binary.LittleEndian.Uint32(rest))
+		rest = rest[min(abi.HeaderSize+size, len(rest)):]
+	}
+	return count
 }

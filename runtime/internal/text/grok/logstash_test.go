@@ -52,7 +52,7 @@ func TestLogstashsNames(t *testing.T) {
 				"[observer][egress][interface][name]=out|[destination][address]=dns.example|[destination][port]=53|[cisco][asa][rule_name]=acl|" +
 				"[@metadata][cisco][asa][hashcode1]=0x1|[@metadata][cisco][asa][hashcode2]=0x0"},
 		{"SYSLOGBASE", "Jan  9 01:02:03 mx cron:", "timestamp=Jan  9 01:02:03|logsource=mx|program=cron", "timestamp=Jan  9 01:02:03|[host][hostname]=mx|[process][name]=cron"},
-		{"ZEEK_CONN", tabs("1.5 C1 10.0.0.1 5 10.0.0.2 53 udp - - - - S0 T - - -h - - - - (empty)"), "",
+		{"ZEEK_CONN", tabs("1.5 C1 10.0.0.1 5 10.0.0.2 53 udp - - - - S0 T - - -h - - - - -"), "",
 			zeekID + "[network][transport]=udp|[zeek][connection][state]=S0|[zeek][connection][local_orig]=T|[zeek][connection][history]=-h"},
 		{"ZEEK_DNS", tabs("1.5 C1 10.0.0.1 5 10.0.0.2 53 udp 9 - a.example" + strings.Repeat(" -", 13) + " F"), "",
 			zeekID + "[network][transport]=udp|[dns][id]=9|[dns][question][name]=a.example|[zeek][dns][rejected]=F"},

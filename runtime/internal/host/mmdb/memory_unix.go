@@ -1,0 +1,12 @@
+//go:build unix
+
+package mmdb
+
+import "golang.org/x/sys/unix"
+
+// allocate takes memory outside the Go heap, where the collector would let garbage grow to a database's size.
+func allocate(size int) ([]byte, error) {
+	return unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+}
+
+func free(memory []byte) { _ = unix.Munmap(memory) }
