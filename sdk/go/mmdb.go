@@ -58,7 +58,11 @@ func (d Records) Lookup(records []Record, addresses [][]byte) []Record {
 	r.Handle(d.handle)
 	appendTexts(r, addresses)
 	for reply := mustCallWith(abi.ServiceMMDBLookup, receiveLatest); len(reply) > 0; {
-		records = append(records, Record{reply.next(), int(wordAt(reply.next().Data, 0))})
+		// This is next written out for a value and an Int, since a call costs a Go guest more than the work.
+		kind, size := abi.SplitHeader(wordAt(reply, 0))
+		end := abi.HeaderSize + size
+		records = append(records, Record{Value{Kind: kind, Data: reply[abi.HeaderSize:end:end]}, int(wordAt(reply, end+abi.HeaderSize))})
+		reply = reply[end+abi.HeaderSize+8:]
 	}
 	return records
 }

@@ -70,14 +70,15 @@ func newPlan(databaseType string, fields []string, isECS bool, target sdk.Field)
 
 // resultsOf takes a record in the plan's shape, and reports whether it gives anything to set.
 func (p *plan) resultsOf(record sdk.Value) (results sdk.Value, ok bool) {
-	first, rest, _ := abi.Next(record.Data)
-	if string(first.Data) != "usable" {
+	// The keys are known, so they are stepped over: a call costs a guest far more than arithmetic.
+	const usableEnd, resultsEnd = abi.HeaderSize + len("usable"), abi.HeaderSize + len("results")
+	if len(record.Data) < usableEnd || string(record.Data[abi.HeaderSize:usableEnd]) != "usable" {
 		return results, false
 	}
-	_, rest, _ = abi.Next(rest)
-	_, rest, _ = abi.Next(rest)
-	results, _, ok = abi.Next(rest)
-	return results, ok || p.ip.IsSet() || p.network.IsSet() || len(p.unsetFlags.Data) > 0
+	if _, rest, _ := abi.Next(record.Data[usableEnd:]); len(rest) > 0 {
+		return sdk.Value{Kind: sdk.Object, Data: rest[resultsEnd+abi.HeaderSize:]}, true
+	}
+	return results, p.ip.IsSet() || p.network.IsSet() || len(p.unsetFlags.Data) > 0
 }
 
 // choose returns those of the fields that this kind of database has.
@@ -111,7 +112,7 @@ func (k kind) path(dotted string) sdk.Value {
 }
 
 func fieldBeneath(target sdk.Field, dotted string) sdk.Field {
-	return reference.CompileBeneath(target, "["+strings.ReplaceAll(dotted, ".", "][")+"]")
+	return reference.CompileBeneath(sdk.Field{}, reference.Bracketed(target.String())+"["+strings.ReplaceAll(dotted, ".", "][")+"]")
 }
 
 // tree builds an object from dotted names.

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -84,17 +85,37 @@ func BenchmarkLookup(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
 		})
 	}
-	b.Run("memory", func(b *testing.B) {
-		with := reading(b, few, "json_lines", geoip+"}\n"+agentFilter+"}\n"+discard)
-		without := reading(b, few, "json_lines", discard)
-		with.Command("check", with.File).Want(0)
-		for b.Loop() {
-			one, eight := measure(with, "-w", "1").peakMB, measure(with, "-w", "8").peakMB
-			bare := measure(without, "-w", "8").peakMB - measure(without, "-w", "1").peakMB
-			b.ReportMetric(one, "MB-1-worker")
-			b.ReportMetric(eight, "MB-8-workers")
-			b.ReportMetric(eight-one-bare, "MB-more-for-the-filters")
+	for name, filters := range map[string]string{"geoip": geoip + "}\n", "useragent": agentFilter + "}\n", "both": geoip + "}\n" + agentFilter + "}\n"} {
+		b.Run("memory/"+name, func(b *testing.B) {
+			for b.Loop() {
+				with, without := growthWithWorkers(b, few, filters), growthWithWorkers(b, few, "")
+				b.ReportMetric(with["Pss:"]-without["Pss:"], "more-MB")
+				b.ReportMetric(with["Rss:"]-without["Rss:"], "more-RSS-MB")
+			}
+			b.ReportMetric(0, "ns/op")
+		})
+	}
+}
+
+// growthWithWorkers returns how many more megabytes eight workers take than one, once they have read a file.
+// Rss counts a page that guests share once for each of them, and Pss only once.
+func growthWithWorkers(b *testing.B, path, filters string) map[string]float64 {
+	lines, err := os.ReadFile(path)
+	if err != nil {
+		b.Fatal(err)
+	}
+	p := app.Pipeline(b, "pipeline \"main\" {\ninput \"stdin\" { codec = \"json_lines\" }\n"+filters+discard+"\n}")
+	p.Command("check", p.File).Want(0)
+	growth := map[string]float64{}
+	for workers, sign := range map[string]float64{"1": -1, "8": 1} {
+		process := p.Start("-w", workers)
+		process.Send(string(lines))
+		process.WaitUntil("every line is filtered", func() bool { return process.Stat("events.filtered") == strconv.Itoa(lookupEvents) })
+		words := procFields(b, process, "smaps_rollup")
+		for _, key := range []string{"Pss:", "Rss:"} {
+			growth[key] += sign * number(words[slices.Index(words, key)+1]) / 1024
 		}
-		b.ReportMetric(0, "ns/op")
-	})
+		process.Finish("").Want(0)
+	}
+	return growth
 }

@@ -1,5 +1,10 @@
 package rewrite
 
+import (
+	"cmp"
+	"slices"
+)
+
 // maxDataGap is the longest run of zeros that joins two data segments.
 const maxDataGap = 64
 
@@ -23,25 +28,19 @@ func (m *module) joinedData() []byte {
 		joined.items.sized(run)
 		joined.count++
 	}
-	r := reader{data: original}
-	for i := range r.count() {
-		if r.u32() != 0 || r.byte() != opI32Const {
+	for i, s := range plainSegments(original) {
+		if s.offset < end { // where segments overlap, their order counts
 			return original
 		}
-		offset := r.s33()
-		isPlain := r.byte() == opEnd
-		if !isPlain || offset < end { // the zeros of a gap could overwrite an earlier segment
-			return original
-		}
-		if i == 0 || offset-end > maxDataGap {
+		if i == 0 || s.offset-end > maxDataGap {
 			if i > 0 {
 				flush()
 			}
 			run = run[:0]
-			start = offset
-			end = offset
+			start = s.offset
+			end = s.offset
 		}
-		run = append(append(run, make([]byte, offset-end)...), r.bytes(r.count())...)
+		run = append(append(run, make([]byte, s.offset-end)...), s.content...)
 		end = start + int64(len(run))
 	}
 	if run == nil {
@@ -51,4 +50,27 @@ func (m *module) joinedData() []byte {
 	var s section
 	s.extend(joined)
 	return s.content
+}
+
+type dataSegment struct {
+	offset  int64
+	content []byte
+}
+
+// plainSegments returns the segments by offset, or nothing unless each is active at a constant one.
+// Go does not write them all in order.
+func plainSegments(section []byte) (segments []dataSegment) {
+	r := reader{data: section}
+	for range r.count() {
+		if r.u32() != 0 || r.byte() != opI32Const {
+			return nil
+		}
+		offset := r.s33()
+		if r.byte() != opEnd {
+			return nil
+		}
+		segments = append(segments, dataSegment{offset, r.bytes(r.count())})
+	}
+	slices.SortStableFunc(segments, func(a, b dataSegment) int { return cmp.Compare(a.offset, b.offset) })
+	return segments
 }

@@ -78,6 +78,9 @@ func (i *Instance) start() error {
 		return i.fail(err)
 	}
 	i.guest = guest
+	if err := i.module.image.share(&i.memory.region); err != nil {
+		return fmt.Errorf("mapping the module's data: %w", err)
+	}
 	for _, name := range []string{rewrite.StartName, "_initialize"} {
 		if f := i.Func(name); f != nil {
 			if _, err := f.Call(); err != nil {
@@ -85,6 +88,7 @@ func (i *Instance) start() error {
 			}
 		}
 	}
+	dropZeroPages(&i.memory.region)
 	return nil
 }
 

@@ -17,6 +17,7 @@ type Module struct {
 	compiled wazero.CompiledModule
 	exports  map[string]api.FunctionDefinition
 	memory   api.MemoryDefinition
+	image    image
 
 	mu        sync.Mutex
 	instances map[*Instance]struct{} // nil once closed
@@ -47,6 +48,7 @@ func (m *Module) Close() {
 	for i := range instances {
 		i.Close()
 	}
+	m.image.close()
 	_ = m.runtime.Close(context.Background())
 	if m.native != nil {
 		_ = m.native.Close(context.Background())

@@ -9,6 +9,8 @@ import "golang.org/x/sys/unix"
 type region struct {
 	mapping []byte
 	usable  int
+	// mapped is how much of its start is a private mapping of the module's image.
+	mapped int
 }
 
 func (r *region) reserve(limit int) (err error) {
