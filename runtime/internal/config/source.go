@@ -124,7 +124,7 @@ func (l *loader) read(name string) (*source, error) {
 }
 
 // expand returns a file itself, or a folder's pipeline files in order of name. Those are its *.hcl,
-// and its *.conf unless the HCL has more than tests.
+// and its *.conf unless the HCL has a pipeline.
 func (l *loader) expand(path string) (names []string, err error) {
 	if info, err := os.Stat(path); err != nil {
 		return nil, err
@@ -141,7 +141,7 @@ func (l *loader) expand(path string) (names []string, err error) {
 	pattern := literalGlob(path) + "/*.[cC][oO][nN][fF]"
 	others := Glob(pattern)
 	// With a second path, tests may be for HCL pipelines there, beside which any other program's *.conf may lie.
-	if len(names) == 0 || len(others) > 0 && len(l.request.Paths) == 1 && !l.request.Logstash.IsGiven() && !slices.ContainsFunc(names, hasMoreThanTests) {
+	if len(names) == 0 || len(others) > 0 && len(l.request.Paths) == 1 && !l.request.Logstash.IsGiven() && !slices.ContainsFunc(names, mayHavePipeline) {
 		l.noteGlob(pattern)
 		names = append(names, others...)
 	}
@@ -151,8 +151,8 @@ func (l *loader) expand(path string) (names []string, err error) {
 	return names, err
 }
 
-// hasMoreThanTests also holds for a file with an error, which may hide a pipeline.
-func hasMoreThanTests(path string) bool {
+// mayHavePipeline also holds for a file with an error, which may hide a pipeline.
+func mayHavePipeline(path string) bool {
 	text, err := readText(path)
 	file, _ := hcl.Parse(path, text)
 	return err != nil || file == nil || slices.ContainsFunc(file.Body.Blocks, func(b *syntax.Block) bool { return b.Type == "pipeline" })

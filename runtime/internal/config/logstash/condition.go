@@ -1,6 +1,11 @@
 package logstash
 
 import (
+	"fmt"
+	"unicode/utf16"
+
+	"golang.org/x/text/unicode/norm"
+
 	"slices"
 	"strings"
 
@@ -66,8 +71,27 @@ func (t *translator) operand(v *value) syntax.Expr {
 			field.Steps = append(field.Steps, syntax.Step{Key: syntax.String(key.text, key.at), IsDotted: isWord(key.text)})
 		}
 		return field
+	case text:
+		// HCL would compose such text in a converted condition, but leaves JSON's escapes alone.
+		if !v.hasPlaceholder() && !norm.NFC.IsNormalString(v.text) {
+			return call("jsondecode", v.at, syntax.NewText(asciiJSON(v.text), v.at))
+		}
+	case list:
+		items := &syntax.List{Node: syntax.Node{At: v.at}}
+		for _, item := range v.items {
+			items.Items = append(items.Items, t.operand(item))
+		}
+		return items
 	}
 	return t.expr(v)
+}
+
+func asciiJSON(text string) string {
+	quoted := []byte{'"'}
+	for _, unit := range utf16.Encode([]rune(text)) {
+		quoted = fmt.Appendf(quoted, `\u%04x`, unit)
+	}
+	return string(append(quoted, '"'))
 }
 
 func isWord(name string) bool {

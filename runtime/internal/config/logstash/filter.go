@@ -32,6 +32,9 @@ func (d *draft) filter() {
 		}
 	case "date":
 		d.dropUnknownLocale()
+	case "mutate":
+		d.keepFirstTarget("rename")
+		d.keepFirstTarget("copy")
 	case "kv":
 		d.rename("trim", "trim_value")
 		d.rename("trimkey", "trim_key")
@@ -48,6 +51,20 @@ func (d *draft) filter() {
 		d.httpClient()
 	case "elasticsearch":
 		d.searchClient()
+	}
+}
+
+// keepFirstTarget is for a field that is given several targets. Logstash starts with that, and fails each event that has the field.
+func (d *draft) keepFirstTarget(name string) {
+	v := d.get(name)
+	if v == nil || v.kind != hash {
+		return
+	}
+	for i, targets := range v.items {
+		if targets.kind == list && len(targets.items) > 1 {
+			d.note(targets.items[1].at, "%s has several targets for %s, on which Logstash fails; only the first is used", name, v.keys[i].text)
+			v.items[i] = targets.items[0]
+		}
 	}
 }
 

@@ -75,6 +75,11 @@ func (d *draft) fileInput() *draft {
 		"file_chunk_size file_chunk_count check_archive_validity")
 	d.ignoreSince("files are read in the order of their paths", "file_sort_by file_sort_direction")
 	d.ignoreSince("files are never deleted, and finished ones are not listed", "file_completed_action file_completed_log_path")
+	if paths := d.get("path"); paths != nil {
+		for _, path := range paths.asList() {
+			d.findBeside(path)
+		}
+	}
 	sincedb := d.get("sincedb_path")
 	forgets := slices.Contains([]string{"/dev/null", "nul"}, strings.ToLower(d.textOf(sincedb, "")))
 	if forgets {

@@ -15,6 +15,8 @@ const (
 	maxNesting = 40
 	// maxOperands bounds the depth of one condition's tree.
 	maxOperands = 1000
+	// maxOptions bounds the time that merging repeated options takes.
+	maxOptions = 1000
 )
 
 type parser struct {
@@ -139,6 +141,9 @@ func (p *parser) plugin(name string, at syntax.Range) *plugin {
 		p.arrow()
 		o.value = p.value()
 		result.options = append(result.options, o)
+		if len(result.options) > maxOptions {
+			p.abort(start, p.at, "a plugin may have at most %d options, counting repeats", maxOptions)
+		}
 	}
 	return result
 }

@@ -98,7 +98,7 @@ func (d *draft) finish() *syntax.Block {
 		} else {
 			expr = d.setting(o.value)
 		}
-		block.Body.Attributes = append(block.Body.Attributes, newAttribute(o.name, o.at, expr))
+		d.put(block.Body, o.name, o.at, expr)
 	}
 	block.Body.Blocks = d.blocks
 	return block
@@ -149,9 +149,11 @@ func (t *translator) findBeside(path *value) {
 	}
 }
 
+// exists takes a path or a glob.
 func exists(path string) bool {
 	_, err := os.Stat(path)
-	return err == nil
+	matches, _ := filepath.Glob(path)
+	return err == nil || len(matches) > 0
 }
 
 // addSection writes a hash, such as retry => { count => 5 }, as the inside of a block.
@@ -184,6 +186,10 @@ func (d *draft) section(kind string) *syntax.Block {
 
 // put sets an attribute, in place of any that has its name.
 func (d *draft) put(body *syntax.Body, name string, at syntax.Range, expr syntax.Expr) {
+	if !isWord(strings.ReplaceAll(name, "-", "_")) || name[0] == '-' {
+		d.fail(at, "%s has no option %q", d.owner(), name)
+		return
+	}
 	body.Attributes = slices.DeleteFunc(body.Attributes, func(a *syntax.Attribute) bool { return a.Name == name })
 	body.Attributes = append(body.Attributes, newAttribute(name, at, expr))
 }

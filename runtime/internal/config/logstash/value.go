@@ -3,7 +3,6 @@ package logstash
 import (
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -118,25 +117,37 @@ func flatten(v *value) (items []*value) {
 }
 
 func mergeHashes(into, from *value) {
+	places := make(map[string]int, len(into.keys))
+	for i, key := range into.keys {
+		places[key.text] = i
+	}
 	for i, key := range from.keys {
 		added := from.items[i]
-		at := into.indexOf(key.text)
-		switch {
-		case at < 0:
+		switch at, isRepeat := places[key.text]; {
+		case !isRepeat:
 			into.keys = append(into.keys, key)
 			into.items = append(into.items, added)
 		case into.items[at].kind == hash && added.kind == hash:
 			mergeHashes(into.items[at], added)
 		case !isSame(into.items[at], added):
-			union := into.items[at].asList()
-			for _, item := range added.asList() {
-				if !slices.ContainsFunc(union, func(other *value) bool { return isSame(item, other) }) {
-					union = append(union, item)
-				}
-			}
-			into.items[at] = &value{kind: list, items: union, at: into.items[at].at}
+			into.items[at] = union(into.items[at], added)
 		}
 	}
+}
+
+// union returns a list of a's items, and those of b that are new.
+func union(a, b *value) *value {
+	items := a.asList()
+	seen := map[string]bool{}
+	for _, item := range items {
+		seen[item.text] = item.isScalar()
+	}
+	for _, item := range b.asList() {
+		if !item.isScalar() || !seen[item.text] {
+			items = append(items, item)
+		}
+	}
+	return &value{kind: list, items: items, at: a.at}
 }
 
 func isSame(a, b *value) bool {

@@ -44,9 +44,7 @@ type workspace struct {
 // NewPattern compiles a pattern, whose times are in the parser's zone.
 func (p *Parser) NewPattern(settings PatternSettings) (*Pattern, error) {
 	library := grok.NewLibrary()
-	if settings.ECS {
-		library.UseECS()
-	}
+	library.UseLogstashNames(settings.ECS)
 	compiled, err := library.Compile(settings.Pattern, grok.Options{})
 	if err != nil {
 		return nil, err
