@@ -82,7 +82,7 @@ func newChain(d *Decoder) *chain {
 	case spec.splitsJSON:
 		c.json = &jsonSplitter{chain: c}
 		next = c.json.takeLine
-		if spec.cri || spec.multiline != nil {
+		if spec.cri || spec.multiline != nil || spec.isJSONPerLine {
 			next = c.json.takeDocument
 		}
 	}

@@ -37,10 +37,10 @@ type Decoding struct {
 	unmarked *charset
 	marked   []*charset
 
-	cri, splitsJSON bool
-	multiline       *multilineOptions
-	csv             *csvOptions
-	cef             *cefReader
+	cri, splitsJSON, isJSONPerLine bool
+	multiline                      *multilineOptions
+	csv                            *csvOptions
+	cef                            *cefReader
 	// target is where a JSON object goes in its event, or empty for the top.
 	target event.Path
 	// takesWhole says that a message which its protocol frames is one event, whatever line ends it holds.
@@ -97,6 +97,7 @@ func (d *Decoding) add(spec Spec) (err error) {
 		d.csv, err = newCSVOptions(spec.Options)
 	case "json":
 		d.splitsJSON, d.final = true, record.JSON
+		d.isJSONPerLine = spec.Options.Get("per_line").Text() == "true"
 	case "json_lines":
 		d.final = record.JSON
 	case "cef":
@@ -130,7 +131,7 @@ func (d *Decoding) NewEvent(arena *event.Arena, text string, now time.Time) *eve
 }
 
 func (d *Decoding) isOnlyJSON() bool {
-	return d.splitsJSON && !d.cri && d.multiline == nil && d.stripCR
+	return d.splitsJSON && !d.isJSONPerLine && !d.cri && d.multiline == nil && d.stripCR
 }
 
 func refuseFraming(spec Spec) error {

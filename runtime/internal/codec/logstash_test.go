@@ -38,12 +38,13 @@ func TestWholeMessagesAndTargets(t *testing.T) {
 		{"plain", `{"max_event_bytes":2}`, "abc", `0={"message":"ab","tags":["_truncated"]}`},
 		{"json", `{"target":"[a][b]"}`, `{"n":1.0}`, `0={"a":{"b":{"n":1.0}}}`},
 		{"json_lines", `{"target":"a"}`, "no\n", `0={"message":"no","tags":["_jsonparsefailure"]}`},
+		{"json", `{"per_line":true}`, "{\"a\":\n[{},{}]\n", `0={"a": 6={} 6={}`},
 	} {
 		got := collector{t: t}
 		if err := decoding(t, c.codec, c.options).NewDecoder(nil, got.emit).DecodeAll(new(record.Source), []byte(c.text)); err != nil {
 			t.Fatal(err)
 		}
-		if len(got.records) != 1 || got.records[0] != c.want {
+		if strings.Join(got.records, " ") != c.want {
 			t.Errorf("%s %s: got %q, want %q", c.codec, c.options, got.records, c.want)
 		}
 	}

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/wasmpipe/wasmpipe/abi"
@@ -31,11 +32,12 @@ func InputSchemas() []abi.Plugin {
 		{Name: "max_event_bytes", Type: abi.TypeSize, Default: fmt.Sprintf("%dMiB", defaultLimitMiB),
 			Description: "A longer line is cut there and tagged _truncated."},
 	}
-	jsonOptions := append(options[:len(options):len(options)], abi.Option{Name: "target", Type: abi.TypeField, Description: "The field to put each object under."})
+	jsonOptions := slices.Clip(slices.Concat(options, []abi.Option{{Name: "target", Type: abi.TypeField, Description: "The field to put each object under."}}))
 	return []abi.Plugin{
 		{Name: "line", Kind: kind, Threadsafe: true, Summary: "Makes each line the message of an event.", Options: options},
 		{Name: "json_lines", Kind: kind, Threadsafe: true, Summary: "Reads each line that is not blank as a JSON object.", Options: jsonOptions},
-		{Name: "json", Kind: kind, Threadsafe: true, Summary: "Reads JSON objects, or arrays of them, on any number of lines.", Options: jsonOptions},
+		{Name: "json", Kind: kind, Threadsafe: true, Summary: "Reads JSON objects, or arrays of them, on any number of lines.", Options: append(jsonOptions,
+			abi.Option{Name: "per_line", Type: abi.TypeBool, Description: "Whether each line stands alone, so that one that is cut short takes no other with it."})},
 		{Name: "cri", Kind: kind, Threadsafe: true, Summary: "Reads Kubernetes container logs, and joins their partial lines.", Options: options},
 		{Name: "multiline", Kind: kind, Threadsafe: true, Summary: "Joins lines that belong together, such as a stack trace.", Options: append(multilineSchema(), options...)},
 		{Name: "csv", Kind: kind, Threadsafe: true, Summary: "Makes each row of CSV an event.", Options: append(csvSchema(), options...)},

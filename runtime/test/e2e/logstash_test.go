@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -130,6 +131,44 @@ func TestLogstashFileInput(t *testing.T) {
 		process := p.Start("--pipeline.ecs_compatibility", "disabled")
 		process.WaitForEvents(1)
 		wantField(t, terminate(process).Events(), "path", path)
+	}
+}
+
+func TestLogstashReadModeTakesLaterFilesWhole(t *testing.T) {
+	t.Parallel()
+	p := logstashPipeline(t, `input { file { path => "logs/*" mode => read } } output { stdout { codec => json } }`)
+	p.WriteFile("logs/a", "first\n")
+	process := p.Start("-w", "1")
+	process.WaitForEvents(1)
+	p.WriteFile("logs/b", "no line end")
+	process.WaitForEvents(2)
+	wantField(t, terminate(process).Events(), "message", "first", "no line end")
+}
+
+func TestLogstashOutputsAndDeadLetters(t *testing.T) {
+	t.Parallel()
+	server := newReceiver(t, func(_ int, h *hit, _ http.Header) (int, string) {
+		if h.body == "<bad>" {
+			return 400, ""
+		}
+		return 200, `{"errors":false,"items":[{"create":{"status":201}}]}`
+	})
+	p := logstashPipeline(t, fmt.Sprintf(`input { stdin {} } output {
+		if [message] == "stream" { elasticsearch { hosts => "%s" } }
+		else { http { url => "http://%[1]s" http_method => post format => message message => "<%%{message}>" } }
+	}`, server.Listener.Addr()))
+	p.Run("good\nbad\nstream\n", "-w", "1")
+	var bodies string
+	for _, request := range server.requests() {
+		bodies += request.body + "\n"
+	}
+	for _, want := range []string{"<good>\n", `{"create":{"_index":"logs-generic-default"}}`} {
+		if !strings.Contains(bodies, want) {
+			t.Errorf("the server got %s, want %s", bodies, want)
+		}
+	}
+	if got := p.Command("dlq", "list", "-f", "main.conf", "--data-dir", p.DataDir).Want(0).Stdout; !strings.Contains(got, `"message":"bad"`) {
+		t.Errorf("the dead letters are %s", got)
 	}
 }
 

@@ -24,7 +24,7 @@ func TestConformance(t *testing.T) {
 		tour := buildExample(t, "filters/tour/"+language)
 		for name, check := range map[string]func(*testing.T, string){
 			"services": checkServices, "options": checkOptions, "logging": checkLogging, "panic": checkPanic, "one worker": checkOneWorker, "policy": checkPolicy,
-			"filter retry": checkFilterRetry, "judge": checkJudge, "stored": checkStored,
+			"filter retry": checkFilterRetry, "judge": checkJudge, "stored": checkStored, "expression": checkExpression,
 		} {
 			t.Run(name, func(t *testing.T) { check(t, tour) })
 		}
@@ -67,6 +67,15 @@ func checkOptions(t *testing.T, tour string) {
 		"": "target", "target = \"t\"\ncount = -1": "count must not be negative", "target = \"t\"\nmode = \"idle\"": "fast", "target = \"t\"\nratio = \"half\"": "number",
 	} {
 		touring(t, tour, options).Run("").Want(2, refusal)
+	}
+}
+
+func checkExpression(t *testing.T, tour string) {
+	for formula, want := range map[string]string{"": "7", `formula = [upper(event.action), event.n + 1]`: `[COMPUTE 3]`} {
+		events := touring(t, tour, "target = \"t\"\n"+formula).Run(`{"action":"compute","n":2}`).Events()
+		if got := fmt.Sprint(events[0]["t"]); got != want {
+			t.Errorf("%s gives %s", formula, got)
+		}
 	}
 }
 

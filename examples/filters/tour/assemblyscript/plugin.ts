@@ -6,6 +6,7 @@ export * from "../../../../sdk/assemblyscript/exports";
 
 const target = Options.field("target").required();
 const greeting = Options.template("greeting").byDefault("hello %{name}");
+const formula = Options.expression("formula").byDefault(7);
 const mode = Options.string("mode").byDefault("fast").choices(["fast", "slow"]);
 const amount = Options.int("count").byDefault(3);
 const ratio = Options.number("ratio").byDefault(0.5);
@@ -68,6 +69,8 @@ class Tour extends Filter {
     const value = event.get(this.value);
     if (action == "options") {
       this.showOptions(event);
+    } else if (action == "compute") {
+      event.set(this.target, this.setup.get(formula));
     } else if (action == "copy") {
       event.set(this.target, value);
     } else if (action == "sum") {
@@ -201,8 +204,8 @@ register(
     version: "1.0.0",
     summary: "Does what each event's action says.",
     threadsafe: true,
-    features: ["filter.retry"],
-    options: [target, greeting, mode, amount, ratio, flag, wait, limit, names, key],
+    features: ["filter.retry", "option.expression"],
+    options: [target, greeting, formula, mode, amount, ratio, flag, wait, limit, names, key],
   },
   (setup) => new Tour(setup),
 );

@@ -3,7 +3,7 @@
 #include "../../../../sdk/c/wasmpipe.h"
 
 typedef struct {
-  wp_value target, greeting, mode, names, key;
+  wp_value target, greeting, formula, mode, names, key;
   int64_t count, wait, limit;
   double ratio;
   bool flag;
@@ -14,6 +14,7 @@ typedef struct {
 static const wp_option options[] = {
     {"target", "field", offsetof(tour_state, target), .required = true},
     {"greeting", "template", offsetof(tour_state, greeting), .default_json = "\"hello %{name}\""},
+    {"formula", "expression", offsetof(tour_state, formula), .default_json = "7"},
     {"mode", "string", offsetof(tour_state, mode), .default_json = "\"fast\"", .choices_json = "[\"fast\",\"slow\"]"},
     {"count", "int", offsetof(tour_state, count), .default_json = "3"},
     {"ratio", "number", offsetof(tour_state, ratio), .default_json = "0.5"},
@@ -73,6 +74,8 @@ static void act(const tour_state *t, wp_event event) {
   wp_value action = wp_get(event, t->action), value = wp_get(event, t->value), item, groups[3];
   if (wp_equals(action, "options")) {
     show_options(t, event);
+  } else if (wp_equals(action, "compute")) {
+    wp_set(event, t->target, t->formula);
   } else if (wp_equals(action, "copy")) {
     wp_set(event, t->target, value);
   } else if (wp_equals(action, "sum")) {
@@ -196,7 +199,7 @@ static const char *const stored_features[] = {"batch.id", "loss.report", "form.q
 static const wp_plugin stored = {"stored", "1.0.0", "Stores each batch as an object.", .options = stored_options, .state_size = sizeof(stored_state),
                                  .output = store, .features = stored_features, .buffer_json = "{\"batch_events\":2}"};
 
-static const char *const features[] = {"filter.retry", NULL};
+static const char *const features[] = {"filter.retry", "option.expression", NULL};
 static const wp_plugin tour = {"tour", "1.0.0", "Does what each event's action says.", .threadsafe = true, .options = options,
                                .state_size = sizeof(tour_state), .configure = configure, .filter_batch = tour_batch, .features = features};
 static const wp_plugin tally = {"tally", "1.0.0", "Numbers events, and emits their total at the end.", .state_size = sizeof(int64_t),

@@ -11,20 +11,21 @@ import (
 )
 
 type options struct {
-	Target   sdk.Field     `option:"target,required"`
-	Greeting sdk.Template  `option:"greeting" default:"hello %{name}"`
-	Mode     string        `option:"mode" default:"fast" choices:"fast,slow"`
-	Count    int64         `option:"count" default:"3"`
-	Ratio    float64       `option:"ratio" default:"0.5"`
-	Flag     bool          `option:"flag" default:"true"`
-	Wait     time.Duration `option:"wait" default:"1s"`
-	Limit    sdk.Size      `option:"limit" default:"1KiB"`
-	Names    []string      `option:"names" default:"[\"a\"]"`
-	Key      sdk.Secret    `option:"key"`
+	Target   sdk.Field      `option:"target,required"`
+	Greeting sdk.Template   `option:"greeting" default:"hello %{name}"`
+	Formula  sdk.Expression `option:"formula" default:"7"`
+	Mode     string         `option:"mode" default:"fast" choices:"fast,slow"`
+	Count    int64          `option:"count" default:"3"`
+	Ratio    float64        `option:"ratio" default:"0.5"`
+	Flag     bool           `option:"flag" default:"true"`
+	Wait     time.Duration  `option:"wait" default:"1s"`
+	Limit    sdk.Size       `option:"limit" default:"1KiB"`
+	Names    []string       `option:"names" default:"[\"a\"]"`
+	Key      sdk.Secret     `option:"key"`
 }
 
 func init() {
-	sdk.RegisterFilter(sdk.Info{Name: "tour", Version: "1.0.0", Summary: "Does what each event's action says.", Threadsafe: true, Features: []string{"filter.retry"}}, newTour)
+	sdk.RegisterFilter(sdk.Info{Name: "tour", Version: "1.0.0", Summary: "Does what each event's action says.", Threadsafe: true, Features: []string{"filter.retry", "option.expression"}}, newTour)
 	sdk.RegisterFilter(sdk.Info{Name: "tally", Version: "1.0.0", Summary: "Numbers events, and emits their total at the end."}, newTally)
 	sdk.RegisterOutput(sdk.Info{Name: "policy", Version: "1.0.0", Summary: "Prints the retry policy before each batch.", Stdout: true}, newPolicy)
 	sdk.RegisterOutput(sdk.Info{Name: "judged", Version: "1.0.0", Summary: "Posts events to a server whose statuses have meanings of their own."}, newJudged)
@@ -91,6 +92,8 @@ func (t *tour) act(e sdk.Event) {
 	switch value := e.Get(t.value); e.Get(t.action).String() {
 	case "options":
 		t.showOptions(e)
+	case "compute":
+		e.SetFrom(t.Target, t.Formula)
 	case "copy":
 		e.Set(t.Target, value)
 	case "sum":

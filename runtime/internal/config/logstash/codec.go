@@ -69,6 +69,9 @@ func (d *draft) streamCodec() *draft {
 	if c != nil && c.name == "plain" {
 		c.name = "line"
 	}
+	if c != nil && c.name == "json" {
+		c.fill("per_line", "true")
+	}
 	return c
 }
 

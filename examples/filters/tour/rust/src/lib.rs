@@ -11,6 +11,7 @@ wasmpipe::options! {
     struct Options {
         target: Field,
         greeting: Template = "hello %{name}",
+        formula: wasmpipe::Expression = 7,
         #[choices = ["fast", "slow"]]
         mode: String = "fast",
         count: i64 = 3,
@@ -38,7 +39,9 @@ fn field(name: &str) -> Field {
 }
 
 impl Plugin for Tour {
-    const INFO: Info = Info::new("tour", "1.0.0", "Does what each event's action says.").threadsafe().features(&["filter.retry"]);
+    const INFO: Info = Info::new("tour", "1.0.0", "Does what each event's action says.")
+        .threadsafe()
+        .features(&["filter.retry", "option.expression"]);
     type Options = Options;
 
     fn configure(options: Options, setup: &mut Setup) -> Result<Self> {
@@ -88,6 +91,7 @@ impl Tour {
                 event.set(&o.target.key("limit"), o.limit.0 as i64);
                 event.set(&o.target.key("names"), &o.names);
             }
+            "compute" => event.set(&o.target, o.formula),
             "copy" => event.set(&o.target, value),
             "sum" => {
                 let sums = value
