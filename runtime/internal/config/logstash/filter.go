@@ -96,10 +96,20 @@ func (d *draft) nameServers() {
 		for i, key := range v.keys {
 			d.options = append(d.options, &option{name: key.text, value: v.items[i], at: key.at})
 		}
+		d.rename("address", "nameserver")
 	}
-	if !d.hasAny("nameserver") {
+	// With hosts files of its own, Logstash asks no server that is not named.
+	if !d.hasAny("nameserver") && !d.hasAny("hostsfile") {
 		d.fillGrant("nameserver", systemNameServers()...)
 	}
+	const systemHosts = "/etc/hosts"
+	if !exists(systemHosts) {
+		return
+	}
+	if own := d.get("hostsfile"); own != nil {
+		d.setValue("hostsfile", &value{kind: list, at: own.at, items: append(flatten(own), d.made(systemHosts))})
+	}
+	d.fillGrant("hostsfile", systemHosts)
 }
 
 func systemNameServers() (addresses []string) {
