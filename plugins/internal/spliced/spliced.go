@@ -93,9 +93,10 @@ func InJSON() func(before string) Escape {
 	isInString := false
 	return func(before string) Escape {
 		for i := 0; i < len(before); i++ {
-			if before[i] == '\\' {
+			switch before[i] {
+			case '\\':
 				i++
-			} else if before[i] == '"' {
+			case '"':
 				isInString = !isInString
 			}
 		}

@@ -70,7 +70,16 @@ func TestNeeds(t *testing.T) {
 	}
 }
 
+func partsOf(c *uaparser.Client) Parts {
+	return Parts{
+		c.UserAgent.Family, c.UserAgent.Major, c.UserAgent.Minor, c.UserAgent.Patch, "",
+		c.Os.Family, c.Os.Major, c.Os.Minor, c.Os.Patch, c.Os.PatchMinor,
+		c.Device.Family, c.Device.Brand, c.Device.Model,
+	}
+}
+
 // Set UAP_CORE to a checkout of github.com/ua-parser/uap-core. Its cases go with its own rules, which may be newer than the bundled ones.
+// Where the bundled rules fail a case, they must give what they give in uap-go.
 func TestCasesOfUAPCore(t *testing.T) {
 	folder := os.Getenv("UAP_CORE")
 	if folder == "" {
@@ -84,6 +93,10 @@ func TestCasesOfUAPCore(t *testing.T) {
 		return text
 	}
 	rules, bundled := compiled(t, read("regexes.yaml")), compiled(t, uaparser.DefinitionYaml)
+	reference, err := uaparser.New()
+	if err != nil {
+		t.Fatal(err)
+	}
 	version := []string{"family", "major", "minor", "patch"}
 	var p Parser
 	for _, suite := range []struct {
@@ -115,6 +128,8 @@ func TestCasesOfUAPCore(t *testing.T) {
 			}
 			if got := p.Parse(bundled, header, ignore); slices.Equal(got[suite.first:][:len(want)], want) {
 				alike++
+			} else if other := partsOf(reference.Parse(header)); !slices.Equal(got[suite.first:][:len(want)], other[suite.first:][:len(want)]) {
+				t.Errorf("%s, by the bundled rules:\n got %q\nuap-go gives %q", header, got, other)
 			}
 		}
 		t.Logf("%s: %d cases, of which the bundled rules pass %d", suite.file, len(file["test_cases"]), alike)
