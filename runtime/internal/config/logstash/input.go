@@ -67,7 +67,7 @@ func (d *draft) generator() *draft {
 		d.setValue("message", &value{text: strings.Join(texts, "\n"), at: lines.at})
 	}
 	d.only("eps", "put a sleep filter after it", "0")
-	return d.streamCodec()
+	return d.inputCodec("line")
 }
 
 func (d *draft) fileInput() *draft {

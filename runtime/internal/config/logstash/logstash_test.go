@@ -51,6 +51,7 @@ func TestTranslation(t *testing.T) {
 		filter(`dns { nameserver => { address => ["::1"] ndots => 2 } }`):                                                     `nameserver = ["::1"] ndots = 2`,
 		"# one\nfilter # two\n{ x # three\n{ a # four\n=> [ # five\n1 ] } } # six":                                               `# one # two`,
 		input(`tcp { host => "::" port => "${PORT:1}" codec => json }`):                                                          `address = "[::]:${env("PORT", "1")}" idle_timeout = "0s" logstash_fields = "ecs" codec "json" { per_line = true }`,
+		input(`generator { lines => ["{", "}"] codec => json }`):                                                                 `logstash_fields = "ecs" codec = "json"`,
 		input(`beats { port => 1 ssl => true ssl_certificate => "c" ssl_key => "k" ssl_certificate_authorities => ["a", "b"] }`): `cert = "c" key = "k" ca = "${file("a")}\n${file("b")}\n"`,
 		input(`file { path => "a" sincedb_path => "/dev/null" ignore_older => "2 weeks" }`):                                      `ignore_older = "14d" start_position = "end" keep_offsets = false`,
 		input(`file { path => "a" mode => read exit_after_read => true file_completed_action => delete }`):                       `mode = "read" resume = true`,
