@@ -91,7 +91,11 @@ func (b *memoryBuffer) Offer(ctx context.Context, c *record.Chunk, whenFull When
 	for ctx.Err() == nil {
 		admitted += b.queue.admitFitting(c, c.Records[admitted:], part)
 		switch {
-		case admitted == len(c.Records) || whenFull.Refuse:
+		case admitted == len(c.Records):
+			return admitted
+		case !b.queue.staysFull():
+			continue
+		case whenFull.Refuse:
 			return admitted
 		case whenFull.Dropped != nil:
 			b.queue.dropOldest(whenFull.Dropped)

@@ -46,6 +46,7 @@ type Memory struct {
 	tickets  uint64
 
 	blockedPushes int
+	idleTakes     int
 	inputEnded    bool
 	abandoned     bool
 }
@@ -198,6 +199,8 @@ func (q *Memory) newBatch() *Batch {
 func (q *Memory) Take(interrupted func() bool) (b *Batch, ticket uint64, open bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	q.idleTakes++
+	defer func() { q.idleTakes-- }()
 	for !interrupted() {
 		if len(q.batches) == 0 && q.inputEnded {
 			return nil, 0, false
@@ -207,6 +210,9 @@ func (q *Memory) Take(interrupted func() bool) (b *Batch, ticket uint64, open bo
 			break
 		}
 		q.hasWork.Wait()
+	}
+	if b == nil {
+		q.hasRoom.Broadcast() // staysFull may be counting on this Take
 	}
 	if len(q.batches) > 0 {
 		q.hasWork.Signal() // another worker must take the next batch, or set the timer for it

@@ -32,6 +32,16 @@ func (q *Memory) awaitRoomUntil(ctx context.Context) {
 	}
 }
 
+// staysFull reports whether the queue is full even after each Take that waits has had a batch.
+func (q *Memory) staysFull() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for q.isFull() && q.idleTakes > 0 {
+		q.awaitRoom()
+	}
+	return q.isFull()
+}
+
 // dropOldest releases the oldest batch that waits, as if it had been delivered. It reports false if there is none.
 func (q *Memory) dropOldest(dropped func(events int)) bool {
 	q.mu.Lock()
