@@ -173,7 +173,7 @@ func (x examination) outputSlow(s *monitor.Stage) Diagnosis {
 
 func (x examination) sendersSlow(s *monitor.Stage) Diagnosis {
 	senders := s.Buffer.Senders
-	evidence := fmt.Sprintf("The %s of %s are %s busy, at %s, and its buffer is %s full.", count(int64(senders), "sender", "senders"), title(s),
+	evidence := fmt.Sprintf("The %s keeps %s %s busy, at %s, and its buffer is %s full.", title(s), count(int64(senders), "sender", "senders"),
 		percent(x.Concurrency(s.Busy)/float64(senders)), x.pace(s.Out), percent(s.BufferFill()))
 	var advice string
 	switch {
