@@ -32,7 +32,7 @@ type options struct {
 	TemplateName      string `option:"template_name" help:"The template's name; by default logstash, or with ILM the rollover alias."`
 	TemplateOverwrite bool   `option:"template_overwrite" default:"false" help:"Whether to replace a template that has that name."`
 	TemplateAPI       string `option:"template_api" default:"auto" choices:"auto,legacy,composable" help:"Whether the template is for _template or _index_template. With auto, its own shape says."`
-	ILMEnabled        string `option:"ilm_enabled" choices:"true,false,auto" help:"Whether to write through a rollover alias, under a lifecycle policy. With auto, it does if the server has ILM, and ilm_rollover_alias is set or index is not. By default auto if another ilm option is set, and otherwise false."`
+	ILMEnabled        string `option:"ilm_enabled" choices:"true,false,auto" help:"Whether to write through a rollover alias, under a lifecycle policy. It never does if index is set and ilm_rollover_alias is not. With auto, it does if the server has ILM. By default auto if another ilm option is set, and otherwise false."`
 	ILMAlias          string `option:"ilm_rollover_alias" help:"The alias, which takes the place of index; by default logstash."`
 	ILMPattern        string `option:"ilm_pattern" help:"What follows the alias in the first index's name; by default {now/d}-000001."`
 	ILMPolicy         string `option:"ilm_policy" help:"A policy that the server has. By default logstash-policy, which is created to roll over at 50 GB or 30 days."`

@@ -46,7 +46,12 @@ func newSetup(o *options, a *addresser) (*setup, error) {
 		return nil, errors.New("ilm_enabled cannot be true for a data stream, whose template names its policy")
 	case strings.Contains(o.ILMAlias, "%{"):
 		return nil, errors.New("ilm_rollover_alias cannot hold sprintf")
-	case s.ilm == "" || a.stream != nil || o.Index.IsSet() && o.ILMAlias == "":
+	case s.ilm == "" || s.ilm == "false" || a.stream != nil:
+		s.ilm = "false"
+	case o.Index.IsSet() && o.ILMAlias == "":
+		if s.ilm == "true" || o.ILMPattern+o.ILMPolicy != "" {
+			sdk.Log(sdk.LevelWarn, "index is set and ilm_rollover_alias is not, so the ilm options have no effect")
+		}
 		s.ilm = "false"
 	}
 	if o.Template != "" && s.managesTemplate(false) {
@@ -56,6 +61,9 @@ func newSetup(o *options, a *addresser) (*setup, error) {
 		}
 	}
 	if s.ilm == "false" && !s.managesTemplate(false) {
+		if o.ManageTemplate == nil && (o.TemplateName != "" || o.TemplateOverwrite) {
+			sdk.Log(sdk.LevelWarn, "no template is installed, so template_name and template_overwrite have no effect; set template, or manage_template = true")
+		}
 		return nil, nil
 	}
 	return s, nil

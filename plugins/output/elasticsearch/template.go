@@ -54,8 +54,8 @@ func (s *setup) templateRequest(usesILM bool) (path string, body []byte) {
 	}
 	if usesILM {
 		template = with(template, []string{"index_patterns"}, sdk.TextOf(s.alias()+"-*"))
-		template = with(template, slices.Concat(settings, []string{"index.lifecycle.name"}), sdk.TextOf(s.policy()))
-		template = with(template, slices.Concat(settings, []string{"index.lifecycle.rollover_alias"}), sdk.TextOf(s.alias()))
+		template = withSetting(template, settings, "index.lifecycle.name", s.policy())
+		template = withSetting(template, settings, "index.lifecycle.rollover_alias", s.alias())
 	}
 	return path, template.AppendJSON(nil)
 }
@@ -70,6 +70,33 @@ func indexPattern(index string) string {
 		return defaultName + "-*"
 	}
 	return start + "*"
+}
+
+// withSetting replaces a setting of the object at path. The server refuses one that is given twice, however it is spelled.
+func withSetting(template sdk.Value, path []string, name, value string) sdk.Value {
+	settings := template
+	for _, key := range path {
+		settings = settings.Get(key)
+	}
+	settings = withoutSetting(withoutSetting(settings, name), strings.TrimPrefix(name, "index."))
+	return with(template, path, with(settings, []string{name}, sdk.TextOf(value)))
+}
+
+// withoutSetting removes a dotted name, whose parts may also be the keys of nested objects.
+func withoutSetting(settings sdk.Value, name string) sdk.Value {
+	var b sdk.Builder
+	mark := b.Begin(sdk.Object)
+	for key, member := range settings.Members() {
+		if string(key) == name {
+			continue
+		}
+		if rest, isWithin := strings.CutPrefix(name, string(key)+"."); isWithin && member.Kind == sdk.Object {
+			member = withoutSetting(member, rest)
+		}
+		b.Value(sdk.Text(key))
+		b.Value(member)
+	}
+	return b.End(mark)
 }
 
 // with returns an object that has value at the end of path, and all else as it was.

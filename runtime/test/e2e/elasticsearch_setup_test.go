@@ -80,3 +80,26 @@ func TestElasticsearchCountsAsLogstashDoes(t *testing.T) {
 	wantSame(t, "counts", []string{stat("documents.successes"), stat("documents.dlq_routed"), stat("bulk_requests.with_errors"), stat("bulk_requests.responses.200")}, "[1 1 1 1]")
 	process.Finish("")
 }
+
+func TestElasticsearchGivesATemplateEachLifecycleSettingOnce(t *testing.T) {
+	t.Parallel()
+	server := newEmptyCluster(t, "")
+	p := sendingTo(t, "elasticsearch", fmt.Sprintf(`hosts = [%q]; ilm_rollover_alias = "web"; ilm_enabled = true; template = "t.json"`, server.URL))
+	p.WriteFile("t.json", `{"settings":{"index":{"lifecycle":{"name":"old"},"lifecycle.rollover_alias":"old","codec":"c"},"lifecycle.name":"old"}}`)
+	p.Run("{}\n{}", asOneBatch()...).Want(0)
+	const want = `"settings":{"index":{"lifecycle":{},"codec":"c"},"index.lifecycle.name":"logstash-policy","index.lifecycle.rollover_alias":"web"}`
+	if got := server.writes(); !strings.Contains(got, want) {
+		t.Errorf("it wrote\n%s", got)
+	}
+}
+
+func TestElasticsearchWarnsOfOptionsWithoutEffect(t *testing.T) {
+	t.Parallel()
+	for options, warns := range map[string]bool{
+		`index = "web"; ilm_enabled = true`: true, `index = "web"; ilm_policy = "mine"`: true, `template_name = "mine"`: true,
+		`index = "web"; ilm_enabled = "auto"`: false, `template_name = "mine"; manage_template = false`: false,
+	} {
+		log := sendingTo(t, "elasticsearch", fmt.Sprintf(`hosts = [%q]; %s`, newEmptyCluster(t, "").URL, options)).Run("").Want(0).Stderr
+		wantSame(t, options, strings.Contains(log, "have no effect"), warns)
+	}
+}
