@@ -6,10 +6,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/wasmpipe/wasmpipe/runtime/internal/config"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/node"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/node/assemble"
 )
 
 func (a *app) bufferCommand() *cobra.Command {
@@ -29,29 +32,49 @@ func (a *app) bufferCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			pipelines, err := pipelineNames(assembler, only)
+			pipeline, err := replayingPipeline(assembler, only, request.Buffer)
 			if err != nil {
 				return err
 			}
-			pipelines = slices.DeleteFunc(pipelines, func(name string) bool {
-				_, missing := os.Stat(filepath.Join(assembler.State.Buffers(name), request.Buffer))
-				return missing != nil
-			})
-			if len(pipelines) == 0 {
-				return fmt.Errorf("%s has no buffer %q; name the same files and --data-dir as for run", assembler.State, request.Buffer)
-			}
-			if len(pipelines) > 1 {
-				return fmt.Errorf("the pipelines %q each have a buffer %q; choose one with --pipeline", pipelines, request.Buffer)
-			}
-			if err := a.handleLetters(assembler, pipelines[0], request); err != nil {
+			if err := a.handleLetters(assembler, pipeline, request); err != nil {
 				return failure{err}
 			}
 			return nil
 		},
 	}
 	f.addTo(replay)
-	replay.Flags().StringVar(&only, "pipeline", "", "the pipeline's `name`, if several have such a buffer")
-	replay.Flags().StringVar(&request.Buffer, "from", "", "the buffer's `name`, which is that of its folder")
+	replay.Flags().StringVar(&only, "pipeline", "", "the `name` of the output's pipeline, if it could be one of several")
+	replay.Flags().StringVar(&request.Buffer, "from", "", "the buffer's `name`, which is that of its folder; PIPELINE/NAME if its pipeline is gone")
 	replay.Flags().StringVar(&request.Plugin, "to", "", "the `id` of the output")
 	return group("buffer", "Work with outputs' persisted buffers, also beside a running process", replay)
+}
+
+// replayingPipeline returns the name of the pipeline whose output is to get the buffer's events.
+func replayingPipeline(assembler *assemble.Assembler, only, buffer string) (string, error) {
+	pipelines, err := pipelineNames(assembler, only)
+	if err != nil {
+		return "", err
+	}
+	if owner, _, hasOwner := strings.Cut(buffer, "/"); hasOwner {
+		c, err := assembler.Read()
+		if err != nil {
+			return "", err
+		}
+		if slices.ContainsFunc(c.Pipelines, func(p *config.Pipeline) bool { return p.Name == owner }) {
+			return "", fmt.Errorf("the files still have the pipeline %q, so name its buffer alone", owner)
+		}
+	} else {
+		pipelines = slices.DeleteFunc(pipelines, func(name string) bool {
+			_, missing := os.Stat(filepath.Join(assembler.State.Buffers(name), buffer))
+			return missing != nil
+		})
+	}
+	switch len(pipelines) {
+	case 0:
+		return "", fmt.Errorf("no pipeline of the files has a buffer %q in %s; name the same files and --data-dir as for run, "+
+			"and write PIPELINE/NAME if its pipeline is gone", buffer, assembler.State)
+	case 1:
+		return pipelines[0], nil
+	}
+	return "", fmt.Errorf("the buffer %q could go to any of the pipelines %q; choose one with --pipeline", buffer, pipelines)
 }

@@ -30,9 +30,9 @@ type LetterRequest struct {
 	Buffer string `json:"buffer,omitempty"`
 }
 
-func (r LetterRequest) replay(ctx context.Context, p *pipeline.Pipeline) LetterAnswer {
+func (n *Node) replay(ctx context.Context, p *pipeline.Pipeline, r LetterRequest) LetterAnswer {
 	if r.Buffer != "" {
-		return answerOf(p.ReplayBuffer(ctx, r.Buffer, r.Plugin))
+		return answerOf(n.replayBuffer(ctx, p, r.Buffer, r.Plugin))
 	}
 	return answerOf(p.Replay(ctx, r.Picks))
 }
@@ -82,7 +82,7 @@ func (n *Node) serveRequests(ctx context.Context, p *pipeline.Pipeline) {
 				if r.Purge {
 					return answerOf(purge(ctx, p.DeadLetters(), r))
 				}
-				return r.replay(ctx, p)
+				return n.replay(ctx, p, r)
 			})
 		}
 		if err != nil {
@@ -136,7 +136,7 @@ func replayHere(ctx context.Context, assembler *assemble.Assembler, name string,
 		return LetterAnswer{}, err
 	}
 	var answer LetterAnswer
-	replay.run = func(ctx context.Context) { answer = r.replay(ctx, n.Pipeline(name)) }
+	replay.run = func(ctx context.Context) { answer = n.replay(ctx, n.Pipeline(name), r) }
 	n.Start()
 	err = n.Wait()
 	return answer, err

@@ -130,6 +130,7 @@ func (n *Node) supervise(abandon context.Context, m *member, outcome <-chan erro
 	beside.Wait()
 	n.finish(m, errors.Join(err, m.letters.Close()))
 	n.logSummary(m)
+	n.reportStrays()
 }
 
 // limitDraining gives the time-out to a pipeline that stops alone, because a reload has removed it or its input has failed.

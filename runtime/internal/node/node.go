@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/rs/zerolog"
 
@@ -29,6 +30,9 @@ type Node struct {
 	reloading sync.Mutex
 	// retiredInputs are those that reloads took out, until they close.
 	retiredInputs []*pipeline.Input
+	// findingStrays is held during a look for the buffers of absent pipelines, and hasStrays says that the last found one.
+	findingStrays sync.Mutex
+	hasStrays     atomic.Bool
 
 	mu sync.Mutex
 	// members are the pipelines of the files, in the order written. removed are those that a reload took out, while they drain.
@@ -61,6 +65,7 @@ func Open(assembler *assemble.Assembler, assembly *assemble.Assembly, deadline *
 func (n *Node) Start() {
 	n.holds = 1
 	defer n.release()
+	n.reportStrays()
 	for _, m := range n.members {
 		n.assembler.Bus.SetSender(m, m.assembled.SendsTo)
 	}

@@ -164,6 +164,7 @@ func (n *Node) commit(updates []update, assembly *assemble.Assembly) {
 		members[i] = updates[i].member
 	}
 	n.replaceMembers(members)
+	n.reportStrays()
 	inputsAfter := n.allInputs()
 	n.retiredInputs = slices.DeleteFunc(append(n.retiredInputs, inputsBefore...), func(in *pipeline.Input) bool {
 		return in.IsClosed() || slices.Contains(inputsAfter, in)

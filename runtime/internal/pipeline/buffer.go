@@ -24,16 +24,16 @@ func (p *Pipeline) openBuffer(s *sharedStage, limits queue.BufferLimits) (*buffe
 	if !s.Buffer.Persisted {
 		return &buffer{Buffer: queue.NewMemoryBuffer(limits, p.env.Now, p.queue.Urgency())}, nil
 	}
-	stored, err := queue.OpenPersistedBuffer(p.storedBuffer(s.Key, s), limits, p.env.Now)
+	stored, err := queue.OpenPersistedBuffer(p.storedBuffer(filepath.Join(p.env.BuffersDir, s.Key), s), limits, p.env.Now)
 	if err != nil {
 		return nil, fmt.Errorf("the buffer of output %q: %w", s.ID, err)
 	}
 	return &buffer{Buffer: stored, isPersisted: true}, nil
 }
 
-// storedBuffer gives the settings of the persisted buffer of that name, whose events are for s.
-func (p *Pipeline) storedBuffer(name string, s *sharedStage) queue.PersistedSettings {
-	return queue.PersistedSettings{Dir: filepath.Join(p.env.BuffersDir, name), SyncOutputs: p.env.SyncOutputs, Log: s.log, Problems: s.problems}
+// storedBuffer gives the settings of the persisted buffer in dir, whose events are for s.
+func (p *Pipeline) storedBuffer(dir string, s *sharedStage) queue.PersistedSettings {
+	return queue.PersistedSettings{Dir: dir, SyncOutputs: p.env.SyncOutputs, Log: s.log, Problems: s.problems}
 }
 
 // newSettlement takes over a batch of the buffer.

@@ -16,12 +16,16 @@ import (
 var errStillBuffered = errors.New("the events stay in the buffer")
 
 // OrphanedBuffers returns the names of the persisted buffers that hold events and belong to no output.
-func (p *Pipeline) OrphanedBuffers() (names []string) {
-	entries, _ := os.ReadDir(p.env.BuffersDir) // there is no folder until there has been a buffer
-	stages := p.Definition().Stages()
+func (p *Pipeline) OrphanedBuffers() []string {
+	return OrphanedBuffers(p.env.BuffersDir, p.Definition().Stages())
+}
+
+// OrphanedBuffers returns the names of the buffers in dir that hold events and belong to none of the stages.
+func OrphanedBuffers(dir string, stages []*Stage) (names []string) {
+	entries, _ := os.ReadDir(dir) // there is no folder until there has been a buffer
 	for _, entry := range entries {
 		isInUse := slices.ContainsFunc(stages, func(s *Stage) bool { return s.Key == entry.Name() && s.Buffer != nil && s.Buffer.Persisted })
-		if !isInUse && queue.HasBacklog(filepath.Join(p.env.BuffersDir, entry.Name())) {
+		if !isInUse && queue.HasBacklog(filepath.Join(dir, entry.Name())) {
 			names = append(names, entry.Name())
 		}
 	}
@@ -30,14 +34,19 @@ func (p *Pipeline) OrphanedBuffers() (names []string) {
 
 // ReplayBuffer offers the events of an orphaned buffer to the output with that id, if they meet its conditions.
 func (p *Pipeline) ReplayBuffer(ctx context.Context, name, id string) (Replayed, error) {
+	if orphans := p.OrphanedBuffers(); !slices.Contains(orphans, name) {
+		return Replayed{}, fmt.Errorf("there is no buffer %q that holds events and has no output; those that do: %q", name, orphans)
+	}
+	return p.ReplayFolder(ctx, filepath.Join(p.env.BuffersDir, name), id)
+}
+
+// ReplayFolder is ReplayBuffer for the buffer in dir, which may have been another pipeline's.
+func (p *Pipeline) ReplayFolder(ctx context.Context, dir, id string) (Replayed, error) {
 	pool := p.pool.Load()
 	stages := pool.definition.Stages()
 	i := slices.IndexFunc(stages, func(s *Stage) bool { return s.ID == id && s.Kind == abi.Output })
 	if i < 0 {
 		return Replayed{}, fmt.Errorf("there is no output with the id %q", id)
-	}
-	if orphans := p.OrphanedBuffers(); !slices.Contains(orphans, name) {
-		return Replayed{}, fmt.Errorf("there is no buffer %q that holds events and has no output; those that do: %q", name, orphans)
 	}
 	to := pool.stages[stages[i]]
 	r := newReplayer(pool, func(*dlq.Letter) bool { return true })
@@ -47,7 +56,7 @@ func (p *Pipeline) ReplayBuffer(ctx context.Context, name, id string) (Replayed,
 	var down error
 	r.onDown = func(string) { down = fmt.Errorf("output %q takes nothing", id) }
 	r.visit = func(ctx context.Context, pageSize int, visit func([]dlq.Letter) ([]bool, error)) error {
-		return queue.VisitStored(ctx, p.storedBuffer(name, to), pageSize, func(batch *queue.Batch) error {
+		return queue.VisitStored(ctx, p.storedBuffer(dir, to), pageSize, func(batch *queue.Batch) error {
 			return errors.Join(p.replayBatch(batch, to.Stage, visit), down)
 		})
 	}

@@ -74,3 +74,34 @@ func TestABufferWithoutItsOutputIsReportedAndReplayed(t *testing.T) {
 	p.Command(replay...).Want(1)
 	process.Finish("").Want(0)
 }
+
+func TestTheBufferOfARenamedPipelineIsReportedAndReplayed(t *testing.T) {
+	t.Parallel()
+	const hcl = "pipeline %q {\ninput \"http\" { address = \"127.0.0.1:0\" }\noutput \"http\" {\nid = \"out\"\nurl = %q\nbuffer { type = \"persisted\" }\n}\n}"
+	dead, healthy := newReceiver(t, inTurn(503)), newReceiver(t, nil)
+	in, numbers := numberedEvents(300)
+	p := app.Pipeline(t, fmt.Sprintf(hcl, "old", dead.URL))
+	process := p.Start("--drain-timeout", "200ms")
+	response, err := http.Post("http://"+process.Listening(), "application/x-ndjson", strings.NewReader(in))
+	if err != nil {
+		t.Fatal(err)
+	}
+	response.Body.Close()
+	replay := []string{"buffer", "replay", p.File, "--data-dir", p.DataDir, "--from", "old/out", "--to", "out"}
+	p.Command(replay...).Want(2)
+
+	p.WriteFile("pipeline.hcl", fmt.Sprintf(hcl, "new", healthy.URL))
+	process.Signal(syscall.SIGHUP)
+	process.WaitForLog("old/out, in ")
+	process.Signal(syscall.SIGTERM)
+	process.Wait().Want(0)
+
+	process = p.Start()
+	process.WaitForLog("old/out, in ")
+	p.Command(replay...).Want(0)
+	process.WaitForLog("A problem is over")
+	wantSame(t, "replayed", slices.Sorted(slices.Values(healthy.accepted())), numbers)
+	p.Command(replay...).Want(1)
+	process.Signal(syscall.SIGTERM)
+	process.Wait().Want(0)
+}
