@@ -43,10 +43,17 @@ static uint32_t bit_of(wp_value name) {
   return 1U << hash_of(name.data + start, end - start) % 29;
 }
 
+// Names are short, so a call of memcmp would cost more than the comparison.
+static inline bool is_same(wp_value a, wp_value b) {
+  uint32_t same = 0;
+  while (a.size == b.size && same < a.size && a.data[same] == b.data[same]) same++;
+  return a.size == b.size && same == a.size;
+}
+
 static known_field *slot_for(const field_table *table, wp_value name) {
   for (uint32_t at = hash_of(name.data, name.size);; at++) {
     known_field *slot = &table->slots[at & table->mask];
-    if (!slot->bit || (slot->name.size == name.size && memcmp(slot->name.data, name.data, name.size) == 0)) return slot;
+    if (!slot->bit || is_same(slot->name, name)) return slot;
   }
 }
 
@@ -96,7 +103,8 @@ static event_state *live_state(mrb_state *mrb, mrb_value event) {
 
 
 static known_field find(mrb_state *mrb, mrb_value name) {
-  wp_value text = from_ruby(mrb, mrb_ensure_string_type(mrb, name));
+  if (!mrb_string_p(name)) mrb_ensure_string_type(mrb, name);
+  wp_value text = {WP_STRING, (uint32_t)RSTRING_LEN(name), RSTRING_PTR(name)};
   const known_field *slot = slot_for(fields, text);
   return slot->bit ? *slot : (known_field){text, path_of(text), 0, false, bit_of(text)};
 }

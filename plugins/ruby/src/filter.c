@@ -12,6 +12,7 @@
 #include "values.h"
 
 static filter_state *running;
+static mrb_sym last_match;
 
 static mrb_state *enter(filter_state *filter, uint32_t count) {
   mrb_state *mrb = interpreter();
@@ -70,7 +71,7 @@ static mrb_value call_handler(mrb_state *mrb, void *event) {
 static void filter_event(mrb_state *mrb, wp_event index) {
   mrb_value event = hosted_event(mrb, index);
   mrb_bool has_raised;
-  mrb_gv_set(mrb, mrb_intern_lit(mrb, "$~"), mrb_nil_value());
+  mrb_gv_set(mrb, last_match, mrb_nil_value());
   mrb_value arguments[] = {event, mrb_protect_error(mrb, call_handler, &event, &has_raised)};
   if (RARRAY_LEN(running->added) > 0) send(mrb, MRB_SYM(send_added), 1, arguments);
   mrb_value reason = has_raised ? send(mrb, MRB_SYM(report), 2, arguments) : mrb_nil_value();
@@ -127,6 +128,7 @@ static mrb_value running_filter(mrb_state *mrb, mrb_value self) {
 }
 
 void define_filter(mrb_state *mrb, struct RClass *wasmpipe) {
+  last_match = mrb_intern_lit(mrb, "$~");
   mrb_define_class_method(mrb, wasmpipe, "declare", declare, MRB_ARGS_REQ(3));
   mrb_define_class_method(mrb, wasmpipe, "holding", holding, MRB_ARGS_REQ(1));
   mrb_define_class_method(mrb, wasmpipe, "filter", running_filter, MRB_ARGS_NONE());

@@ -4,26 +4,9 @@
 #include <mruby/compile.h>
 #include <mruby/proc.h>
 #include <mruby/string.h>
-#include <stdlib.h>
 
 #include "event.h"
 #include "values.h"
-
-// mruby collects garbage after a failure, and tries again. A second failure is a trap and not an exception,
-// so that no rescue can keep the instance at its limit.
-static void *allocate(mrb_state *mrb, void *block, size_t size, void *context) {
-  (void)mrb;
-  (void)context;
-  static bool has_failed;
-  if (size == 0) {
-    free(block);
-    return NULL;
-  }
-  void *resized = realloc(block, size);
-  if (!resized && has_failed) WP_PANIC(wp_string("out of memory"));
-  has_failed = !resized;
-  return resized;
-}
 
 mrb_state *interpreter(void) {
   static mrb_state *mrb;

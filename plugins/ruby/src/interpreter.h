@@ -6,6 +6,7 @@
 
 // It is started at the first call, so that reading the manifest is quick.
 mrb_state *interpreter(void);
+void *allocate(mrb_state *mrb, void *block, size_t size, void *context);
 
 void define_library(mrb_state *mrb);
 void define_bytecode(mrb_state *mrb, struct RClass *wasmpipe);

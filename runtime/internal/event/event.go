@@ -53,7 +53,7 @@ func (a *Arena) NewText(text string, timestamp Value) *Event {
 	root := a.newNode(2)
 	root.add(timestampKey, timestamp)
 	root.add(messageKey, String(text))
-	root.seen = timestampKey.bit() | messageKey.bit()
+	root.seen = textKeys
 	return a.newEvent(root)
 }
 

@@ -31,7 +31,16 @@ func NewKey(name string) Key {
 // String returns the name.
 func (k Key) String() string { return unsafe.String(k.name, k.id>>32) }
 
-func (k Key) bit() uint64 { return 1 << (k.id >> 26 & 63) }
+// keyFilter is a Bloom filter of keys, with one bit of each key in either word.
+type keyFilter struct{ first, second uint64 }
+
+func (f keyFilter) mayHave(k Key) bool {
+	return f.first>>(k.id>>26&63)&(f.second>>(k.id>>20&63))&1 != 0
+}
+
+func (f keyFilter) with(k Key) keyFilter {
+	return keyFilter{f.first | 1<<(k.id>>26&63), f.second | 1<<(k.id>>20&63)}
+}
 
 // is needs other not to be marked verbatim.
 func (k Key) is(other Key) bool {
@@ -44,6 +53,7 @@ var (
 	timestampKey = NewKey(KeyTimestamp)
 	metadataKey  = NewKey(KeyMetadata)
 	tagsKey      = NewKey(KeyTags)
+	textKeys     = keyFilter{}.with(timestampKey).with(messageKey)
 )
 
 // Key returns the key of a path that is one top-level field with no rules of its own.
@@ -70,6 +80,11 @@ func (e *Event) SetNewKey(key Key, v Value) bool {
 	n := e.root
 	if n.find(key) >= 0 {
 		return false
+	}
+	if n.generation == e.arena.generation && len(n.fields) < min(cap(n.fields), indexFrom) && n.index == nil {
+		n.add(key, v)
+		n.seen = n.seen.with(key)
+		return true
 	}
 	if n.generation != e.arena.generation {
 		n = e.arena.copyOf(n, spareFields)

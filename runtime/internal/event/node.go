@@ -23,8 +23,8 @@ type field struct {
 // field with a missing value, so that removal takes constant time.
 type node struct {
 	fields []field
-	// seen has the bit of every key, which settles most misses at once.
-	seen       uint64
+	// seen has every key, which settles most misses at once.
+	seen       keyFilter
 	generation uint64
 	index      *keyIndex
 	holes      int32
@@ -44,7 +44,7 @@ func (n *node) get(key Key) Value {
 }
 
 func (n *node) find(key Key) int {
-	if n.seen&key.bit() == 0 {
+	if !n.seen.mayHave(key) {
 		return -1
 	}
 	return n.search(key)
@@ -116,7 +116,7 @@ func (n *node) putNew(a *Arena, key Key, v Value) {
 		n.grow(a)
 	}
 	n.add(key, v)
-	n.seen |= key.bit()
+	n.seen = n.seen.with(key)
 	if n.index != nil {
 		n.indexField(len(n.fields) - 1)
 	} else if len(n.fields) > indexFrom {

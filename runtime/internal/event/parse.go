@@ -68,7 +68,7 @@ func (a *Arena) parseObject(text string, i, depth int) (Value, int) {
 	if i < len(text) && text[i] == '}' {
 		return a.Object(), i + 1
 	}
-	base, seen, mayRepeat := len(a.stack), uint64(0), false
+	base, seen, mayRepeat := len(a.stack), keyFilter{}, false
 	for i < len(text) && text[i] == '"' {
 		var name string
 		end := i + 1
@@ -85,11 +85,10 @@ func (a *Arena) parseObject(text string, i, depth int) (Value, int) {
 			break
 		}
 		key := NewKey(name)
-		if bit := key.bit(); seen&bit == 0 {
-			seen |= bit
-		} else {
+		if seen.mayHave(key) {
 			mayRepeat = mayRepeat || mayHave(a.stack[base:], key)
 		}
+		seen = seen.with(key)
 
 		var member Value
 		end = i + 1
@@ -157,7 +156,7 @@ func mayHave(members []field, key Key) bool {
 }
 
 // popObject makes an object of the stack from base, with room for a timestamp.
-func (a *Arena) popObject(base int, seen uint64, mayRepeat bool) Value {
+func (a *Arena) popObject(base int, seen keyFilter, mayRepeat bool) Value {
 	members := a.stack[base:]
 	a.stack = a.stack[:base]
 	n := a.newNode(len(members) + 1)

@@ -23,9 +23,9 @@ import (
 // An entry of the cache is a folder with wazero's native code for the rewritten
 // module, that module's skeleton, and a checksum of both, since wazero checks
 // only a part of its file. It is built under another name and renamed, so
-// processes need no lock.
+// processes need no lock. See also mapped_linux.go.
 const (
-	cacheFormat  = 2
+	cacheFormat  = 3
 	entryPrefix  = "module-"
 	draftPrefix  = "draft-"
 	moduleFile   = "module.wasm"
@@ -80,13 +80,18 @@ func loadEntry(entry string) (*Module, error) {
 	if err != nil {
 		return nil, err
 	}
+	before := nativeFiles(entry)
 	m, err := compileNative(wasm, entry)
 	if err != nil {
 		return nil, err
 	}
 	// If wazero passed over the native code, as on another kind of CPU, it has
 	// compiled the useless skeleton instead, and added that to the entry.
-	if err := verify(entry); err != nil {
+	if !slices.Equal(nativeFiles(entry), before) {
+		m.Close()
+		return nil, errors.New("it was compiled for another kind of CPU")
+	}
+	if err := m.useMapped(entry); err != nil {
 		m.Close()
 		return nil, err
 	}
@@ -121,18 +126,14 @@ func (c *cache) store(digest [32]byte, wasm []byte) (*Module, error) {
 	if err != nil {
 		return nil, err
 	}
-	return m, publish(draft, c.entry(digest), wasm)
+	return m, publish(draft, c.entry(digest), m, wasm)
 }
 
 // slim files the native code in draft under the module's skeleton, which it
 // returns. wazero decodes, validates and keeps every function body even when
 // it has their native code, which would take half the time of a warm start.
 func slim(draft string, wasm []byte) ([]byte, error) {
-	nativeFiles := func() []string {
-		names, _ := fs.Glob(os.DirFS(draft), "*/*")
-		return names
-	}
-	full := nativeFiles()
+	full := nativeFiles(draft)
 	if len(full) != 1 { // wazero has only its interpreter here, which needs the bodies
 		return wasm, nil
 	}
@@ -142,19 +143,28 @@ func slim(draft string, wasm []byte) ([]byte, error) {
 		return nil, err
 	}
 	m.Close()
-	added := slices.DeleteFunc(nativeFiles(), func(name string) bool { return name == full[0] })
+	added := slices.DeleteFunc(nativeFiles(draft), func(name string) bool { return name == full[0] })
 	if len(added) != 1 {
 		return wasm, nil
 	}
 	return skeleton, os.Rename(filepath.Join(draft, full[0]), filepath.Join(draft, added[0]))
 }
 
-func publish(draft, entry string, wasm []byte) error {
-	wasm, err := slim(draft, wasm)
+// nativeFiles lists what wazero has put in an entry.
+func nativeFiles(entry string) []string {
+	names, _ := fs.Glob(os.DirFS(entry), "*/*")
+	return names
+}
+
+func publish(draft, entry string, m *Module, wasm []byte) error {
+	skeleton, err := storeMapped(draft, m, wasm)
+	if err == nil && skeleton == nil {
+		skeleton, err = slim(draft, wasm)
+	}
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(draft, moduleFile), wasm, 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(draft, moduleFile), skeleton, 0o600); err != nil {
 		return err
 	}
 	sum, err := checksum(draft)

@@ -3,13 +3,16 @@ package sandbox
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/rs/zerolog"
 
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host/wasmtest"
 	w "github.com/wasmpipe/wasmpipe/runtime/internal/host/wasmtest"
 )
 
@@ -130,5 +133,34 @@ func TestCacheIsPruned(t *testing.T) {
 	useCache(t, dir)
 	if n := len(glob(dir, "*")); n != maxEntries || len(glob(dir, entryPrefix+"0")) != 1 {
 		t.Errorf("left %d entries", n)
+	}
+}
+
+func TestACachedModuleHasItsCodeAndData(t *testing.T) {
+	m := wasmtest.New()
+	m.Data(1000, []byte{42})
+	crash := m.Func(wasmtest.Func{Name: "crash", Body: wasmtest.Unreachable})
+	m.ExportFunc("fail", wasmtest.Sig(0, 0), wasmtest.Call(crash))
+	m.ExportFunc("take", wasmtest.Sig(0, 1), wasmtest.I32Const(1000), wasmtest.I32Load8U(0), wasmtest.I32Const(1000), wasmtest.I32Const(0), wasmtest.I32Store8(0))
+	dir := t.TempDir()
+	for start := range 3 {
+		e := NewEngine(dir, zerolog.Nop())
+		module, err := e.Compile(source(m.Bytes()))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for range 3 {
+			g := instantiate(t, module, Limits{})
+			if first, second := g.mustCall(t, "take"), g.mustCall(t, "take"); first != 42 || second != 0 {
+				t.Errorf("start %d read %d and then %d", start, first, second)
+			}
+			if stack := g.mustFail(t, Trap, "fail").Stack; !strings.Contains(stack, "crash") {
+				t.Errorf("start %d has the stack %q", start, stack)
+			}
+		}
+		if isMapped := module.unmap != nil; runtime.GOOS == "linux" && isMapped != (start > 0) {
+			t.Errorf("start %d: mapped is %t", start, isMapped)
+		}
+		e.Close()
 	}
 }

@@ -2,6 +2,8 @@ package sandbox
 
 import (
 	"bytes"
+	"errors"
+	"io/fs"
 	"os"
 	"sync"
 	"unsafe"
@@ -17,21 +19,38 @@ const minImageBytes, maxImageBytes = 256 << 10, 16 << 20
 type image struct {
 	mu        sync.Mutex
 	instances int
-	// file is nil until the second instance, and stays so if it cannot be made.
+	// file is the cache's, or else is made at the second instance. It is nil without either.
 	file *os.File
 	size int
 }
 
-// share takes a region in which the data has been laid out, and no code has run.
+// open takes the data from a file, if that is there, for a module that has none of its own.
+func (m *image) open(path string) error {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	m.size = int(info.Size())
+	m.file, err = os.Open(path)
+	return err
+}
+
+// share takes a region in which the module's own data has been laid out, and no code has run.
 func (m *image) share(fresh *region) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.instances++
-	if m.instances == 2 && fresh.usable <= maxImageBytes {
+	if m.instances == 2 && m.file == nil && fresh.usable <= maxImageBytes {
 		m.store(fresh.mapping[:fresh.usable])
 	}
 	if m.file == nil {
 		return nil
+	}
+	if m.size > fresh.usable {
+		return errors.New("it lies outside the module's memory")
 	}
 	fresh.mapped = m.size
 	_, err := unix.MmapPtr(int(m.file.Fd()), 0, unsafe.Pointer(&fresh.mapping[0]), uintptr(m.size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_FIXED)

@@ -18,6 +18,8 @@ type Module struct {
 	exports  map[string]api.FunctionDefinition
 	memory   api.MemoryDefinition
 	image    image
+	// unmap is nil unless the module's code is mapped from the cache.
+	unmap func()
 
 	mu        sync.Mutex
 	instances map[*Instance]struct{} // nil once closed
@@ -52,6 +54,9 @@ func (m *Module) Close() {
 	_ = m.runtime.Close(context.Background())
 	if m.native != nil {
 		_ = m.native.Close(context.Background())
+	}
+	if m.unmap != nil {
+		m.unmap()
 	}
 	if m.engine != nil {
 		m.engine.forget(m)

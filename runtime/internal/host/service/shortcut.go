@@ -50,3 +50,49 @@ func (s *Session) setKey(events span, key event.Key, given abi.Value) {
 func isTextOrNumber(kind abi.Kind) bool {
 	return kind == abi.String || kind == abi.Number || kind == abi.Int
 }
+
+// mergeTexts is the fast path for merging an object of strings and numbers into the top of an event, as parsers do.
+// It reports false, having done nothing, for any other object.
+func (s *Session) mergeTexts(e *event.Event, members []byte) bool {
+	count, isPlain := countTexts(members)
+	if !isPlain || count > s.plugin.Budget/bytesPerElement {
+		return false
+	}
+	e.Reserve(count)
+	for rest := members; len(rest) > 0; {
+		_, keySize := abi.SplitHeader(binary.LittleEndian.Uint32(rest))
+		key := event.NewKey(event.View(rest[abi.HeaderSize:][:keySize]))
+		rest = rest[abi.HeaderSize+keySize:]
+		kind, size := abi.SplitHeader(binary.LittleEndian.Uint32(rest))
+		text := event.View(rest[abi.HeaderSize:][:size])
+		rest = rest[abi.HeaderSize+size:]
+		value := event.String(text)
+		if kind == abi.Number {
+			value = event.Number(text)
+		}
+		if !e.SetNewKey(key, value) {
+			e.SetKey(key, value)
+		}
+	}
+	s.charge(len(members))
+	s.spend(editWork * count)
+	return true
+}
+
+// countTexts counts members, and reports whether all are well formed, and fit for mergeTexts.
+func countTexts(members []byte) (count int, isPlain bool) {
+	for rest := members; len(rest) > 0; count++ {
+		key, afterKey, _ := abi.Next(rest)
+		value, afterValue, ok := abi.Next(afterKey)
+		switch {
+		case !ok || key.Kind != abi.String || len(key.Data) > 0 && key.Data[0] == '@':
+			return 0, false
+		case value.Kind != abi.String && (value.Kind != abi.Number || !event.IsNumber(event.View(value.Data))):
+			return 0, false
+		case !wire.IsText(key.Data) || !wire.IsText(value.Data):
+			return 0, false
+		}
+		rest = afterValue
+	}
+	return count, true
+}

@@ -1,0 +1,8 @@
+//go:build !linux
+
+package sandbox
+
+// Only Linux has mapped entries of the cache.
+func storeMapped(string, *Module, []byte) ([]byte, error) { return nil, nil }
+
+func (*Module) useMapped(string) error { return nil }
