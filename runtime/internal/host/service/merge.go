@@ -14,9 +14,13 @@ func (s *Session) merge(events span, target *place, given abi.Value) {
 	}
 	s.checkExpansion(given.Kind, event.View(given.Data))
 	for i := events.from; i < events.to; i++ {
-		if e := s.live(i); e != nil {
-			s.charge(len(given.Data))
-			path := append(s.joined[1][:0], s.target(target, e)...)
+		e := s.live(i)
+		if e == nil {
+			continue
+		}
+		s.charge(len(given.Data))
+		path := append(s.joined[1][:0], s.target(target, e)...)
+		if len(path) > 0 || !s.mergeTexts(e, given.Data) {
 			s.failIf(i, s.mergeAt(e, path, given))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event/sprintf"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/host/wire"
 )
 
 // setScalars is the fast path for the commonest edit, which gives one event a string or number in a compiled,
@@ -55,7 +56,7 @@ func isTextOrNumber(kind abi.Kind) bool {
 // It reports false, having done nothing, for any other object.
 func (s *Session) mergeTexts(e *event.Event, members []byte) bool {
 	count, isPlain := countTexts(members)
-	if !isPlain || count > s.plugin.Budget/bytesPerElement {
+	if !isPlain {
 		return false
 	}
 	e.Reserve(count)
@@ -74,7 +75,6 @@ func (s *Session) mergeTexts(e *event.Event, members []byte) bool {
 			e.SetKey(key, value)
 		}
 	}
-	s.charge(len(members))
 	s.spend(editWork * count)
 	return true
 }

@@ -37,24 +37,28 @@ func Append(b *abi.Buffer, v event.Value) {
 
 // Text returns a guest's bytes, which it may alias, as valid UTF-8.
 func Text(data []byte) string {
-	if isShortASCII(data) || utf8.Valid(data) {
+	if IsText(data) {
 		return event.View(data)
 	}
 	return strings.ToValidUTF8(event.View(data), string(utf8.RuneError))
 }
 
-// isShortASCII settles most keys and values with two loads.
-func isShortASCII(data []byte) bool {
+// IsText is utf8.Valid, made quicker for the short ASCII that most keys and values are.
+func IsText(data []byte) bool {
+	const highBits = 0x8080808080808080
+	var all uint64
 	switch n := len(data); {
-	case n > 16 || n == 0:
-		return false
 	case n >= 8:
-		return (binary.LittleEndian.Uint64(data)|binary.LittleEndian.Uint64(data[n-8:]))&0x8080808080808080 == 0
+		for rest := data; len(rest) > 8; rest = rest[8:] {
+			all |= binary.LittleEndian.Uint64(rest)
+		}
+		all |= binary.LittleEndian.Uint64(data[n-8:])
 	case n >= 4:
-		return (binary.LittleEndian.Uint32(data)|binary.LittleEndian.Uint32(data[n-4:]))&0x80808080 == 0
-	default:
-		return data[0]|data[n/2]|data[n-1] < utf8.RuneSelf
+		all = uint64(binary.LittleEndian.Uint32(data) | binary.LittleEndian.Uint32(data[n-4:]))
+	case n > 0:
+		all = uint64(data[0] | data[n/2] | data[n-1])
 	}
+	return all&highBits == 0 || utf8.Valid(data)
 }
 
 // Decode checks a value from a guest and converts it. The result aliases v.
