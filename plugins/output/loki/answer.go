@@ -79,25 +79,29 @@ func (out *output) settleLines(events sdk.Events, r sdk.Response, isOneStream bo
 		return
 	}
 	// How far a line may be behind depends on its stream, and how old it may be does not.
-	oldest, isKnown := oldestAcceptable(r.Body)
-	isKnown = isKnown && (isOneStream || !bytes.Contains(r.Body, []byte("too far behind")))
-	var tooOld, others sdk.Events
+	oldest, hasOldest := timeAfter(r.Body, "oldest acceptable timestamp is: ")
+	hasOldest = hasOldest && (isOneStream || !bytes.Contains(r.Body, []byte("too far behind")))
+	// Loki names the second of a line that is too new, and not its limit.
+	tooNew, hasTooNew := timeAfter(r.Body, "timestamp too new: ")
+	var guilty, others sdk.Events
 	for _, e := range events {
-		if isKnown && out.clock.Nanos(e.Get(out.timestamp)) < oldest.UnixNano() {
-			tooOld = append(tooOld, e)
+		at := time.Unix(0, out.clock.Nanos(e.Get(out.timestamp)))
+		if hasOldest && at.Before(oldest) || hasTooNew && !at.Before(tooNew) {
+			guilty = append(guilty, e)
 		} else {
 			others = append(others, e)
 		}
 	}
-	out.sender.Report(tooOld, sdk.Rejected, r.Reason())
+	out.sender.Report(guilty, sdk.Rejected, r.Reason())
 	out.sender.Resend(others)
 }
 
-func oldestAcceptable(answer []byte) (oldest time.Time, isKnown bool) {
-	_, rest, _ := bytes.Cut(answer, []byte("oldest acceptable timestamp is: "))
+// timeAfter returns the time that follows a phrase in an answer.
+func timeAfter(answer []byte, phrase string) (t time.Time, isKnown bool) {
+	_, rest, _ := bytes.Cut(answer, []byte(phrase))
 	if end := bytes.IndexAny(rest, "', \n"); end >= 0 {
 		rest = rest[:end]
 	}
-	err := oldest.UnmarshalText(rest)
-	return oldest, err == nil
+	err := t.UnmarshalText(rest)
+	return t, err == nil
 }

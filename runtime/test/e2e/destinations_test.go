@@ -135,6 +135,24 @@ func TestLokiVerdicts(t *testing.T) {
 	}
 }
 
+func TestLokiFindsLinesFromTheFutureInFewRequests(t *testing.T) {
+	t.Parallel()
+	const first = "2099-01-01T00:00:10Z"
+	server := newReceiver(t, func(_ int, h *hit, _ http.Header) (int, string) {
+		if strings.Contains(h.body, "2099-") {
+			return 400, "entry for stream 'x' has timestamp too new: " + first + "\n"
+		}
+		return 204, ""
+	})
+	in := "{}\n"
+	for second := 10; second < 60; second++ {
+		in += fmt.Sprintf(`{"@timestamp":"2099-01-01T00:00:%d.500Z"}`+"\n", second)
+	}
+	p := sendingTo(t, "loki", fmt.Sprintf(`url = %q`, server.URL))
+	p.Run(in, asOneBatch()...).Want(0)
+	wantSame(t, "dead letters and requests", []int{len(p.DeadLetters()), len(server.requests())}, "[50 2]")
+}
+
 func TestAnswersThatStall(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
