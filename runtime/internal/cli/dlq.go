@@ -122,6 +122,9 @@ func (a *app) handleLetters(assembler *assemble.Assembler, pipeline string, requ
 	if err != nil {
 		return err
 	}
+	if answer.Error != "" && answer.Done+answer.Failed+len(answer.Refused) == 0 {
+		return errors.New(answer.Error)
+	}
 	line := a.log.Info().Str("pipeline", pipeline)
 	failedAre := "still dead letters"
 	switch {

@@ -71,7 +71,9 @@ func TestABufferWithoutItsOutputIsReportedAndReplayed(t *testing.T) {
 	p.Command(replay...).Want(0)
 	process.WaitForLog("A problem is over")
 	wantSame(t, "replayed", slices.Sorted(slices.Values(healthy.accepted())), numbers)
-	p.Command(replay...).Want(1)
+	if log := p.Command(replay...).Want(1).Stderr; strings.Contains(log, "Replayed") {
+		t.Errorf("a replay that did not begin claims a result\n%s", log)
+	}
 	process.Finish("").Want(0)
 }
 
