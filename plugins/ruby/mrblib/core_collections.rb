@@ -1,0 +1,43 @@
+# Where mruby's collections differ from Ruby's. What they lack altogether is in lib/core/enumerable.rb.
+module Enumerable
+  alias __min min
+  alias __max max
+  alias __min_by min_by
+  alias __max_by max_by
+
+  def min(count = nil, &block) = count ? sort(&block).first(count) : __min(&block)
+  def max(count = nil, &block) = count ? sort(&block).reverse.first(count) : __max(&block)
+  def min_by(count = nil, &block) = count ? sort_by(&block).first(count) : __min_by(&block)
+  def max_by(count = nil, &block) = count ? sort_by(&block).reverse.first(count) : __max_by(&block)
+  def zip(*others, &block) = to_a.zip(*others, &block)
+  def to_set(&block) = Set.new(block ? map(&block) : self)
+
+  # Floats are added with Neumaier's correction for what each addition loses, as in Ruby.
+  def sum(total = 0, &block)
+    lost = 0.0
+    (block ? map(&block) : to_a).each do |item|
+      added = total + item
+      lost += total.abs >= item.abs ? total - added + item : item - added + total if added.is_a?(Float) && added.finite?
+      total = added
+    end
+    total.is_a?(Float) ? total + lost : total
+  end
+end
+
+class Array
+  def to_ary = self
+  def to_h(&block) = (block ? map(&block) : self).__to_h
+
+  def zip(*others, &block)
+    rows = __zip(others.map { |other| other.is_a?(Array) ? other : other.first(size) })
+    return rows unless block
+
+    rows.each(&block)
+    nil
+  end
+end
+
+class Hash
+  def to_hash = self
+  def to_h(&block) = block ? map(&block).__to_h : self
+end

@@ -1,0 +1,51 @@
+# Where mruby's String differs from Ruby's. What it lacks altogether is in lib/core/string.rb.
+class String
+  alias __partition partition
+  alias __rpartition rpartition
+  alias __slice! slice!
+  alias __each_line each_line
+  alias __inspect inspect
+  alias __tr tr
+  alias __delete delete
+  alias __count count
+  alias __squeeze squeeze
+
+  def partition(pattern) = pattern.is_a?(Regexp) ? __partition_match(pattern, false) : __partition(pattern)
+  def rpartition(pattern) = pattern.is_a?(Regexp) ? __partition_match(pattern, true) : __rpartition(pattern)
+  def slice!(*arguments) = arguments[0].is_a?(Regexp) ? __slice_match(*arguments) : __slice!(*arguments)
+  def valid_encoding? = __label == 0 ? !__bad_byte(0) : __valid_as_labelled?
+  def casecmp?(other) = other.is_a?(String) ? downcase == other.downcase : nil
+  def inspect = __label == 0 && !(quoted = __inspect).include?("\\x") ? quoted : __inspect_bytes
+
+  def each_line(separator = "\n", chomp: false)
+    return to_enum(:each_line, separator, chomp: chomp) unless block_given?
+
+    __each_line(separator) { |line| yield chomp ? line.chomp(separator) : line }
+  end
+
+  def lines(separator = "\n", chomp: false)
+    all = []
+    each_line(separator, chomp: chomp) { |line| all << line }
+    all
+  end
+
+  # mruby's own work on bytes, and take one set of them.
+  def __bytewise?(sets) = sets.size == 1 && sets[0].ascii_only? && (ascii_only? || !sets[0].start_with?("^"))
+  def tr(from, to) = to.ascii_only? && __bytewise?([from]) ? __tr(from, to) : __translate(from, to)
+  def delete(*sets) = __bytewise?(sets) ? __delete(sets[0]) : chars.reject(&__selector(sets)).join
+  def count(*sets) = __bytewise?(sets) ? __count(sets[0]) : chars.count(&__selector(sets))
+  def squeeze(*sets) = __bytewise?(sets) ? __squeeze(sets[0]) : __squeeze_characters(sets)
+
+  %i[upcase downcase capitalize swapcase strip lstrip rstrip tr delete squeeze].each do |name|
+    define_method(:"#{name}!") do |*arguments|
+      changed = __send__(name, *arguments)
+      replace(changed) if frozen? || changed != self
+    end
+  end
+end
+
+class Symbol
+  def [](*arguments) = to_s[*arguments]
+  def start_with?(*prefixes) = to_s.start_with?(*prefixes)
+  def end_with?(*suffixes) = to_s.end_with?(*suffixes)
+end
