@@ -5,6 +5,7 @@ const (
 	ServiceLog             = "log"
 	ServiceCounterAdd      = "counter.add"
 	ServiceClock           = "clock"
+	ServiceZoneOffset      = "zone.offset"
 	ServiceSleep           = "sleep"
 	ServiceRead            = "read"
 	ServiceFieldCompile    = "field.compile"

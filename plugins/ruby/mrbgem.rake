@@ -13,7 +13,7 @@ MRuby::Gem::Specification.new("wasmpipe") do |spec|
   table = <<~RUBY
     module Wasmpipe
       SOURCES = #{libraries.inspect}
-      PROVIDERS = #{listed.call('provides').transform_keys(&:to_sym).inspect}
+      PROVIDERS = { #{listed.call('provides').map { |name, library| "#{name.to_sym.inspect} => #{library.inspect}" }.join(', ')} }
       ALIASES = #{listed.call('aliases').inspect}
     end
   RUBY

@@ -1,7 +1,5 @@
 // Floats that are read, written and rounded exactly. The C library's conversions are slow in WASM, so short numbers avoid them.
 #include <math.h>
-#include <mruby/internal.h>
-#include <mruby/numeric.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

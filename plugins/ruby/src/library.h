@@ -6,10 +6,14 @@
 #include <mruby/array.h>
 #include <mruby/class.h>
 #include <mruby/data.h>
+#include <mruby/error.h>
 #include <mruby/hash.h>
+#include <mruby/internal.h>
+#include <mruby/numeric.h>
 #include <mruby/presym.h>
 #include <mruby/string.h>
 #include <mruby/variable.h>
+#include <stdbool.h>
 
 void define_regexp(mrb_state *mrb);
 void define_match_data(mrb_state *mrb);

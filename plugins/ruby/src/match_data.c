@@ -1,5 +1,4 @@
 // MatchData, and the variables that read the last match.
-#include <mruby/internal.h>
 #include <string.h>
 
 #include "regexp.h"

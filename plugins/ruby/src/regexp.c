@@ -1,7 +1,6 @@
 // Regexp, on the host's patterns. They are sent as text, which the host caches, because a handle is never freed.
 #include "regexp.h"
 
-#include <mruby/internal.h>
 #include <string.h>
 
 #include "values.h"

@@ -1,4 +1,4 @@
-# provides: chunk chunk_while slice_when slice_before slice_after compact each_entry grep_v sort_by! assoc rassoc step %
+# provides: chunk chunk_while slice_when slice_before slice_after compact each_entry grep_v sort_by! assoc rassoc step
 module Enumerable
   def compact = reject(&:nil?)
   def each_entry(&block) = to_a.each(&block)
@@ -42,5 +42,4 @@ class Range
     self.begin.step(self.end, stride) { |number| yield number unless exclude_end? && number == self.end }
     self
   end
-  alias % step
 end

@@ -24,6 +24,8 @@ func find(name string) (func(*Session, request) error, access) {
 		return addToCounter, anyone
 	case abi.ServiceClock:
 		return clock, anyone
+	case abi.ServiceZoneOffset:
+		return zoneOffset, anyone
 	case abi.ServiceSleep:
 		return sleep, anyone
 	case abi.ServiceRead:

@@ -172,13 +172,17 @@ func findPattern(s *Session, r request) error {
 		}
 	}
 	limit := int(r.int())
+	from := 0
+	if r.more() {
+		from = int(min(max(r.int(), 0), abi.MaxPayload+1))
+	}
 
 	ends, spans := s.words[0][:0], s.words[1][:0]
 	mark := s.reply.Begin(abi.Bytes)
 	for jobs.next() {
 		status := jobs.scalarStatus()
 		if status == abi.StatusOK {
-			spans, status = s.findAll(spans, p.regexp, jobs.value.Text(), limit)
+			spans, status = s.findAll(spans, p.regexp, jobs.value.Text(), from, limit)
 		}
 		s.reply = append(s.reply, byte(status))
 		ends = binary.LittleEndian.AppendUint32(ends, uint32(len(spans)/4))
@@ -191,11 +195,11 @@ func findPattern(s *Session, r request) error {
 }
 
 // findAll appends the spans of successive matches, which share one step budget.
-func (s *Session) findAll(spans []byte, re *regex.Regexp, subject string, limit int) ([]byte, abi.Status) {
+func (s *Session) findAll(spans []byte, re *regex.Regexp, subject string, from, limit int) ([]byte, abi.Status) {
 	first := len(spans)
 	budget := regex.DefaultBudget(len(subject))
 	status := abi.StatusNoMatch
-	for from, found := 0, 0; from <= len(subject) && (limit <= 0 || found < limit); found++ {
+	for found := 0; from <= len(subject) && (limit <= 0 || found < limit); found++ {
 		result := s.matcher.Find(re, subject, from, budget)
 		budget -= s.matcher.Steps()
 		s.spend(editWork + s.matcher.Steps())
