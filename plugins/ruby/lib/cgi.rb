@@ -4,7 +4,7 @@ class CGI
   ENTITIES = { "&" => "&amp;", "<" => "&lt;", ">" => "&gt;", '"' => "&quot;", "'" => "&#39;" }.freeze
 
   class << self
-    def escape(text) = __encode(text, /[^a-zA-Z0-9_.~* -]+/).tr(" ", "+")
+    def escape(text) = __encode(text, /[^a-zA-Z0-9_.~ -]+/).tr(" ", "+")
     def unescape(text, _encoding = nil) = __decode(text.tr("+", " "))
     def escapeURIComponent(text) = __encode(text, /[^a-zA-Z0-9_.~-]+/)
     def unescapeURIComponent(text) = __decode(text)

@@ -1,5 +1,5 @@
 # provides: union names named_captures casefold? begin end offset
-# provides: __index_match __rindex_match __assign_match __start_with_match __partition_match __slice_match
+# provides: __index_match __rindex_match __assign_match __start_with_match __partition_match
 class Regexp
   def self.union(*patterns)
     patterns = patterns.flatten
@@ -52,13 +52,7 @@ class String
     start, finish = match.offset(group)
     raise IndexError, "regexp group #{group} not matched" unless start
 
-    self[start...finish] = text
-  end
-
-  def __slice_match(pattern, group = 0)
-    part = self[pattern, group]
-    __assign_match(pattern, group, "") if part
-    part
+    self[start, finish - start] = text
   end
 
   def __start_with_match(*prefixes)

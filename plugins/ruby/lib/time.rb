@@ -3,6 +3,9 @@
 require "date/text"
 
 class Time
+  # Unlike DateTime, Time takes any other zone for the local one.
+  KNOWN_ZONE = /\A(?:[-+]|(?:Z|UTC?|GMT|[ECMP][SD]T)\z)/i
+
   class << self
     def local(*parts) = __from_parts(parts, nil)
     alias mktime local
@@ -15,7 +18,7 @@ class Time
     end
 
     def strptime(text, format, now = self.now)
-      fields = Wasmpipe::DateText.read(text, format) or raise ArgumentError, "invalid date or strptime format - `#{text}' `#{format}'"
+      fields = Wasmpipe::DateText.read(text, format, true) or raise ArgumentError, "invalid date or strptime format - `#{text}' `#{format}'"
       __from_fields(fields, now)
     end
 
@@ -70,7 +73,7 @@ class Time
 
     # Parts that are larger than any given come from now.
     def __from_fields(fields, now)
-      zone = fields[:zone] && Wasmpipe::DateText.zone(fields[:zone])
+      zone = Wasmpipe::DateText.zone(fields[:zone]) if fields[:zone]&.match?(KNOWN_ZONE)
       return __at(fields[:seconds], fields[:nanoseconds] || 0).__set_zone(zone) if fields[:seconds]
 
       now = now.to_time.dup.__set_zone(zone)

@@ -7,8 +7,8 @@ module Enumerable
 
   def min(count = nil, &block) = count ? sort(&block).first(count) : __min(&block)
   def max(count = nil, &block) = count ? sort(&block).reverse.first(count) : __max(&block)
-  def min_by(count = nil, &block) = count ? sort_by(&block).first(count) : __min_by(&block)
-  def max_by(count = nil, &block) = count ? sort_by(&block).reverse.first(count) : __max_by(&block)
+  def min_by(count = nil, &block) = count ? sort_by(&block).first(count) : block ? __min_by(&block) : to_enum(:min_by)
+  def max_by(count = nil, &block) = count ? sort_by(&block).reverse.first(count) : block ? __max_by(&block) : to_enum(:max_by)
   def zip(*others, &block) = to_a.zip(*others, &block)
   def to_set(&block) = Set.new(block ? map(&block) : self)
 
@@ -29,7 +29,7 @@ class Array
   def to_h(&block) = (block ? map(&block) : self).__to_h
 
   def zip(*others, &block)
-    rows = __zip(others.map { |other| other.is_a?(Array) ? other : other.first(size) })
+    rows = __zip(others.map { |other| other.is_a?(Enumerable) && !other.is_a?(Array) ? other.first(size) : other })
     return rows unless block
 
     rows.each(&block)
@@ -38,6 +38,33 @@ class Array
 end
 
 class Hash
+  alias __transform_keys transform_keys
+
   def to_hash = self
   def to_h(&block) = block ? map(&block).__to_h : self
+  def transform_keys!(names = nil, &block) = replace(transform_keys(names, &block))
+
+  def transform_keys(names = nil, &block)
+    names ? __transform_keys { |key| names.fetch(key) { block ? block.call(key) : key } } : __transform_keys(&block)
+  end
+
+  def fetch(key, default = (lacks_default = true))
+    return self[key] if key?(key)
+    return yield(key) if block_given?
+
+    lacks_default ? raise(KeyError, "key not found: #{key.inspect}") : default
+  end
+end
+
+class Struct
+  class << self
+    alias __new new
+
+    def new(*names, keyword_init: false, &block)
+      made = __new(*names)
+      made.class_eval { def initialize(**values) = values.each { |name, value| self[name] = value } } if keyword_init
+      made.class_eval(&block) if block
+      made
+    end
+  end
 end

@@ -1,6 +1,7 @@
 # Kernel's conversions as Ruby has them, and the run-time half of defined?.
 module Kernel
   alias __integer Integer
+  alias __rand rand
 
   def Integer(value, base = nil, exception: true)
     return value.to_i if value.is_a?(Time)
@@ -23,6 +24,12 @@ module Kernel
     raise TypeError, "can't convert #{value.nil? ? 'nil' : value.class} into Float"
   end
 
+  def rand(limit = nil)
+    return limit ? __rand(limit) : __rand unless limit.is_a?(Range)
+
+    limit.begin + (limit.begin.is_a?(Integer) && limit.end.is_a?(Integer) ? __rand(limit.size) : __rand * (limit.end - limit.begin))
+  end
+
   def =~(_other) = nil
   def public_send(name, *arguments, **keywords, &block) = __send__(name, *arguments, **keywords, &block)
 
@@ -36,4 +43,8 @@ module Kernel
             end
     kind if found
   end
+end
+
+class Exception
+  def inspect = message.empty? ? self.class.name : "#<#{self.class}: #{message}>"
 end

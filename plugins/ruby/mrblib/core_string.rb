@@ -2,7 +2,6 @@
 class String
   alias __partition partition
   alias __rpartition rpartition
-  alias __slice! slice!
   alias __each_line each_line
   alias __inspect inspect
   alias __tr tr
@@ -12,21 +11,24 @@ class String
 
   def partition(pattern) = pattern.is_a?(Regexp) ? __partition_match(pattern, false) : __partition(pattern)
   def rpartition(pattern) = pattern.is_a?(Regexp) ? __partition_match(pattern, true) : __rpartition(pattern)
-  def slice!(*arguments) = arguments[0].is_a?(Regexp) ? __slice_match(*arguments) : __slice!(*arguments)
   def valid_encoding? = __label == 0 ? !__bad_byte(0) : __valid_as_labelled?
   def casecmp?(other) = other.is_a?(String) ? downcase == other.downcase : nil
   def inspect = __label == 0 && !(quoted = __inspect).include?("\\x") ? quoted : __inspect_bytes
 
-  def each_line(separator = "\n", chomp: false)
-    return to_enum(:each_line, separator, chomp: chomp) unless block_given?
-
-    __each_line(separator) { |line| yield chomp ? line.chomp(separator) : line }
+  def slice!(*place)
+    part = self[*place]
+    self[*place] = "" if part
+    part
   end
 
-  def lines(separator = "\n", chomp: false)
+  def each_line(separator = "\n", chomp: false, &block)
+    block ? lines(separator, chomp: chomp, &block) : lines(separator, chomp: chomp).each
+  end
+
+  def lines(separator = "\n", chomp: false, &block)
     all = []
-    each_line(separator, chomp: chomp) { |line| all << line }
-    all
+    __each_line(separator) { |line| all << (chomp ? line.chomp(separator) : line) }
+    block && all.each(&block) ? self : all
   end
 
   # mruby's own work on bytes, and take one set of them.
@@ -46,6 +48,7 @@ end
 
 class Symbol
   def [](*arguments) = to_s[*arguments]
+  alias slice []
   def start_with?(*prefixes) = to_s.start_with?(*prefixes)
   def end_with?(*suffixes) = to_s.end_with?(*suffixes)
 end

@@ -1,6 +1,17 @@
-// Array#zip and #to_h, the usual way to name a line's columns. mruby's zip starts a Fiber for each argument.
+// The methods of Array that are too common to mend in Ruby.
 #include "library.h"
 
+static mrb_value array_pop(mrb_state *mrb, mrb_value self) {
+  mrb_int count, size = RARRAY_LEN(self);
+  if (mrb_get_args(mrb, "|i", &count) == 0) return mrb_ary_pop(mrb, self);
+  if (count < 0) mrb_raise(mrb, E_ARGUMENT_ERROR, "negative array size");
+  if (count > size) count = size;
+  mrb_value taken = mrb_ary_new_from_values(mrb, count, RARRAY_PTR(self) + size - count);
+  mrb_ary_resize(mrb, self, size - count);
+  return taken;
+}
+
+// mruby's own starts a Fiber for each argument.
 static mrb_value array_zip(mrb_state *mrb, mrb_value self) {
   mrb_value others;
   mrb_get_args(mrb, "A", &others);
@@ -31,6 +42,7 @@ static mrb_value array_to_h(mrb_state *mrb, mrb_value self) {
 }
 
 void define_array(mrb_state *mrb) {
+  mrb_define_method(mrb, mrb->array_class, "pop", array_pop, MRB_ARGS_OPT(1));
   mrb_define_method(mrb, mrb->array_class, "__zip", array_zip, MRB_ARGS_REQ(1));
   mrb_define_method(mrb, mrb->array_class, "__to_h", array_to_h, MRB_ARGS_NONE());
 }

@@ -49,7 +49,7 @@ mrb_value float_text(mrb_state *mrb, double number) {
   char digits[32];
   int point = shortest_digits(fabs(number), digits), count = (int)strlen(digits);
   while (count > 1 && digits[count - 1] == '0') count--;
-  bool has_exponent = point < -3 || point > SAFE_DIGITS + 1;
+  bool has_exponent = point < -3 || (point > SAFE_DIGITS && point >= count);
   int before = has_exponent ? 1 : point;
   for (int i = before > 0 ? 0 : before - 1; i < count || i <= before; i++) {
     if (i == before) mrb_str_cat_lit(mrb, text, ".");

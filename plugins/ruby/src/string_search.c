@@ -86,8 +86,9 @@ static mrb_value string_sub_in_place(mrb_state *mrb, mrb_value self) { return su
 static mrb_value string_gsub_in_place(mrb_state *mrb, mrb_value self) { return substitute_in_place(mrb, self, ALL_MATCHES); }
 
 static mrb_value string_gsub(mrb_state *mrb, mrb_value self) {
-  if (mrb_get_argc(mrb) != 1 || mrb_block_given_p(mrb)) return substituted_copy(mrb, self, ALL_MATCHES);
-  return mrb_funcall_id(mrb, self, MRB_SYM(to_enum), 2, mrb_symbol_value(MRB_SYM(gsub)), mrb_get_arg1(mrb));
+  mrb_value pattern, replacement, block;
+  if (mrb_get_args(mrb, "o|o&", &pattern, &replacement, &block) == 2 || !mrb_nil_p(block)) return substituted_copy(mrb, self, ALL_MATCHES);
+  return mrb_funcall_id(mrb, self, MRB_SYM(to_enum), 2, mrb_symbol_value(MRB_SYM(gsub)), pattern);
 }
 
 static mrb_value string_scan(mrb_state *mrb, mrb_value self) {

@@ -2,7 +2,7 @@
 module Enumerable
   def compact = reject(&:nil?)
   def each_entry(&block) = to_a.each(&block)
-  def chunk_while = slice_when { |before, item| !yield(before, item) }
+  def chunk_while(&block) = slice_when { |before, item| !block.call(before, item) }
   def slice_before(pattern = nil) = slice_when { |_, item| block_given? ? yield(item) : pattern === item }
   def slice_after(pattern = nil) = slice_when { |before, _| block_given? ? yield(before) : pattern === before }
 

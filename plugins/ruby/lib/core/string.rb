@@ -1,4 +1,4 @@
-# provides: __translate __selector __squeeze_characters __inspect_bytes to_r id2name
+# provides: __translate __selector __squeeze_characters __inspect_bytes to_r id2name sum
 class String
   # Expands a set such as "^a-z" to its characters, and whether it is negated.
   def __character_set
@@ -40,10 +40,14 @@ class String
   end
 
   def __inspect_bytes
-    return dump if __label != 0
+    /\\x(\h\h)|\\./m.__replace(__label == 0 ? __inspect : dump) do |match|
+      next match[0] unless match[1]
 
-    /\\x([01]\h)|\\./m.__replace(__inspect) { |match| match[1] ? "\\u00#{match[1].upcase}" : match[0] }
+      "#{__label == 0 && match[1].hex < 32 ? '\u00' : '\x'}#{match[1].upcase}"
+    end
   end
+
+  def sum(bits = 16) = bytes.sum & ((1 << bits) - 1)
 
   def to_r
     match = %r{\A\s*([-+]?\d+)(?:\.(\d+))?(?:/(\d+))?}.__search(self) or return Rational(0, 1)

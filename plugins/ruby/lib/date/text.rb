@@ -51,7 +51,7 @@ module Wasmpipe
         Guess.new(text).fields
       end
 
-      def read(text, format) = Format.of(format).read(text)
+      def read(text, format, allows_more = false) = Format.of(format).read(text, allows_more)
     end
 
     # Takes the clock out of the text, and then the first form of date that fits.
@@ -157,7 +157,7 @@ module Wasmpipe
           @letters << match[1]
           "((?>#{pattern(match[1], match.post_match.match?(/\A(?:\d|%[-0^#_]*\d*[CdeGHIjkLlMmNQSsuVwYy])/))}))"
         end
-        @pattern = Regexp.new("\\A#{source}\\z", Regexp::IGNORECASE)
+        @pattern = Regexp.new("\\A#{source}", Regexp::IGNORECASE)
       end
 
       def pattern(letter, precedes_number)
@@ -175,8 +175,10 @@ module Wasmpipe
         end
       end
 
-      def read(text)
-        match = @pattern.__search(text) or return
+      def read(text, allows_more)
+        match = @pattern.__search(text)
+        return unless match && (allows_more || match.post_match.empty?)
+
         fields = {}
         @letters.zip(match.captures) { |letter, part| return unless assign(fields, letter, part) }
         short_year, century, is_afternoon = %i[short_year century afternoon].map { |name| fields.delete(name) }
