@@ -25,6 +25,9 @@ module Enumerable
 end
 
 class Array
+  alias __flatten flatten
+
+  def flatten(depth = nil) = depth && depth >= 0 ? __flatten(depth) : __flatten
   def to_ary = self
   def to_h(&block) = (block ? map(&block) : self).__to_h
 
@@ -62,7 +65,7 @@ class Struct
 
     def new(*names, keyword_init: false, &block)
       made = __new(*names)
-      made.class_eval { def initialize(**values) = values.each { |name, value| self[name] = value } } if keyword_init
+      made.class_eval { def initialize(values = {}) = values.each { |name, value| self[name] = value } } if keyword_init
       made.class_eval(&block) if block
       made
     end

@@ -1,7 +1,6 @@
 # Kernel's conversions as Ruby has them, and the run-time half of defined?.
 module Kernel
   alias __integer Integer
-  alias __rand rand
 
   def Integer(value, base = nil, exception: true)
     return value.to_i if value.is_a?(Time)
@@ -24,12 +23,7 @@ module Kernel
     raise TypeError, "can't convert #{value.nil? ? 'nil' : value.class} into Float"
   end
 
-  def rand(limit = nil)
-    return limit ? __rand(limit) : __rand unless limit.is_a?(Range)
-
-    limit.begin + (limit.begin.is_a?(Integer) && limit.end.is_a?(Integer) ? __rand(limit.size) : __rand * (limit.end - limit.begin))
-  end
-
+  def rand(*limit) = Random.rand(*limit)
   def =~(_other) = nil
   def public_send(name, *arguments, **keywords, &block) = __send__(name, *arguments, **keywords, &block)
 
@@ -47,4 +41,15 @@ end
 
 class Exception
   def inspect = message.empty? ? self.class.name : "#<#{self.class}: #{message}>"
+end
+
+class Module
+  alias __const_get const_get
+
+  # mruby's does not go on to the top level.
+  def const_get(name, inherits = true)
+    is_top_level = inherits && !name.to_s.include?("::") && Object.const_defined?(name) &&
+                   (ancestors - Object.ancestors).none? { |owner| owner.const_defined?(name, false) }
+    (is_top_level ? Object : self).__const_get(name)
+  end
 end

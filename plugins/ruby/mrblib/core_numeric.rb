@@ -46,3 +46,15 @@ class Rational
   def %(other) = self - (other * div(other))
   def divmod(other) = [div(other), self % other]
 end
+
+[Random, Random.singleton_class].each do |source|
+  source.class_eval do
+    alias_method :__rand, :rand
+
+    def rand(limit = nil)
+      return limit ? __rand(limit) : __rand unless limit.is_a?(Range)
+
+      limit.begin + (limit.begin.is_a?(Integer) && limit.end.is_a?(Integer) ? __rand(limit.size) : __rand * (limit.end - limit.begin))
+    end
+  end
+end

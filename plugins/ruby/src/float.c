@@ -99,8 +99,7 @@ static double round_scaled(double number, double scale, rounding way) {
   if (way == UP) return -round_scaled(-number, scale, DOWN);
   if (way == DOWN) {
     double below = floor(number * scale);
-    if ((below + 1) / scale <= number) return below + 1;
-    return below / scale > number ? below - 1 : below;
+    return (below + 1) / scale <= number ? below + 1 : below;
   }
   double nearest = round(fabs(number) * scale);
   if (scale != 1 && (nearest + 0.5) / scale <= fabs(number)) nearest++;

@@ -18,3 +18,11 @@ func TestExamplesOfTheSpecification(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestFindFromAnOffsetSeesTheTextBeforeIt(t *testing.T) {
+	r := newRig(t, abi.Filter).begin()
+	r.wantReply(values(of(abi.Bytes, "\x00"), indexes(2), indexes(3, 4)),
+		abi.ServicePatternFind, of(abi.Missing, ""), array("abab"), `\Aa|(?<=a)b`, 0, 2)
+	r.wantReply(values(of(abi.Bytes, "\x01"), indexes(0), indexes()),
+		abi.ServicePatternFind, of(abi.Missing, ""), array("ab"), "", 0, 3)
+}
