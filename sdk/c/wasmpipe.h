@@ -122,13 +122,15 @@ typedef struct {
   bool shares;
   // Runs tests that came with its options, for wasmpipe test. It returns an array of objects with a name and, if it failed, a failure.
   wp_value (*test)(void *state);
+  // For options that users may expect but it lacks: a JSON object of their names, each with the advice to show.
+  const char *unsupported_json;
 } wp_plugin;
 
 extern const wp_plugin *const wp_plugins[];
 #define WP_PLUGINS(...) const wp_plugin *const wp_plugins[] = {__VA_ARGS__, NULL}
 
 // While configuring: asks for a field or a template's text with every event; says that with these options the plugin
-// is not threadsafe after all; has a failed event get a tag and go on, instead of meeting on_error.
+// is not threadsafe after all; has a failed event get a tag (none, for NULL) and go on, instead of meeting on_error.
 wp_column wp_read(wp_value source);
 void wp_stateful(void);
 void wp_tag_failures(const char *tag);
@@ -149,6 +151,8 @@ wp_value wp_get(wp_event event, wp_column column);
 void wp_set(wp_event event, wp_value field, wp_value value);
 // Sets an absent field, and otherwise makes it an array that ends in the value.
 void wp_add(wp_event event, wp_value field, wp_value value);
+// Sets each member of an object beneath the field, and merges those that are objects likewise. List the feature "op.merge".
+void wp_merge(wp_event event, wp_value field, wp_value object);
 void wp_remove(wp_event event, wp_value field);
 void wp_rename(wp_event event, wp_value from, wp_value to);
 void wp_tag(wp_event event, const char *tag);
@@ -544,7 +548,7 @@ static struct {
   // For an output, whether each event is still to be tried.
   bool *pending;
   wp_body reads, failure_tags;
-  bool is_stateful;
+  bool is_stateful, tags_failures;
   wp_value state_reason, share, blamed_option, blamed_line;
   wp_value error;
   wp_failure failure;
@@ -570,7 +574,7 @@ static void wp__send_edits(void) {
 
 enum {
   WP__SET = 1, WP__ADD, WP__REMOVE, WP__RENAME, WP__TAG, WP__UNTAG, WP__DROP, WP__CLONE, WP__EMIT, WP__MATCHED, WP__UNMATCHED,
-  WP__FAIL, WP__HOLDING, WP__DELIVERED = 32, WP__RETRYABLE, WP__REJECTED, WP__STALLED, WP__PARKED
+  WP__FAIL, WP__HOLDING, WP__MERGE = 15, WP__DELIVERED = 32, WP__RETRYABLE, WP__REJECTED, WP__STALLED, WP__PARKED
 };
 
 static void wp__edit(wp_event event, uint32_t op, const wp_value *operands, size_t count) {
@@ -620,6 +624,7 @@ wp_value wp_get(wp_event event, wp_column column) {
 
 void wp_set(wp_event event, wp_value field, wp_value value) { wp__edit_field(event, WP__SET, field, value); }
 void wp_add(wp_event event, wp_value field, wp_value value) { wp__edit_field(event, WP__ADD, field, value); }
+void wp_merge(wp_event event, wp_value field, wp_value object) { wp__edit_field(event, WP__MERGE, field, object); }
 void wp_rename(wp_event event, wp_value from, wp_value to) { wp__edit_field(event, WP__RENAME, from, to); }
 void wp_remove(wp_event event, wp_value field) { wp__edit_with(event, WP__REMOVE, field); }
 void wp_tag(wp_event event, const char *tag) { wp__edit_with(event, WP__TAG, wp_string(tag)); }
@@ -1076,8 +1081,12 @@ wp_column wp_read(wp_value source) {
 }
 
 void wp_stateful(void) { wp__now.is_stateful = true; }
-void wp_tag_failures(const char *tag) { wp__put(&wp__now.failure_tags, wp_string(tag)); }
 void wp_share(const char *name) { wp__now.share = wp_keep(wp_string(name)); }
+
+void wp_tag_failures(const char *tag) {
+  wp__now.tags_failures = true;
+  if (tag) wp__put(&wp__now.failure_tags, wp_string(tag));
+}
 
 void wp_stateful_because(const char *reason) {
   wp_stateful();
@@ -1118,7 +1127,7 @@ static wp_value wp__describe(const wp_plugin *plugin) {
                         wp_string("version"), wp_string(plugin->version), wp_string("summary"), wp_string(plugin->summary),
                         wp_string("threadsafe"), wp_bool(plugin->threadsafe), wp_string("stdout"), wp_bool(plugin->writes_stdout),
                         wp_string("options"), wp__finish(WP_ARRAY, &options), wp_string("buffer"), wp__json(plugin->buffer_json),
-                        wp_string("shares"), wp_bool(plugin->shares)};
+                        wp_string("shares"), wp_bool(plugin->shares), wp_string("unsupported"), wp__json(plugin->unsupported_json)};
   return wp_object(members, WP__COUNT(members) / 2);
 }
 
@@ -1193,7 +1202,7 @@ WP__EXPORT("wasmpipe_configure") int32_t wp__configure(uint32_t size) {
                         wp_string("flush"), wp_bool(configured->plugin->flush != NULL),
                         wp_string("threadsafe"), wp_bool(!wp__now.is_stateful),
                         wp_string("state"), wp__now.state_reason, wp_string("share"), wp__now.share,
-                        wp_string("failure_tags"), wp__finish(wp__now.failure_tags.size ? WP_ARRAY : WP_NULL, &wp__now.failure_tags)};
+                        wp_string("failure_tags"), wp__finish(wp__now.tags_failures ? WP_ARRAY : WP_NULL, &wp__now.failure_tags)};
   wp__answer_value(wp_object(members, WP__COUNT(members) / 2));
   return (int32_t)((uintptr_t)configured / 8);
 }
