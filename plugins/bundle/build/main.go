@@ -26,6 +26,9 @@ func main() {
 func run(args []string) error {
 	if len(args) == 2 {
 		module, err := os.ReadFile(args[1])
+		if err == nil {
+			module, err = withoutDebugInfo(module)
+		}
 		if err != nil {
 			return err
 		}
