@@ -42,7 +42,7 @@ type Plugin struct {
 
 // Start configures a registered plugin from its block, written as in a pipeline file.
 // A module in the block is ignored, and relative paths start at the working directory.
-// If the block is refused, the test ends.
+// If the block is refused, the test ends. A test that registers no plugin gets the bundled ones.
 func Start(t testing.TB, block string) *Plugin {
 	t.Helper()
 	p, err := start(t, block)

@@ -101,7 +101,7 @@ func (s *server) configure(block string) error {
 	if err != nil {
 		return err
 	}
-	if err := s.host.Substitute(&program{test: s.test}); err != nil {
+	if err := s.useRegistered(); err != nil {
 		return fmt.Errorf("the plugins that the test has registered: %w", err)
 	}
 	assembler := &assemble.Assembler{Host: s.host, Bus: bus.New(), CPUs: 1, Log: s.log}
@@ -123,6 +123,16 @@ func (s *server) configure(block string) error {
 	stage.Plugin = s.tested
 	stage.Retry.Policy.Store(withoutWaiting(*stage.Retry.Policy.Load()))
 	return nil
+}
+
+// useRegistered puts the test's plugins in the place of all others. A test that registers none gets the bundled ones.
+func (s *server) useRegistered() error {
+	registered := &program{test: s.test}
+	hasPlugins, err := registered.hasPlugins()
+	if err != nil || !hasPlugins {
+		return err
+	}
+	return s.host.Substitute(registered)
 }
 
 // withoutWaiting keeps a destination that fails from slowing a test, or hanging it.

@@ -55,6 +55,18 @@ func (p *program) Instantiate(_ sandbox.Limits, imports sandbox.Host) (host.Runn
 
 func (*program) Close() {}
 
+// hasPlugins asks for the manifest itself, since the host refuses one that lists no plugin.
+func (p *program) hasPlugins() (bool, error) {
+	var answer []byte
+	request, err := p.test.exchange(testpipe.Reply{Op: testpipe.Export, Name: abi.ExportManifest})
+	for err == nil && request.Op == testpipe.Answer {
+		answer = append(answer, request.Data...)
+		request, err = p.test.exchange(testpipe.Reply{Op: testpipe.Result})
+	}
+	manifest, _, _ := abi.Next(answer)
+	return len(manifest.Get("plugins").Data) > 0, err
+}
+
 // running implements host.Running. It has no deadline, so that a debugger may hold the plugin.
 type running struct {
 	test    *connection
