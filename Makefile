@@ -9,7 +9,7 @@ GUEST_PACKAGES := ./abi/... ./sdk/go/... ./plugins/bundle/guest/...
 GUEST_BUILD := $(GUEST) $(GO) build -buildmode=c-shared -trimpath -o
 INTEGRATION_PACKAGES = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build.*[^!]integration' ./abi ./examples ./plugins ./runtime ./sdk)))
 
-.PHONY: build bundle ruby docs run install examples examples-all test integration lint bench dist clean
+.PHONY: build bundle ruby text docs run install examples examples-all test integration lint bench dist clean
 
 build: bundle
 	CGO_ENABLED=0 $(GO) build -trimpath -o bin/wasmpipe ./runtime/cmd/wasmpipe
@@ -24,6 +24,12 @@ ruby:
 	.ci/install debian ruby:ruby rake:rake curl:curl patch:patch
 	PATH="$$(.ci/install conda zig=0.15)/bin:$$PATH" plugins/ruby/build bin/ruby/ruby.wasm
 	$(GO) run -trimpath ./plugins/bundle/build ruby bin/ruby/ruby.wasm
+
+# Needs zig. This module is committed too.
+text:
+	@mkdir -p bin/text
+	PATH="$$(.ci/install conda zig=0.15)/bin:$$PATH" plugins/text/build bin/text/text.wasm
+	$(GO) run -trimpath ./plugins/bundle/build text bin/text/text.wasm
 
 docs: bundle
 	$(GO) run -trimpath ./runtime/internal/cli/reference/generate

@@ -1,3 +1,4 @@
+// The filter is written in C, in plugins/text. These tests run the bundled module.
 package kv
 
 import (
@@ -7,8 +8,6 @@ import (
 	"github.com/wasmpipe/wasmpipe/plugins/internal/filtertest"
 	"github.com/wasmpipe/wasmpipe/sdk/go/plugintest"
 )
-
-func init() { Register() }
 
 func TestPairs(t *testing.T) {
 	const alone = `remove_field = ["message"]; `

@@ -14,7 +14,6 @@ import (
 	"github.com/wasmpipe/wasmpipe/plugins/filter/fingerprint"
 	"github.com/wasmpipe/wasmpipe/plugins/filter/grok"
 	"github.com/wasmpipe/wasmpipe/plugins/filter/json"
-	"github.com/wasmpipe/wasmpipe/plugins/filter/kv"
 	"github.com/wasmpipe/wasmpipe/plugins/filter/mutate"
 	"github.com/wasmpipe/wasmpipe/plugins/filter/prune"
 	"github.com/wasmpipe/wasmpipe/plugins/filter/redact"
@@ -50,7 +49,6 @@ func init() {
 	fingerprint.Register()
 	grok.Register()
 	json.Register()
-	kv.Register()
 	mutate.Register()
 	prune.Register()
 	redact.Register()

@@ -1,0 +1,8 @@
+// The text module has the filters whose work is a loop over bytes, which a Go guest runs several times slower.
+#define WASMPIPE_IMPLEMENTATION
+#define WASMPIPE_REACTOR
+#include "wasmpipe.h"
+
+extern const wp_plugin kv_plugin;
+
+WP_PLUGINS(&kv_plugin);
