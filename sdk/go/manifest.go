@@ -45,6 +45,10 @@ func (r *registration) appendTo(b *abi.Buffer) {
 	b.Bool(r.info.Threadsafe)
 	b.String("stdout")
 	b.Bool(r.info.Stdout)
+	if r.info.Shares {
+		b.String("shares")
+		b.Bool(true)
+	}
 
 	b.String("options")
 	options := b.Begin(abi.Array)

@@ -14,6 +14,9 @@ type Info struct {
 	// Threadsafe says that the plugin keeps nothing from one event to the next,
 	// so that every worker may have an instance of its own.
 	Threadsafe bool
+	// Shares lets it live in one instance with other plugins of the module even if it has grants, which saves memory.
+	// It still has only its own grants, but they have one limit on memory between them.
+	Shares bool
 	// Stdout lets an output call WriteStdout.
 	Stdout bool
 	// Buffer, if it has any, gives an output a buffer with these settings unless the operator
@@ -72,6 +75,7 @@ type Setup struct {
 	failureTags []string
 	tagFailures bool
 	stateful    bool
+	shares      bool
 	onFlush     func(b *Batch, final bool)
 	onClose     func()
 }
@@ -92,6 +96,9 @@ func (s *Setup) TagFailures(tags ...string) { s.failureTags, s.tagFailures = tag
 
 // Stateful says that with these options the plugin is not threadsafe after all.
 func (s *Setup) Stateful() { s.stateful = true }
+
+// Share does what Info.Shares does, but only with these options.
+func (s *Setup) Share() { s.shares = true }
 
 // OnFlush sets a function to call each second, and a final time before the exit or a
 // reload that replaces the instance. Its batch is empty; a filter may emit events into it.
@@ -133,6 +140,10 @@ func (s *Setup) appendTo(b *abi.Buffer) {
 	b.Bool(s.onFlush != nil)
 	b.String("threadsafe")
 	b.Bool(!s.stateful)
+	if s.shares {
+		b.String("shares")
+		b.Bool(true)
+	}
 	if s.tagFailures {
 		b.String("failure_tags")
 		appendStrings(b, s.failureTags)

@@ -27,7 +27,7 @@ type options struct {
 // Register adds the filter to the module.
 func Register() {
 	sdk.RegisterFilter(sdk.Info{
-		Name: "geoip", Version: "1.0.0", Threadsafe: true,
+		Name: "geoip", Version: "1.0.0", Threadsafe: true, Shares: true,
 		Summary:     "Adds the place or network of an IP address, from a MaxMind database.",
 		Features:    []string{abi.ServiceMMDBLookup, abi.FeatureMerge},
 		Unsupported: logstash.FilterAdvice(),

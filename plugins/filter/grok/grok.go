@@ -33,7 +33,7 @@ type options struct {
 // Register adds the filter to the module.
 func Register() {
 	sdk.RegisterFilter(sdk.Info{
-		Name: "grok", Version: "1.0.0", Threadsafe: true,
+		Name: "grok", Version: "1.0.0", Threadsafe: true, Shares: true,
 		Summary:     "Takes fields out of text with named patterns.",
 		Features:    []string{abi.ServiceGrokCompile, abi.ServicePatternBind, abi.ServicePatternExtract},
 		Unsupported: logstash.FilterAdvice(),
@@ -105,7 +105,11 @@ func (o *options) compile(text string, library sdk.Grok) (sdk.Extractor, error) 
 			name = reference.Bracketed(o.Target.String()) + name
 		}
 		field, err := reference.Compile("capture "+group.Name, name)
-		if err != nil {
+		if err != nil && o.FieldNames == "logstash" {
+			// Logstash loads such a pattern, and its others work.
+			sdk.Log(sdk.LevelWarn, err.Error()+"; that capture is left out")
+			continue
+		} else if err != nil {
 			return sdk.Extractor{}, err
 		}
 		captures = append(captures, sdk.Capture{Group: i, Field: field, Type: group.Type, Gather: !overwrite, KeepEmpty: o.KeepEmpty})

@@ -80,6 +80,13 @@ func configure(s *sdk.Setup, o *options) (_ sdk.Filter, err error) {
 		f.fallback = s.Read(o.Fallback)
 	}
 	s.TagFailures()
+	// A large dictionary needs a limit on memory to itself. A small one would be dwarfed by an instance of its own.
+	const smallFile = 128 << 10
+	if o.Path != "" {
+		if stamp, err := sdk.StatFile(o.Path); err == nil && stamp.Size <= smallFile {
+			s.Share()
+		}
+	}
 	return f.run, f.open()
 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 // Group is the plugins of one pipeline. A guest is costly, so plugins of one module share a guest for each worker
-// if they keep no state and have no grant or secret. Such plugins lose nothing when another in the guest traps.
+// if they keep no state, and have no grant or secret or say "shares". Such plugins lose nothing when another in the guest traps.
 type Group struct {
 	host    *Host
 	plugins []*Plugin

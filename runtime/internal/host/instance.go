@@ -28,12 +28,13 @@ type instance struct {
 	memory int64
 
 	// The rest is valid only while generation is the guest's.
-	generation int
-	session    *service.Session
-	handle     uint32
-	traits     plugin.Traits
-	share      string
-	flush      Func
+	generation    int
+	session       *service.Session
+	handle        uint32
+	traits        plugin.Traits
+	share         string
+	offersToShare bool
+	flush         Func
 }
 
 // join configures the instance for the first time.
@@ -107,6 +108,7 @@ func (i *instance) configure() error {
 	}
 	i.traits = traitsOf(i.plugin.spec.Schema, reply)
 	i.share = wire.Text(reply.Get("share").Data)
+	i.offersToShare = reply.Get("shares").Kind == abi.True
 	if i.traits.Flushes {
 		i.flush = g.sandbox.Func(abi.ExportFlush)
 		if i.flush == nil {

@@ -155,10 +155,11 @@ func (p *Plugin) openFirst() error {
 	if !p.traits.Threadsafe {
 		p.share = first.share
 	}
-	if p.share != "" || p.sharesGuest && (!p.traits.Threadsafe || p.traits.Flushes) {
-		// Only its answer showed that it keeps state, so it moves to a guest of its own, or to the one that it named.
+	shares := (p.sharesGuest || first.offersToShare) && p.traits.Threadsafe && !p.traits.Flushes
+	if p.share != "" || shares != p.sharesGuest {
+		// Only its answer showed which guest it belongs in.
 		defer first.Close()
-		p.sharesGuest = false
+		p.sharesGuest = shares
 		p.first, err = p.open(0)
 		return err
 	}

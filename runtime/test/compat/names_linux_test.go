@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/wasmpipe/wasmpipe/runtime/test/internal/apptest"
 )
 
 var helpFlag = regexp.MustCompile(`(?m)^ +(?:(-\w), )?(--[\w.-]+)(?: (\S+))? .*?(?:\((default \S+)\))?$`)
@@ -57,6 +59,9 @@ func optionNames(t *testing.T) (names []string) {
 		for _, line := range lines(app.Command(t, "plugin", "show", name).Want(0).Stdout) {
 			if match := shownPlugin.FindStringSubmatch(line); match != nil {
 				plugin = match[1]
+				if slices.Contains(names, plugin) {
+					break // a second of this name is chosen only by an option that the first lacks
+				}
 				names = append(names, plugin)
 			}
 			match := shownOption.FindStringSubmatch(line)
@@ -76,6 +81,19 @@ func optionNames(t *testing.T) (names []string) {
 	return names
 }
 
+// workedOutDefaults finds, by running them, the defaults that no manifest gives because they follow ecs_compatibility.
+func workedOutDefaults(t *testing.T) (names []string) {
+	p := app.Pipeline(t, apptest.Stdio("filter \"fingerprint\" {}\nfilter \"syslog_pri\" {}"))
+	e := p.Run(`{"message":"a","syslog_pri":"11"}` + "\n").Want(0).Events()[0]
+	if _, isText := e["fingerprint"].(string); isText {
+		names = append(names, `filter "fingerprint": target default "fingerprint"`)
+	}
+	if e["syslog_severity"] == "error" {
+		names = append(names, `filter "syslog_pri": syslog_pri_field_name default "syslog_pri"`)
+	}
+	return names
+}
+
 func TestOptionsAndDefaultsRemain(t *testing.T) {
 	eachRelease(t, func(t *testing.T, r release) {
 		var names, required []string
@@ -86,7 +104,7 @@ func TestOptionsAndDefaultsRemain(t *testing.T) {
 				names = append(names, name)
 			}
 		}
-		released := r.wantAll(t, "options", names)
+		released := r.wantAll(t, "options", append(names, workedOutDefaults(t)...))
 		wasRequired := r.recorded(t, "options-required", required)
 		for _, name := range required {
 			if plugin, _, _ := strings.Cut(name, ":"); slices.Contains(released, plugin) && !slices.Contains(wasRequired, name) {

@@ -25,7 +25,7 @@ func TestRubyRefusalsPointAtTheirLines(t *testing.T) {
 		{strings.ReplaceAll(rubyFilter("", "a = 1\n\nif a\nlast = 2"), "\n", "\r\n"), "last = 2", "syntax error"},
 		{`filter "ruby" { code = "1 +* 2" }`, "1 +* 2", "syntax error"},
 		{rubyFilter("init = <<EOT\nx = 1\nraise 'no table'\nEOT", "1"), "raise 'no table'", "no table"},
-		{rubyFilter(`init = "require 'socket'"`, "1"), "require 'socket'", "cannot load such file -- socket"},
+		{rubyFilter(`init = "require 'mysql2'"`, "1"), "require 'mysql2'", "cannot load such file -- mysql2"},
 		{rubyFilter("", "require 'net/http' if event.get('a')"), "code = ", "cannot load such file -- net/http"},
 		{`filter "ruby" { path = "broken.rb" }`, "broken.rb", "broken.rb:2: syntax error"},
 		{`filter "ruby" { path = "idle.rb" }`, "idle.rb", "does not define filter(event)"},
