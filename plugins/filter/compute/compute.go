@@ -3,7 +3,6 @@ package compute
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	sdk "github.com/wasmpipe/wasmpipe/sdk/go"
@@ -39,7 +38,7 @@ func configure(s *sdk.Setup, o *options) (sdk.Filter, error) {
 	for _, entry := range o.Set {
 		target, err := sdk.NewField(entry.Key)
 		if err != nil {
-			return nil, fmt.Errorf("set: %w", err)
+			return nil, errors.New("set: " + err.Error())
 		}
 		assignments = append(assignments, assignment{target, entry.Value})
 	}

@@ -4,6 +4,8 @@
 #include "filter.h"
 
 #define AT(place) .offset = (place) * sizeof(wp_value)
+#define ECS_OPTION(place) \
+  {"ecs_compatibility", "string", AT(place), .choices_json = "[\"disabled\", \"v1\", \"v8\"]", .help = "Accepted for Logstash's sake. It changes nothing in this filter."}
 
 static const wp_option ruby_options[] = {
     {"code", "string", AT(0), .help = "Ruby that runs for each event, which it has as `event`."},
@@ -14,6 +16,7 @@ static const wp_option ruby_options[] = {
     {"tag_with_exception_message", "bool", AT(5), .default_json = "false", .help = "Adds a second tag, which has the exception's message."},
     {"read_files", "list(string)", AT(6), .grant = "file_read", .help = "Files and folders that the code may read."},
     {"stateful", "any", AT(7), .help = "`true` or `false`: whether the code keeps anything from one event to the next. By default this is worked out from the code."},
+    ECS_OPTION(8),
     {0},
 };
 
@@ -34,6 +37,7 @@ static const wp_option aggregate_options[] = {
     {"map_count_warning_threshold", "number", AT(12), .default_json = "5000", .help = "Logs a warning while there are this many maps or more."},
     {"aggregate_maps_path", "string", AT(13), .help = "Has no effect but a warning: maps are not saved."},
     {"read_files", "list(string)", AT(14), .grant = "file_read", .help = "Files and folders that the code may read."},
+    ECS_OPTION(15),
     {0},
 };
 

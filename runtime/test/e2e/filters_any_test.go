@@ -15,7 +15,7 @@ import (
 var everyFilter = map[string][]string{
 	"aggregate":      {`task_id = "%{a}"; count = "n"; sum = { s = "b" }; min = { l = "b" }; max = { m = "message" }; first = { f = "b" }; collect = { c = "b" }; max_tasks = 5`},
 	"aggregate-code": {`task_id = "%{a}"; code = "map[event.get('b')] = event.to_hash"; push_previous_map_as_event = true`},
-	"ruby":           {`code = "event.set('[b][c]', event.get('a')); event.set(event.get('message'), event.remove('b')); event.tag(event.sprintf(event.get('a')))"`},
+	"ruby":           {`code = "event.set('[b][c]', event.get('a'));event.set(event.get('message'), event.remove('b'));event.tag(event.sprintf(event.get('a')))"`},
 	"cidr":           {`address = ["%{a}"]; network = ["10.0.0.0/8", "%{b}"]`, `address_field = "a"; network = ["::/0"]`},
 	"clone":          {`clones = ["x"]`},
 	"compute":        {`set = { x = event.a / event.b, "[a][b]" = upper(split(" ", event.message)[0]), c = [for v in event.a : seconds(v)] }`, `replace = event.a`},

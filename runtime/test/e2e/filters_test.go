@@ -16,6 +16,7 @@ import (
 
 // filterBlock takes options that are parted by "; ".
 func filterBlock(plugin, options string) string {
+	plugin, _, _ = strings.Cut(plugin, "-") // as in aggregate-code, the name of a reference page
 	return fmt.Sprintf("filter %q {\n%s\n}\n", plugin, strings.ReplaceAll(options, "; ", "\n"))
 }
 

@@ -8,15 +8,15 @@ import (
 // compiler turns a tree into instructions, last first, so that each is made
 // knowing its successor.
 type compiler struct {
-	re       *Regexp
+	re       *machine
 	classes  map[string]*class
 	byNode   map[*node]*class
 	work     int
 	loopSlot int32 // for the instructions being added
 }
 
-func compile(t *tree) (*Regexp, bool) {
-	re := &Regexp{names: t.names, slots: 2*len(t.names) + 1}
+func compile(t *tree) (*machine, bool) {
+	re := &machine{names: t.names, slots: 2*len(t.names) + 1}
 	c := &compiler{re: re, classes: map[string]*class{}, byNode: map[*node]*class{}}
 	re.entry = c.emit(t.root, c.add(inst{op: opMatch}), t.backrefs)
 	return re, !c.tooLarge()

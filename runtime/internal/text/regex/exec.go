@@ -8,7 +8,7 @@ import "unicode/utf8"
 // It is one long function because a call for each instruction would double its
 // time. A case that succeeds continues the loop; one that fails leaves the
 // switch and backtracks.
-func (m *Matcher) exec(re *Regexp, s string, start, from int) Result {
+func (m *Matcher) exec(re *machine, s string, start, from int) Result {
 	in, pos, left := re.entry, start, m.left
 	m.height = 0
 	for {

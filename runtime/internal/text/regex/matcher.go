@@ -39,7 +39,8 @@ type Matcher struct {
 // must be the start of a character. Anchors and look-behind see the whole
 // subject. A step is one instruction, or one byte scanned; the budget can be
 // overrun by at most one pass over the subject.
-func (m *Matcher) Find(re *Regexp, subject string, from, budget int) Result {
+func (m *Matcher) Find(pattern *Regexp, subject string, from, budget int) Result {
+	re := pattern.compiled()
 	m.left, m.spans = budget, 0
 	result := NoMatch
 	if len(subject) >= math.MaxInt32 {
@@ -70,7 +71,7 @@ func (m *Matcher) Spans() []int32 { return m.slots[:m.spans] }
 // Steps returns how much of its budget the last Find used.
 func (m *Matcher) Steps() int { return m.used }
 
-func (m *Matcher) search(re *Regexp, s string, from int) Result {
+func (m *Matcher) search(re *machine, s string, from int) Result {
 	p := &re.plan
 	start := from
 	if p.allows(s, start) && strings.HasPrefix(s[start:], p.opening()) {
@@ -117,7 +118,7 @@ func (m *Matcher) search(re *Regexp, s string, from int) Result {
 	}
 }
 
-func (m *Matcher) clearSlots(re *Regexp) {
+func (m *Matcher) clearSlots(re *machine) {
 	if len(m.slots) < re.slots {
 		m.slots = make([]int32, re.slots)
 	}

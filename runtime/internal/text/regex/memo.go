@@ -25,7 +25,7 @@ const (
 )
 
 // compileMemoized builds the second program, from a pattern that has compiled before.
-func compileMemoized(pattern string, o Options, plan searchPlan) *Regexp {
+func compileMemoized(pattern string, o Options, plan searchPlan) *machine {
 	t, _ := parse(pattern, o)
 	re, _ := compile(t)
 	re.plan = plan
@@ -38,7 +38,7 @@ func compileMemoized(pattern string, o Options, plan searchPlan) *Regexp {
 }
 
 // addMemos gives a row of the table to each instruction that leaves a choice.
-func addMemos(re *Regexp) {
+func addMemos(re *machine) {
 	readsCaptures := leadsToBackref(re.program)
 	for _, in := range re.program { // not over the instructions that are added
 		if !in.leavesChoice() || readsCaptures[in.id] {
@@ -86,7 +86,7 @@ func leadsToBackref(program []*inst) []bool {
 }
 
 // searchMemoized is search with failures remembered, if their table fits in its limit and in the budget.
-func (m *Matcher) searchMemoized(re *Regexp, s string, from int) Result {
+func (m *Matcher) searchMemoized(re *machine, s string, from int) Result {
 	memoized := re.memoized()
 	m.rowWords = len(s)/64 + 1
 	words := int64(memoized.memoRows) * int64(m.rowWords)

@@ -10,7 +10,7 @@ import (
 // findMemoized returns the spans of a search that remembers failures from its first step, or nil.
 func findMemoized(m *Matcher, re *Regexp, s string, from int) []int32 {
 	m.left = DefaultBudget(len(s))
-	if len(s)-from < re.plan.minBytes || m.searchMemoized(re, s, from) != Match {
+	if len(s)-from < re.compiled().plan.minBytes || m.searchMemoized(re.compiled(), s, from) != Match {
 		return nil
 	}
 	return m.slots[:2*len(re.names)]
@@ -59,7 +59,7 @@ func TestRememberingFailuresChangesNoResult(t *testing.T) {
 			}
 			plain.left = 20_000
 			var want []int32
-			switch plain.search(re, s, 0) {
+			switch plain.search(re.compiled(), s, 0) {
 			case OutOfSteps:
 				continue
 			case Match:

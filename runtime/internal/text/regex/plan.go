@@ -32,7 +32,7 @@ type landmark struct {
 	reach int
 }
 
-func planSearch(t *tree, re *Regexp) searchPlan {
+func planSearch(t *tree, re *machine) searchPlan {
 	entry := re.entry
 	edge := byteSet{}.with(endOfText)
 	p := searchPlan{

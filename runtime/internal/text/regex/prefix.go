@@ -20,7 +20,7 @@ type prefixWalk struct {
 	seen   []uint16 // by instruction, a bit for each offset
 }
 
-func newPrefixFilter(re *Regexp) (f prefixFilter) {
+func newPrefixFilter(re *machine) (f prefixFilter) {
 	w := prefixWalk{length: maxPrefix, seen: make([]uint16, len(re.program))}
 	w.visit(re.entry, 0)
 	f.length = w.length

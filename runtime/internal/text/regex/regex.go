@@ -35,8 +35,16 @@ type Options struct {
 	NamedOnly bool
 }
 
-// Regexp is a compiled pattern. It is immutable, so goroutines may share it.
+// Regexp is a pattern that has been checked. It is immutable, so goroutines may share it.
 type Regexp struct {
+	names []string
+	size  int
+	// compiled is made at the first search, since a large pipeline has hundreds of patterns that its events never reach.
+	compiled func() *machine
+}
+
+// machine is a compiled pattern.
+type machine struct {
 	names   []string
 	program []*inst // by id
 	entry   *inst
@@ -45,7 +53,7 @@ type Regexp struct {
 	plan    searchPlan
 
 	// memoized is the same pattern with its failures remembered, compiled on first use.
-	memoized func() *Regexp
+	memoized func() *machine
 	memoRows int
 }
 
@@ -75,32 +83,38 @@ func Compile(pattern string, o Options) (*Regexp, error) {
 	if err != nil {
 		return nil, err
 	}
-	re, ok := compile(t)
+	untuned, ok := compile(t)
 	if !ok {
 		return nil, errorAt(pattern, 0, "pattern needs more than %d instructions once its repeats are written out", maxInstructions)
 	}
+	const bytesPerInstruction = 256
+	size := bytesPerInstruction*len(untuned.program) + 4*rowWidth*min(len(untuned.program), maxTableRows)
+	return &Regexp{t.names, size, sync.OnceValue(func() *machine { return compileTuned(pattern, o) })}, nil
+}
+
+// compileTuned takes a pattern that Compile has accepted.
+func compileTuned(pattern string, o Options) *machine {
+	t, _ := parse(pattern, o)
+	re, _ := compile(t)
 	analyze(re.program)
 	re.plan = planSearch(t, re)
 	tuneRuns(re.program)
 	optimize(re.program, re.spareSlot())
 	buildTable(re)
-	re.memoized = sync.OnceValue(func() *Regexp { return compileMemoized(pattern, o, re.plan) })
-	return re, nil
+	re.memoized = sync.OnceValue(func() *machine { return compileMemoized(pattern, o, re.plan) })
+	return re
 }
 
 // GroupNames lists the groups in the order they open. Index 0 is the whole
 // match, and an unnamed group is "". The caller must not change the slice.
 func (re *Regexp) GroupNames() []string { return re.names }
 
-// Size returns roughly the bytes that the pattern keeps.
-func (re *Regexp) Size() int {
-	const bytesPerInstruction = 256
-	return bytesPerInstruction*len(re.program) + 4*len(re.table)
-}
+// Size returns roughly the bytes that the pattern keeps once it is used.
+func (re *Regexp) Size() int { return re.size }
 
 // spareSlot takes the writes of instructions that have no position to record,
 // which is cheaper than asking whether they have.
-func (re *Regexp) spareSlot() int32 { return int32(2 * len(re.names)) }
+func (re *machine) spareSlot() int32 { return int32(2 * len(re.names)) }
 
 // DefaultBudget allows a few milliseconds of backtracking, plus enough for
 // work that grows in line with the subject.

@@ -201,8 +201,8 @@ func FuzzFind(f *testing.F) {
 		plain.left = 1_000_000
 		result := NoMatch
 		for start := 0; start <= len(s) && result == NoMatch; start++ {
-			if plain.clearSlots(re); !insideChar(s, start) {
-				result = plain.exec(re, s, start, 0)
+			if plain.clearSlots(re.compiled()); !insideChar(s, start) {
+				result = plain.exec(re.compiled(), s, start, 0)
 			}
 		}
 		if result == Match {

@@ -57,7 +57,7 @@ func (m *Matcher) cut(height int) int {
 }
 
 // backtrack returns the latest choice still open, or nil.
-func (m *Matcher) backtrack(re *Regexp, s string) (*inst, int) {
+func (m *Matcher) backtrack(re *machine, s string) (*inst, int) {
 	for ; m.height > 0 && m.left >= 0; m.height-- {
 		f := &m.stack[m.height-1]
 		switch f.floor {

@@ -1,6 +1,9 @@
 package regex
 
-import "unicode/utf8"
+import (
+	"slices"
+	"unicode/utf8"
+)
 
 // Much of a log pattern (numbers, dates, keywords) leaves no choice once the
 // next byte is known, and records nothing. Such stretches become a table of
@@ -27,7 +30,7 @@ type state struct {
 }
 
 type tableBuilder struct {
-	re      *Regexp
+	re      *machine
 	states  []state
 	offsets map[state]int32
 	entries map[*inst]*inst
@@ -35,7 +38,7 @@ type tableBuilder struct {
 
 // buildTable routes the program through opTable wherever that saves work. The
 // instructions stay, for the table to leave by and to backtrack to.
-func buildTable(re *Regexp) {
+func buildTable(re *machine) {
 	b := tableBuilder{re: re, offsets: map[state]int32{}, entries: map[*inst]*inst{}}
 	rows := 0
 	for _, in := range re.program {
@@ -67,11 +70,15 @@ func buildTable(re *Regexp) {
 			link(&in.branch.choices[i].try)
 		}
 	}
+	var filled [][]int32
 	for i := 0; i < len(b.states); i++ {
-		for column := range rowWidth {
-			re.table = append(re.table, b.move(b.states[i], column))
+		row := make([]int32, rowWidth)
+		for column := range row {
+			row[column] = b.move(b.states[i], column)
 		}
+		filled = append(filled, row)
 	}
+	re.table = slices.Concat(filled...)
 	for _, to := range links {
 		*to = b.entries[*to]
 	}
