@@ -14,7 +14,7 @@ class CSV
     end
 
     def parse_line(text, **options) = parse(text, **options).first
-    def read(path, **options) = parse(File.read(path), **options)
+    def read(path, **options) = parse(File.read(path), **options.except(:encoding))
     def foreach(path, **options, &block) = read(path, **options).each(&block)
 
     def generate_line(row, col_sep: ",", row_sep: "\n", quote_char: '"', force_quotes: false)
@@ -27,7 +27,7 @@ class CSV
     end
 
     # It goes line by line, because each search hands its whole text to the host.
-    def rows_of(text, col_sep: ",", quote_char: '"', liberal_parsing: false, encoding: nil)
+    def rows_of(text, col_sep: ",", quote_char: '"', liberal_parsing: false)
       rows = []
       pending = ""
       text.each_line do |line|

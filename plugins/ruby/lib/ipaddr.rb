@@ -21,11 +21,7 @@ class IPAddr
   end
 
   def initialize(text = "::", family = nil)
-    return __hold(bytes_of_number(text, family)) unless text.is_a?(String)
-
-    address, mask = text.split("/", 2)
-    bytes = read_ipv4(address.to_s) || read_ipv6(address.to_s) or raise InvalidAddressError, "invalid address: #{text}"
-    __hold(bytes, mask ? prefix_of(mask, bytes.size * 8) : bytes.size * 8)
+    text.is_a?(String) ? read(text) : __hold(bytes_of_number(text, family))
   end
 
   def __hold(bytes, prefix = bytes.size * 8)
@@ -122,6 +118,12 @@ class IPAddr
 
     bits = IPAddr.new(mask).hton.unpack1("B*")
     bits.size == most && !bits.include?("01") ? bits.count("1") : raise(InvalidPrefixError, "invalid mask #{mask}")
+  end
+
+  def read(text)
+    address, mask = text.split("/", 2)
+    bytes = read_ipv4(address.to_s) || read_ipv6(address.to_s) or raise InvalidAddressError, "invalid address: #{text}"
+    __hold(bytes, mask ? prefix_of(mask, bytes.size * 8) : bytes.size * 8)
   end
 
   def read_ipv4(text)

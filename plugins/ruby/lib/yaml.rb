@@ -2,7 +2,7 @@
 # aliases: psych
 module Psych
   class Exception < RuntimeError; end
-  class SyntaxError < Exception; end
+  class SyntaxError < Psych::Exception; end
 
   class << self
     def load(text, *, symbolize_names: false, **)

@@ -1,7 +1,7 @@
 # The everyday methods of numbers that mruby lacks or gets wrong. The rest are in lib/core/numeric.rb.
 class Numeric
   def dup = self
-  def clone(freeze: true) = self
+  def clone(**) = self
 end
 
 module Comparable

@@ -148,6 +148,7 @@ static mrb_value read_value(reader *r, mrb_int depth) {
 }
 
 static mrb_value json_read(mrb_state *mrb, mrb_value self) {
+  (void)self;
   reader r = {.mrb = mrb};
   mrb_int size;
   mrb_get_args(mrb, "sibb", &r.at, &size, &r.most_depth, &r.makes_symbols, &r.allows_nan);
@@ -237,6 +238,7 @@ static void write_value(const writer *w, mrb_value value, mrb_int depth) {
 }
 
 static mrb_value json_write(mrb_state *mrb, mrb_value self) {
+  (void)self;
   writer w = {.mrb = mrb, .text = mrb_str_new_capa(mrb, 64)};
   mrb_value value;
   mrb_get_args(mrb, "oiS!b", &value, &w.most_depth, &w.indent, &w.allows_nan);

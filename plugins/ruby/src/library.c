@@ -11,6 +11,7 @@ mrb_func_t override(mrb_state *mrb, struct RClass *owner, const char *name, mrb_
 }
 
 static mrb_value random_bytes(mrb_state *mrb, mrb_value self) {
+  (void)self;
   enum { MOST_AT_ONCE = 256 };
   mrb_int size;
   mrb_get_args(mrb, "i", &size);

@@ -115,12 +115,14 @@ static mrb_value match_byte_offsets(mrb_state *mrb, mrb_value self) {
 }
 
 static mrb_value last_match(mrb_state *mrb, mrb_value class) {
+  (void)class;
   mrb_value group, match = mrb_gv_get(mrb, last_match_name(mrb));
   return mrb_get_args(mrb, "|o", &group) ? match_group(mrb, match, group) : match;
 }
 
 // The compiler turns $1, $&, $`, $' and $+ into calls of this, with the number or the sign.
 static mrb_value match_variable(mrb_state *mrb, mrb_value class) {
+  (void)class;
   mrb_value name = mrb_get_arg1(mrb), match = mrb_gv_get(mrb, last_match_name(mrb));
   if (mrb_nil_p(match) || !mrb_string_p(name)) return match_group(mrb, match, name);
   char sign = *mrb_string_cstr(mrb, name);

@@ -168,6 +168,7 @@ static mrb_value regexp_compile(mrb_state *mrb, mrb_value class) {
 }
 
 static mrb_value regexp_escape(mrb_state *mrb, mrb_value class) {
+  (void)class;
   static const char plain[] = "[]{}()|-*.\\?+^$# \t\n\r\f\v", escaped[] = "[]{}()|-*.\\?+^$# tnrfv";
   mrb_value text = mrb_get_arg1(mrb);
   text = mrb_symbol_p(text) ? mrb_sym_str(mrb, mrb_symbol(text)) : mrb_ensure_string_type(mrb, text);

@@ -97,7 +97,10 @@ static mrb_value string_strip(mrb_state *mrb, mrb_value self) { return trim(mrb,
 static mrb_value string_lstrip(mrb_state *mrb, mrb_value self) { return trim(mrb, self, true, false); }
 static mrb_value string_rstrip(mrb_state *mrb, mrb_value self) { return trim(mrb, self, false, true); }
 
-static mrb_value string_is_ascii(mrb_state *mrb, mrb_value self) { return mrb_bool_value(is_ascii(self)); }
+static mrb_value string_is_ascii(mrb_state *mrb, mrb_value self) {
+  (void)mrb;
+  return mrb_bool_value(is_ascii(self));
+}
 
 // Returns the byte offset of the next bad byte, or nil.
 static mrb_value string_bad_byte(mrb_state *mrb, mrb_value self) {

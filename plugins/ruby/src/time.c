@@ -132,6 +132,7 @@ static mrb_value time_at(mrb_state *mrb, mrb_value class) {
 }
 
 static mrb_value time_days(mrb_state *mrb, mrb_value class) {
+  (void)class;
   enum { MOST_YEARS = 100000000 };
   mrb_int year, month, day;
   mrb_get_args(mrb, "iii", &year, &month, &day);

@@ -180,7 +180,8 @@ module Wasmpipe
         return unless match && (allows_more || match.post_match.empty?)
 
         fields = {}
-        @letters.zip(match.captures) { |letter, part| return unless assign(fields, letter, part) }
+        return unless @letters.zip(match.captures).all? { |letter, part| assign(fields, letter, part) }
+
         short_year, century, is_afternoon = %i[short_year century afternoon].map { |name| fields.delete(name) }
         fields[:year] = century ? (century * 100) + short_year.to_i : DateText.full_year(short_year) if short_year || century
         fields[:hour] = (fields[:hour] % 12) + (is_afternoon ? 12 : 0) if fields[:hour] && !is_afternoon.nil?
