@@ -59,6 +59,12 @@ class Hash
   end
 end
 
+class Range
+  alias __size size
+
+  def size = self.begin.is_a?(Integer) && self.end.is_a?(Integer) ? [self.end - self.begin + (exclude_end? ? 0 : 1), 0].max : __size
+end
+
 class Struct
   class << self
     alias __new new

@@ -22,6 +22,7 @@ class Integer
   def floor(places = 0) = places >= 0 ? self : self - (self % (10**-places))
   def ceil(places = 0) = places >= 0 ? self : -(-self).floor(places)
   def round(places = 0) = places >= 0 ? self : self < 0 ? -(-self).round(places) : (self + ((10**-places) / 2)).floor(places)
+  def to_r = Rational(self, 1)
   def even? = self % 2 == 0
   def odd? = self % 2 == 1
   def [](bit) = (self >> bit) & 1

@@ -11,6 +11,8 @@ class String
 
   def partition(pattern) = pattern.is_a?(Regexp) ? __partition_match(pattern, false) : __partition(pattern)
   def rpartition(pattern) = pattern.is_a?(Regexp) ? __partition_match(pattern, true) : __rpartition(pattern)
+  def delete_prefix(prefix) = start_with?(prefix) ? byteslice(prefix.bytesize, bytesize) : dup
+  def delete_suffix(suffix) = end_with?(suffix) ? byteslice(0, bytesize - suffix.bytesize) : dup
   def valid_encoding? = __label == 0 ? !__bad_byte(0) : __valid_as_labelled?
   def casecmp?(other) = other.is_a?(String) ? downcase == other.downcase : nil
   def inspect = __label == 0 && !(quoted = __inspect).include?("\\x") ? quoted : __inspect_bytes
@@ -38,7 +40,7 @@ class String
   def count(*sets) = __bytewise?(sets) ? __count(sets[0]) : chars.count(&__selector(sets))
   def squeeze(*sets) = __bytewise?(sets) ? __squeeze(sets[0]) : __squeeze_characters(sets)
 
-  %i[upcase downcase capitalize swapcase strip lstrip rstrip tr delete squeeze].each do |name|
+  %i[upcase downcase capitalize swapcase strip lstrip rstrip tr delete squeeze delete_prefix delete_suffix].each do |name|
     define_method(:"#{name}!") do |*arguments|
       changed = __send__(name, *arguments)
       replace(changed) if frozen? || changed != self

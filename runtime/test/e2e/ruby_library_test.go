@@ -16,7 +16,7 @@ func TestRubyLibrary(t *testing.T) {
 		{`Time.utc(2024, 7, 1).localtime("Europe/Paris").iso8601`, "2024-07-01T02:00:00+02:00"},
 		{`Time.new(2024, 10, 27, 2, 30, 0, "Europe/Paris").utc_offset`, "7200"},
 		{`Time.now.localtime("Europe/Nowhere")`, "ArgumentError"},
-		{`("a" * 60 + "!") =~ /\A(a|a)*\1b/`, "RegexpError"},
+		{`("a" * 60 + "!b") =~ /\A(a|a)*\1b/`, "RegexpError"},
 		{`"\xff\xfe=é".match(/=(.)/).then { |match| [match[1], match.pre_match.bytes] }`, `["é", [255, 254]]`},
 		{`LogStash::Json.dump(LogStash::Json.load('{"n": 18446744073709551616}'))`, `{"n":18446744073709551616}`},
 		{`LogStash::Json.load("{")`, "LogStash::Json::ParserError"},
