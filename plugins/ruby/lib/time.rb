@@ -52,13 +52,15 @@ class Time
     def __from_parts(parts, zone, nanoseconds = 0)
       year, month, day, hour, minute, second, microseconds = parts
       month = Wasmpipe::DateText.month(month) || month if month.is_a?(String)
-      year, month, day, hour, minute = [year, month || 1, day || 1, hour || 0, minute || 0].map { |part| part.is_a?(String) ? Integer(part, 10) : Integer(part) }
-      second = second.is_a?(String) ? Integer(second, 10) : second || 0
+      year, month, day, hour, minute = [year, month || 1, day || 1, hour || 0, minute || 0].map { |part| __whole(part) }
+      second = second.is_a?(String) ? __whole(second) : second || 0
       raise ArgumentError, "argument out of range" unless hour.between?(0, 24) && minute.between?(0, 59) && second >= 0 && second < 61
 
       clock = (__days(year, month, day) * 86_400) + (hour * 3600) + (minute * 60)
       __at(clock - __offset_when_showing(clock, zone), nanoseconds + ((microseconds || 0) * 1000).to_i).+(second).__set_zone(zone)
     end
+
+    def __whole(part) = part.is_a?(Integer) ? part : Integer(part, part.is_a?(String) ? 10 : nil)
 
     # A time that a change of clocks repeats or skips has the offset from before the change.
     def __offset_when_showing(clock, zone)
@@ -76,13 +78,13 @@ class Time
       zone = Wasmpipe::DateText.zone(fields[:zone]) if fields[:zone]&.match?(KNOWN_ZONE)
       return __at(fields[:seconds], fields[:nanoseconds] || 0).__set_zone(zone) if fields[:seconds]
 
-      now = now.to_time.dup.__set_zone(zone)
-      fields = Wasmpipe::DateText.with_month_and_day(fields, now.year)
+      now = now.to_time.dup.__set_zone(zone) unless fields[:year]
+      fields = Wasmpipe::DateText.with_month_and_day(fields, fields[:year] || now.year)
       parts = fields.values_at(:year, :mon, :mday, :hour, :min, :sec)
-      [now.year, now.month, now.day, now.hour, now.min, now.sec].each_with_index do |part, i|
+      %i[year month day hour min sec].each_with_index do |name, i|
         break if parts[i]
 
-        parts[i] = part
+        parts[i] = now.__send__(name)
       end
       __from_parts(parts, zone, fields[:nanoseconds] || 0)
     end

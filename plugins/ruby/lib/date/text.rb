@@ -48,7 +48,17 @@ module Wasmpipe
         raise TypeError, "no implicit conversion of #{text.nil? ? 'nil' : text.class} into String" unless text.is_a?(String)
         raise ArgumentError, "string length (#{text.size}) exceeds the limit 128" if text.size > 128
 
-        Guess.new(text).fields
+        read_usual(text) || Guess.new(text).fields
+      end
+
+      # Most logs have this form, which one search can read.
+      def read_usual(text)
+        match = /\A(\d{4})-(\d\d)-(\d\d)[T ](\d\d):(\d\d):(\d\d)(?:[.,](\d+))? ?(Z|[-+]\d\d:?\d\d)?\z/.__search(text) or return
+        year, month, day, hour, minute, second, fraction, zone = match.captures
+        {
+          year: year.to_i, mon: month.to_i, mday: day.to_i, hour: hour.to_i, min: minute.to_i, sec: second.to_i,
+          nanoseconds: nanoseconds(fraction), zone: zone, offset: zone && offset(zone)
+        }
       end
 
       def read(text, format, allows_more = false) = Format.of(format).read(text, allows_more)
