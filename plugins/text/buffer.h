@@ -30,6 +30,17 @@ INLINE bool starts_with(const char *at, const char *end, wp_value prefix) {
   return prefix.size == 1 || memcmp(at, prefix.data, prefix.size) == 0;
 }
 
+// It is wp_next for what is known to be an array or object.
+INLINE bool next_value(wp_value *rest, wp_value *item) {
+  if (rest->size == 0) return false;
+  uint32_t header;
+  memcpy(&header, rest->data, HEADER);
+  *item = (wp_value){(wp_kind)(header & 15), header >> 4, rest->data + HEADER};
+  rest->data += HEADER + item->size;
+  rest->size -= HEADER + item->size;
+  return true;
+}
+
 // Returns the reason that configure gives for a refusal.
 #define REFUSAL(...) JOIN(__VA_ARGS__, TEXT("\0")).data
 

@@ -3,6 +3,6 @@
 #define WASMPIPE_REACTOR
 #include "wasmpipe.h"
 
-extern const wp_plugin kv_plugin;
+extern const wp_plugin csv_plugin, kv_plugin, redact_plugin;
 
-WP_PLUGINS(&kv_plugin);
+WP_PLUGINS(&csv_plugin, &kv_plugin, &redact_plugin);

@@ -1,3 +1,4 @@
+// The filter is written in C, in plugins/text. These tests run the bundled module.
 package csv
 
 import (
@@ -5,8 +6,6 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/plugins/internal/filtertest"
 )
-
-func init() { Register() }
 
 func TestRows(t *testing.T) {
 	filtertest.Run(t, "csv", []filtertest.Case{
@@ -43,6 +42,20 @@ func TestOptions(t *testing.T) {
 			`{"d":"2026-03-04T00:00:00.000Z","t":"2026-03-04T04:06:07.000Z"}
 			{"d":"soon","t":"2026"}`},
 	})
+}
+
+func TestNumbersAreExact(t *testing.T) {
+	p := filtertest.Start(t, "csv", `remove_field = ["message"]; columns = ["i", "f"]; convert = { i = "integer", f = "float" }`)
+	for row, want := range map[string]string{
+		"-9223372036854775808,9007199254740993":     `{"i":-9223372036854775808,"f":9007199254740992.0}`,
+		"+18446744073709551616,0.30000000000000004": `{"i":18446744073709551616,"f":0.30000000000000004}`,
+		"0x_1F, -1_0.5e-1 ":                         `{"i":31,"f":-1.05}`,
+		"017,0x1p-2":                                `{"i":15,"f":0.25}`,
+		"1__0,1e999":                                `{"i":"1__0","f":"1e999"}`,
+		"09,1.":                                     `{"i":"09","f":"1."}`,
+	} {
+		p.Send(`{"message":"` + row + `"}`).Want(want)
+	}
 }
 
 func TestBadOptionsAreRefused(t *testing.T) {

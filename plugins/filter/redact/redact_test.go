@@ -1,3 +1,4 @@
+// The filter is written in C, in plugins/text. These tests run the bundled module.
 package redact
 
 import (
@@ -8,8 +9,6 @@ import (
 	"github.com/wasmpipe/wasmpipe/plugins/internal/filtertest"
 	"github.com/wasmpipe/wasmpipe/sdk/go/plugintest"
 )
-
-func init() { Register() }
 
 func TestFields(t *testing.T) {
 	filtertest.Run(t, "redact", []filtertest.Case{
@@ -33,10 +32,7 @@ func TestText(t *testing.T) {
 	block := func(name, body string) string {
 		return "-----BEGIN " + name + "-----\n" + body + "\n-----END " + name + "-----"
 	}
-	secret := regexp.MustCompile(`(?s)«(.*?)»`)
-	var cases []filtertest.Case
-	// What is between « and » should be replaced, and nothing else.
-	for _, text := range []string{
+	wantReplaced(t, []string{
 		`v1.2.3.4.5 1.3.6.1.4.1 300.1.1.1 4111111111111112 12:30:45 std::map a@b 50%40 x` + awsKey,
 		`authorization: denied for kim, tokens=3, password: "", http://h:80/a@b`,
 		`password=«x1»&b=2 Bearer «abc123def» ftp://u:«pw»@h`,
@@ -66,11 +62,35 @@ func TestText(t *testing.T) {
 		`a%20«10.0.0.1» a\n«2001:db8::1» a%20«4111111111111111»`,
 		`IP «192.0.2.1».51234 > «10.0.0.1».443: IP6 «2001:db8::1».546 > «2001:db8::2».53: x`,
 		`?to=«kim%40example.com»&u=mail%3D«a%2Bb%40example.org»`,
-	} {
+	})
+}
+
+// wantReplaced checks that what is between « and » is replaced, and nothing else.
+func wantReplaced(t *testing.T, texts []string) {
+	t.Helper()
+	secret := regexp.MustCompile(`(?s)«(.*?)»`)
+	p := filtertest.Start(t, "redact", `replacement = "#"`)
+	for _, text := range texts {
 		in := plugintest.Event{"a": secret.ReplaceAllString(text, "$1")}
-		cases = append(cases, filtertest.Case{text, `replacement = "#"`, in.String(), plugintest.Event{"a": secret.ReplaceAllString(text, "#")}.String()})
+		p.Send(in.String()).Want(plugintest.Event{"a": secret.ReplaceAllString(text, "#")}.String())
 	}
-	filtertest.Run(t, "redact", cases)
+}
+
+// A text without a clue is never searched, so here each form stands alone, where no other can supply one.
+func TestEveryFormHasAClue(t *testing.T) {
+	texts := []string{
+		"«a@b.c»", "«a%40b.c»", "«a%2540b.c»", "«4222222222222»", "«4 2-2 2-2 2-2 2-2 2-2 2-2»",
+		"«1.2.3.4»", "«1.22.33.4»", "«1.222.233.4»", "«::1»", "«a::»", "«aaaa:bbbb:cccc:dddd:eeee:ffff:aaaa:bbbb»", "«a:b:c:d:e:f:1.2.3.4»",
+		"«eyJaaaaa.aaaaa.»", "«AKIA" + strings.Repeat("X", 16) + "»", "«ASIA" + strings.Repeat("X", 16) + "»",
+		"«-----BEGIN PRIVATE KEY-----»", "a://u:«p»@h", `a:\/\/u:«p»@h`, "BEARER «abc123»", "AUTHORIZATION: «abc123»", "to\u212aen=«x»",
+	}
+	for prefix := range strings.FieldsSeq("AIza ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xoxb- sk_live_ rk_test_ sk-") {
+		texts = append(texts, "«"+prefix+strings.Repeat("x", 35)+"»")
+	}
+	for label := range strings.FieldsSeq("token secret password passwd pwd passphrase password_confirmation api_key access_key secret_key private_key secret_key_base") {
+		texts = append(texts, label+"=«x»", strings.ToUpper(label)+"=«x»")
+	}
+	wantReplaced(t, texts)
 }
 
 func TestRepetitiveTextIsReadWithinTheSteps(t *testing.T) {

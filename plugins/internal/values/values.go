@@ -2,7 +2,6 @@
 package values
 
 import (
-	"strings"
 	"unsafe"
 
 	"github.com/wasmpipe/wasmpipe/abi"
@@ -27,36 +26,18 @@ type Rewriter struct {
 	Change func(scalar sdk.Value) (sdk.Value, bool)
 	// FlatArrays leaves alone the containers that are in arrays.
 	FlatArrays bool
-	// Marks, if set, picks out fields by their names. See IsMarked.
-	Marks func(name []byte) bool
 
-	built    sdk.Builder
-	isMarked bool
-}
-
-// IsMarked reports whether the scalar that Change was given lies in a field that Marks picked, however deep.
-func (r *Rewriter) IsMarked() bool { return r.isMarked }
-
-// enter moves to a member of an object that is marked or not.
-func (r *Rewriter) enter(name []byte, inMarked bool) {
-	r.isMarked = inMarked || r.Marks != nil && r.Marks(name)
+	built sdk.Builder
 }
 
 // Field rewrites the value v of a field, or with the Root every field but @timestamp. It reports whether anything changed.
 func (r *Rewriter) Field(e sdk.Event, field sdk.Field, v sdk.Value) (changed bool) {
-	r.isMarked = false
-	if r.Marks != nil {
-		for name := range strings.SplitSeq(field.String(), "]") {
-			r.enter(sdk.TextOf(strings.TrimLeft(name, "[")).Data, r.isMarked)
-		}
-	}
 	if v.Kind != sdk.Object {
 		return r.set(e, field, v)
 	}
-	isRoot, inMarked := field.String() == "", r.isMarked
+	isRoot := field.String() == ""
 	for name, member := range v.Members() {
 		if !isRoot || string(name) != "@timestamp" {
-			r.enter(name, inMarked)
 			changed = r.set(e, field.Key(name), member) || changed
 		}
 	}
@@ -77,16 +58,14 @@ func (r *Rewriter) set(e sdk.Event, field sdk.Field, v sdk.Value) (changed bool)
 }
 
 func (r *Rewriter) build(v sdk.Value) (_ sdk.Value, changed bool) {
-	mark, inMarked := r.built.Begin(v.Kind), r.isMarked
+	mark := r.built.Begin(v.Kind)
 	for item := range v.Items() {
 		changed = r.add(item, !r.FlatArrays) || changed
 	}
 	for name, member := range v.Members() {
 		r.built.Value(sdk.Text(name))
-		r.enter(name, inMarked)
 		changed = r.add(member, true) || changed
 	}
-	r.isMarked = inMarked
 	return r.built.End(mark), changed
 }
 

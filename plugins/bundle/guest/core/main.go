@@ -6,7 +6,6 @@ import (
 	"github.com/wasmpipe/wasmpipe/plugins/filter/cidr"
 	"github.com/wasmpipe/wasmpipe/plugins/filter/clone"
 	"github.com/wasmpipe/wasmpipe/plugins/filter/compute"
-	"github.com/wasmpipe/wasmpipe/plugins/filter/csv"
 	"github.com/wasmpipe/wasmpipe/plugins/filter/date"
 	"github.com/wasmpipe/wasmpipe/plugins/filter/dedupe"
 	"github.com/wasmpipe/wasmpipe/plugins/filter/dissect"
@@ -16,7 +15,6 @@ import (
 	"github.com/wasmpipe/wasmpipe/plugins/filter/json"
 	"github.com/wasmpipe/wasmpipe/plugins/filter/mutate"
 	"github.com/wasmpipe/wasmpipe/plugins/filter/prune"
-	"github.com/wasmpipe/wasmpipe/plugins/filter/redact"
 	"github.com/wasmpipe/wasmpipe/plugins/filter/sample"
 	"github.com/wasmpipe/wasmpipe/plugins/filter/sleep"
 	"github.com/wasmpipe/wasmpipe/plugins/filter/split"
@@ -41,7 +39,6 @@ func init() {
 	cidr.Register()
 	clone.Register()
 	compute.Register()
-	csv.Register()
 	date.Register()
 	dedupe.Register()
 	dissect.Register()
@@ -51,7 +48,6 @@ func init() {
 	json.Register()
 	mutate.Register()
 	prune.Register()
-	redact.Register()
 	sample.Register()
 	sleep.Register()
 	split.Register()
