@@ -3,7 +3,7 @@
 #define WASMPIPE_REACTOR
 #include "filter.h"
 
-#define AT(place) .offset = (place) * sizeof(wp_value)
+#define AT(place) ((place) * sizeof(wp_value))
 #define ECS_OPTION(place) \
   {"ecs_compatibility", "string", AT(place), .choices_json = "[\"disabled\", \"v1\", \"v8\"]", .help = "Accepted for Logstash's sake. It changes nothing in this filter."}
 
@@ -44,7 +44,7 @@ static const wp_option aggregate_options[] = {
 static const char *configure_ruby(void *state) { return configure_filter(state, "RubyFilter", ruby_options); }
 static const char *configure_aggregate(void *state) { return configure_filter(state, "Aggregate", aggregate_options); }
 
-static const char *const features[] = {"share", NULL};
+static const char *const features[] = {"share", "zone.offset", NULL};
 
 static const wp_plugin ruby = {
     .name = "ruby", .summary = "Runs Ruby code or a script file on each event.", .threadsafe = true, .shares = true, .features = features,

@@ -27,7 +27,8 @@ func (j *injection) code() []byte {
 type function struct {
 	*injection
 	writer
-	scratch uint32 // an added i32 local
+	scratch uint32 // the first added local, an i32
+	stack   typeStack
 	// depths maps the original's scopes to the output's, where a loop becomes two. For each
 	// open scope of the original, it holds the depth in the output that its branches go to.
 	depths []uint32
@@ -39,7 +40,8 @@ func (f *function) rewrite(b body, code []instruction, p plan) {
 	f.scratch = uint32(b.locals)
 	f.depths = append(f.depths[:0], 0)
 	locals := section{content: b.declarations}
-	locals.extend(additions{writer{1, typeI32}, 1})
+	locals.extend(additions{writer{1, typeI32, 1, typeI64, 1, typeI32}, 3})
+	f.stack.begin(f.module, b)
 	f.raw(locals.content...)
 
 	switch {
@@ -65,6 +67,8 @@ func (f *function) rewrite(b body, code []instruction, p plan) {
 			f.brTable(in)
 		case opCall, opReturnCall:
 			f.op(in.op, f.funcIndex(in.arg))
+		case opSelect, opSelectTyped:
+			f.selectByBits(in)
 		case opRefFunc:
 			f.op(opGlobalGet, f.funcRef(in.arg))
 		default:
@@ -73,6 +77,7 @@ func (f *function) rewrite(b body, code []instruction, p plan) {
 			}
 			f.copy(in)
 		}
+		f.stack.step(in)
 	}
 }
 

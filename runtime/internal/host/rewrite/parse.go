@@ -51,8 +51,10 @@ type module struct {
 	funcTypes []uint32 // of imported, then defined functions
 	tables    []table
 	globals   int
-	bodies    []body
-	names     map[uint32]string
+	// globalTypes are those of the module's own globals.
+	globalTypes []byte
+	bodies      []body
+	names       map[uint32]string
 
 	// tags has the parameters of each.
 	tags           [][]byte
@@ -162,7 +164,7 @@ func (m *module) parseSection(id byte, r *reader) {
 		})
 	case globalSection:
 		each(func() {
-			r.valueType()
+			m.globalTypes = append(m.globalTypes, r.valueType())
 			r.byte()
 			m.parseConstant(r, s)
 			m.globals++

@@ -22,7 +22,7 @@ import (
 )
 
 // Version changes whenever the output for some module does. Caches key on it.
-const Version = 5
+const Version = 6
 
 const (
 	// TickModule and TickName name the injected import. It takes and returns nothing.
