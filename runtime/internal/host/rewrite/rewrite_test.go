@@ -124,7 +124,7 @@ func TestSmallLeavesAndForwardJumpsAreFree(t *testing.T) {
 		dispatch(jump(1, 1)): dispatch(jump(1, 0)),
 	} {
 		out, err := Rewrite(build(func(m *Module) { m.ExportFunc("f", Sig(1, 0), body) }), validate)
-		if err != nil || !bytes.Contains(out, []byte(Op(1, 1)+Op(I32)+want+End)) {
+		if err != nil || !bytes.Contains(out, []byte(Op(1)+Op(I32)+want+End)) {
 			t.Errorf("%x became %x, %v", body, out, err)
 		}
 	}
