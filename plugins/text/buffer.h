@@ -12,6 +12,7 @@
 
 // A call costs a guest far more than it does native code.
 #define INLINE static inline __attribute__((always_inline))
+#define RARELY(condition) __builtin_expect((condition), false)
 #define COUNT(array) (sizeof(array) / sizeof(array)[0])
 #define TEXT(literal) ((wp_value){WP_STRING, sizeof(literal) - 1, (literal)})
 #define JOIN(...) wp_join((wp_value[]){__VA_ARGS__}, COUNT(((wp_value[]){__VA_ARGS__})))
@@ -55,7 +56,7 @@ buffer grown(buffer old, uint32_t more);
 
 // Makes a buffer longer, and returns the new part.
 INLINE void *extend(buffer *b, uint32_t size) {
-  if (__builtin_expect(b->capacity - b->size <= size, false)) *b = grown(*b, size);
+  if (RARELY(b->capacity - b->size <= size)) *b = grown(*b, size);
   b->size += size;
   return b->data + b->size - size;
 }
@@ -80,12 +81,14 @@ INLINE void put_header(char *at, wp_kind kind, uint32_t size) {
   memcpy(at, &header, HEADER);
 }
 
-// Appends a padded value as an item of an array, or as a key or member of an object.
-INLINE void append_value(buffer *b, wp_value value) {
-  char *at = extend(b, HEADER + value.size);
+// Writes a padded value as an item of an array, or as a key or member of an object. It returns the place after it.
+INLINE char *put_value(char *at, wp_value value) {
   put_header(at, value.kind, value.size);
   copy_padded(at + HEADER, value);
+  return at + HEADER + value.size;
 }
+
+INLINE void append_value(buffer *b, wp_value value) { put_value(extend(b, HEADER + value.size), value); }
 
 // What is appended between these two becomes one value.
 INLINE uint32_t begin_value(buffer *b) {

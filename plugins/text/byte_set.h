@@ -11,36 +11,43 @@ typedef struct {
 
 INLINE void add_byte(byte_set *set, uint8_t c) { set->rows[c & 15] |= 1 << (c >> 4); }
 
-// The text must be padded. It returns end if the text has none of them.
-INLINE const char *find_any(const byte_set *set, const char *at, const char *end) {
-  v128_t rows = wasm_v128_load(set->rows);
-  v128_t bits = wasm_u8x16_const(1, 2, 4, 8, 16, 32, 64, 128, 0, 0, 0, 0, 0, 0, 0, 0);
-  v128_t low = wasm_u8x16_const_splat(15);
-  for (; at < end; at += VECTOR) {
-    v128_t bytes = wasm_v128_load(at);
-    v128_t row = wasm_i8x16_swizzle(rows, bytes & low);
-    v128_t bit = wasm_i8x16_swizzle(bits, wasm_u16x8_shr(bytes, 4) & low);
-    uint32_t found = wasm_i8x16_bitmask(wasm_i8x16_eq(row & bit, wasm_u8x16_const_splat(0))) ^ 0xFFFF;
-    if (found) {
-      at += __builtin_ctz(found);
-      break;
-    }
-  }
+// These have a bit for each of the next bytes that is wanted.
+INLINE uint32_t bits_of_any(const byte_set *set, const char *at) {
+  v128_t bytes = wasm_v128_load(at), low = wasm_u8x16_const_splat(15);
+  v128_t row = wasm_i8x16_swizzle(wasm_v128_load(set->rows), bytes & low);
+  v128_t bit = wasm_i8x16_swizzle(wasm_u8x16_const(1, 2, 4, 8, 16, 32, 64, 128, 0, 0, 0, 0, 0, 0, 0, 0), wasm_u16x8_shr(bytes, 4) & low);
+  return wasm_i8x16_bitmask(wasm_i8x16_eq(row & bit, wasm_u8x16_const_splat(0))) ^ 0xFFFF;
+}
+
+INLINE uint32_t bits_of_either(char a, char b, const char *at) {
+  v128_t bytes = wasm_v128_load(at);
+  return wasm_i8x16_bitmask(wasm_i8x16_eq(bytes, wasm_i8x16_splat(a)) | wasm_i8x16_eq(bytes, wasm_i8x16_splat(b)));
+}
+
+INLINE const char *first_found(const char *at, uint32_t found, const char *end) {
+  at += __builtin_ctz(found | 1 << VECTOR);
   return at < end ? at : end;
+}
+
+// The text must be padded. It returns end if the text has none of them.
+// Most searches end in their first vector, and so skip the loop, whose entry the host charges for.
+INLINE const char *find_any(const byte_set *set, const char *at, const char *end) {
+  uint32_t found = bits_of_any(set, at);
+  while (RARELY(!found) && end - at > VECTOR) {
+    at += VECTOR;
+    found = bits_of_any(set, at);
+  }
+  return first_found(at, found, end);
 }
 
 // The same for two bytes, which need not be ASCII.
 INLINE const char *find_either(char a, char b, const char *at, const char *end) {
-  v128_t all_a = wasm_i8x16_splat(a), all_b = wasm_i8x16_splat(b);
-  for (; at < end; at += VECTOR) {
-    v128_t bytes = wasm_v128_load(at);
-    uint32_t found = wasm_i8x16_bitmask(wasm_i8x16_eq(bytes, all_a) | wasm_i8x16_eq(bytes, all_b));
-    if (found) {
-      at += __builtin_ctz(found);
-      break;
-    }
+  uint32_t found = bits_of_either(a, b, at);
+  while (RARELY(!found) && end - at > VECTOR) {
+    at += VECTOR;
+    found = bits_of_either(a, b, at);
   }
-  return at < end ? at : end;
+  return first_found(at, found, end);
 }
 
 INLINE bool is_ascii(wp_value padded) {

@@ -105,7 +105,7 @@ static wp_value with_tabs(wp_value text) {
   buffer b = {0};
   for (const char *at = text.data, *end = end_of(text); at < end; at++) {
     bool is_tab = starts_with(at, end, TEXT("\\t"));
-    append_byte(&b, is_tab ? (char)'\t' : *at);
+    append_byte(&b, (char)(is_tab ? '\t' : *at));
     at += is_tab;
   }
   return contents(&b, WP_STRING);

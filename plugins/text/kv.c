@@ -113,12 +113,13 @@ static bool lists(const kv *f, columns keys, wp_value key) {
   return false;
 }
 
-static void parse(kv *f, pairs *into, wp_value text, int depth);
+static buffer scan(kv *f, wp_value text, int depth);
+static void gather(kv *f, pairs *into, buffer found, int depth);
 
 static wp_value nested(kv *f, wp_value text, int depth) {
   wp_mark mark = wp_scratch_mark();
   pairs inner = {0};
-  parse(f, &inner, text, depth);
+  gather(f, &inner, scan(f, text, depth), depth);
   if (inner.count == 0) {
     wp_scratch_release(mark);
     return text;
@@ -143,10 +144,14 @@ __attribute__((noinline)) static void refine(kv *f, pairs *into, wp_value key, w
   add_pair(into, key, value);
 }
 
-static void parse(kv *f, pairs *into, wp_value text, int depth) {
+static buffer scan(kv *f, wp_value text, int depth) {
   buffer found = {0};
   if (depth == 0) found = grown(found, USUAL_PAIRS * sizeof(found_pair));
   if (!scan_by_hand(&f->hand, text, &found) && !scan_by_pattern(&f->pattern, text, &found)) f->has_timed_out = true;
+  return found;
+}
+
+static void gather(kv *f, pairs *into, buffer found, int depth) {
   for (uint32_t at = 0; at < found.size; at += sizeof(found_pair)) {
     const found_pair *p = (const found_pair *)(found.data + at);
     wp_value key = between(p->key, p->key_end), value = between(p->value, p->value_end);
@@ -191,6 +196,32 @@ static void assign(const kv *f, const pairs *all) {
   }
 }
 
+// Most texts have each key once, and need no gathering. It reports whether this was one.
+static bool assign_directly(const kv *f, const buffer *found, uint32_t text_size) {
+  if (!f->is_plain || f->default_keys.size > 0 || f->has_timed_out) return false;
+  wp_value object = as_distinct_object(found, text_size, f->allow_empty_values);
+  if (object.kind == WP_MISSING || object.size == 0) return false;
+  if (f->target.kind == WP_MISSING) {
+    wp_merge(f->event, wp_root(), object);
+  } else {
+    wp_set(f->event, f->target, object);
+  }
+  return true;
+}
+
+static void read_source(kv *f, wp_value source) {
+  buffer found = source.kind == WP_STRING ? scan(f, source, 0) : (buffer){0};
+  if (found.size > 0 && assign_directly(f, &found, source.size)) return;
+  pairs all = {0};
+  reserve_pairs(&all, USUAL_PAIRS);
+  gather(f, &all, found, 0);
+  for (wp_value item; source.kind == WP_ARRAY && next_value(&source, &item);) {
+    if (item.kind == WP_STRING) gather(f, &all, scan(f, item, 0), 0);
+  }
+  add_defaults(f, &all);
+  assign(f, &all);
+}
+
 static void filter(void *state, wp_event event) {
   kv *f = state;
   f->event = event;
@@ -198,15 +229,7 @@ static void filter(void *state, wp_event event) {
   f->has_object = false;
   wp_mark mark = wp_scratch_mark();
   pad();
-  pairs all = {0};
-  reserve_pairs(&all, USUAL_PAIRS);
-  wp_value source = wp_get(event, f->source_column);
-  if (source.kind == WP_STRING) parse(f, &all, source, 0);
-  for (wp_value item; source.kind == WP_ARRAY && wp_next(&source, &item);) {
-    if (item.kind == WP_STRING) parse(f, &all, item, 0);
-  }
-  add_defaults(f, &all);
-  assign(f, &all);
+  read_source(f, wp_get(event, f->source_column));
   wp_scratch_release(mark);
 }
 

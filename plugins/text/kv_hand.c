@@ -84,6 +84,40 @@ INLINE const char *enclosed_end(const hand_scanner *s, char closer, const char *
   }
 }
 
+// Reads a pair that has no backslash or space to think about, and reports whether it was one.
+INLINE bool read_simple_pair(const hand_scanner *s, const char *end, found_pair *p, const char **next) {
+  p->value = p->key_end + 1;
+  if (p->value >= end || p->key_end == p->key || !(role_at(s, p->key_end) & SPLITS_VALUE)) return false;
+  char first = *p->value, closer = s->closers[(uint8_t)first];
+  if (first == ' ' || *p->key_end == ' ') return false;
+  const char *after;
+  if (closer) {
+    p->value++;
+    p->value_end = find_either(closer, '\\', p->value, end);
+    if (p->value_end == end || *p->value_end != closer) return false;
+    after = p->value_end + 1;
+  } else {
+    p->value_end = find_any(&s->value_ends, p->value, end);
+    after = p->value_end;
+  }
+  if (after < end && !(role_at(s, after) & SPLITS_FIELDS)) return false;
+  *next = after + 1;
+  return true;
+}
+
+// Appends simple pairs for as long as there are some, and returns the place after them. It calls nothing, so that it keeps to registers.
+__attribute__((noinline)) static const char *read_simple_pairs(const hand_scanner *s, const char *at, const char *end, buffer *found) {
+  if (found->capacity - found->size < sizeof(found_pair)) return at;
+  found_pair *next = (found_pair *)(found->data + found->size), *last = (found_pair *)(found->data + found->capacity) - 1;
+  while (at < end && next < last) {
+    found_pair p = {.key = at, .key_end = find_any(&s->key_ends, at, end)};
+    if (!read_simple_pair(s, end, &p, &at)) break;
+    *next++ = p;
+  }
+  found->size = (char *)next - found->data;
+  return at;
+}
+
 bool scan_by_hand(const hand_scanner *s, wp_value text, buffer *found) {
   if (!s->is_usable || (s->needs_ascii && !is_ascii(text))) return false;
   buffer pairs = *found;
@@ -94,6 +128,11 @@ bool scan_by_hand(const hand_scanner *s, wp_value text, buffer *found) {
       at++;
       continue;
     }
+    const char *after_simple = read_simple_pairs(s, at, end, &pairs);
+    if (after_simple > at) {
+      at = after_simple;
+      continue;
+    }
     found_pair p = {.key = at, .key_end = find_any(&s->key_ends, at, end)};
     if (p.key_end < end && *p.key_end == '\\') return false;
     p.value = value_after(s, p.key_end, end);
@@ -101,7 +140,7 @@ bool scan_by_hand(const hand_scanner *s, wp_value text, buffer *found) {
       at = p.key_end;
       continue;
     }
-    char closer = p.value < end ? s->closers[(uint8_t)*p.value] : (char)0;
+    char closer = (char)(p.value < end ? s->closers[(uint8_t)*p.value] : 0);
     p.value_end = closer ? enclosed_end(s, closer, p.value + 1, end) : end;
     if (p.value_end < end && ends_pair(s, p.value_end + 1, end)) {
       p.value++;

@@ -39,8 +39,8 @@ void add_repeat(pair *known, wp_value value) {
 }
 
 pair *find_pair(const pairs *p, wp_value key) {
-  bool has_bracket;
-  return p->count ? *slot_of(p, key, hash_key(key, &has_bracket)) : NULL;
+  bool has_bracket = false;
+  return p->count ? *slot_of(p, key, hash_key(hash_seed, key, &has_bracket)) : NULL;
 }
 
 // Reports whether the text is new.
@@ -75,4 +75,26 @@ wp_value as_object(const pairs *p) {
     append_value(&object, value_of(member));
   }
   return contents(&object, WP_OBJECT);
+}
+
+__attribute__((noinline)) wp_value as_distinct_object(const buffer *found, uint32_t text_size, bool keeps_empty) {
+  uint32_t count = found->size / sizeof(found_pair), mask = UINT32_MAX >> __builtin_clz(SLOTS_PER_PAIR * count + 1);
+  size_t slots_size = (mask + 1) * sizeof(uint32_t);
+  uint32_t *hashes = memset(wp_scratch(slots_size), 0, slots_size);
+  char *object = wp_scratch(text_size + count * 2 * HEADER + VECTOR), *at = object;
+  uint64_t seed = hash_seed;
+  bool has_bracket = false;
+  for (const found_pair *p = (const found_pair *)found->data, *end = p + count; p < end; p++) {
+    wp_value key = between(p->key, p->key_end), value = between(p->value, p->value_end);
+    if (value.size == 0 && !keeps_empty) continue;
+    uint32_t hash = hash_key(seed, key, &has_bracket), slot = hash & mask;
+    // Zero marks an empty slot.
+    hash |= 1;
+    for (; RARELY(hashes[slot] != 0); slot = (slot + 1) & mask) {
+      if (hashes[slot] == hash) return (wp_value){0};
+    }
+    hashes[slot] = hash;
+    at = put_value(put_value(at, key), value);
+  }
+  return (wp_value){has_bracket ? WP_MISSING : WP_OBJECT, at - object, object};
 }

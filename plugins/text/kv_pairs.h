@@ -2,7 +2,7 @@
 #ifndef KV_PAIRS_H
 #define KV_PAIRS_H
 
-#include "buffer.h"
+#include "kv_scanner.h"
 
 typedef struct repeats repeats;
 
@@ -36,21 +36,24 @@ void add_repeat(pair *known, wp_value value);
 
 INLINE wp_value key_of(const pair *p) { return (wp_value){WP_STRING, p->key_size, p->key}; }
 
-// It notes brackets in passing, which saves reading each key twice.
-INLINE uint32_t hash_key(wp_value key, bool *has_bracket) {
-  const uint64_t ones = 0x0101010101010101, odd = 0x9E3779B97F4A7C15;
-  uint64_t hash = hash_seed + key.size, brackets = 0;
-  for (uint32_t i = 0; i < key.size; i += sizeof hash) {
-    uint64_t word;
-    memcpy(&word, key.data + i, sizeof word);
-    if (key.size - i < sizeof word) word &= ((uint64_t)1 << 8 * (key.size - i)) - 1;
-    uint64_t zero_at_bracket = word ^ '[' * ones;
-    brackets |= (zero_at_bracket - ones) & ~zero_at_bracket;
-    hash = (hash ^ word) * odd;
-    hash ^= hash >> 32;
+// Adds up to a vector of a key to its hash. It notes brackets in passing, which saves reading each key twice.
+INLINE uint64_t hash_part(uint64_t hash, const char *at, uint32_t size, bool *has_bracket) {
+  const uint64_t odd = 0x9E3779B97F4A7C15;
+  v128_t places = wasm_i8x16_const(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+  v128_t bytes = wasm_v128_load(at) & wasm_i8x16_gt(wasm_i8x16_splat((int8_t)size), places);
+  *has_bracket |= wasm_i8x16_bitmask(wasm_i8x16_eq(bytes, wasm_i8x16_const_splat('['))) != 0;
+  hash = (hash ^ wasm_u64x2_extract_lane(bytes, 0)) * odd;
+  hash = (hash ^ hash >> 32 ^ wasm_u64x2_extract_lane(bytes, 1)) * odd;
+  return hash ^ hash >> 32;
+}
+
+INLINE uint32_t hash_key(uint64_t seed, wp_value key, bool *has_bracket) {
+  uint64_t hash = seed + key.size;
+  for (; RARELY(key.size > VECTOR); key.size -= VECTOR) {
+    hash = hash_part(hash, key.data, VECTOR, has_bracket);
+    key.data += VECTOR;
   }
-  *has_bracket = brackets & 0x80 * ones;
-  return (uint32_t)(hash * odd >> 32);
+  return (uint32_t)hash_part(hash, key.data, key.size, has_bracket);
 }
 
 // Returns the key's slot, or the empty one where it belongs.
@@ -63,14 +66,13 @@ INLINE pair **slot_of(const pairs *p, wp_value key, uint32_t hash) {
 
 INLINE void add_pair(pairs *p, wp_value key, wp_value value) {
   if (p->count == p->capacity) reserve_pairs(p, p->capacity ? 2 * p->capacity : 2);
-  bool has_bracket;
-  uint32_t hash = hash_key(key, &has_bracket);
+  uint32_t hash = hash_key(hash_seed, key, &p->has_reference);
   pair **slot = slot_of(p, key, hash);
   if (*slot) {
     add_repeat(*slot, value);
     return;
   }
-  if (has_bracket || key.size == 0) p->has_reference = true;
+  if (key.size == 0) p->has_reference = true;
   *slot = &p->list[p->count++];
   **slot = (pair){key.data, key.size, hash, value, NULL};
 }
@@ -81,5 +83,8 @@ bool is_repeated(const pairs *p, wp_value key, wp_value text);
 // Returns a key's one value, or an array of its several.
 wp_value value_of(const pair *p);
 wp_value as_object(const pairs *p);
+
+// Makes an object of a text's pairs without gathering them. It is missing if a key may repeat, or has a bracket.
+wp_value as_distinct_object(const buffer *found, uint32_t text_size, bool keeps_empty);
 
 #endif

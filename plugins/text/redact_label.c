@@ -47,7 +47,7 @@ bool is_label(wp_value name) {
 
 // The functions below take the place where something starts, and return where it ends.
 
-INLINE bool is(const subject *s, const char *at, const char *any_of) { return at < s->end && memchr(any_of, *at, strlen(any_of)); }
+INLINE bool is(const subject *s, const char *at, const char *any_of) { return at < s->end && *at && strchr(any_of, *at); }
 
 INLINE const char *skip(const subject *s, const char *at, const char *any_of) {
   while (is(s, at, any_of)) at++;
