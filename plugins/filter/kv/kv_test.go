@@ -39,8 +39,8 @@ func TestOptions(t *testing.T) {
 }
 
 func TestManyBackslashesAreReadWithinTheSteps(t *testing.T) {
-	var cases []filtertest.Case
 	for kind, options := range map[string]string{"classes": ``, "patterns": `field_split_pattern = " +"; value_split_pattern = "="`} {
+		p := filtertest.Start(t, "kv", options+`; remove_field = ["message"]; include_keys = ["a", "b"]`)
 		for _, unit := range []string{`\`, `\x`, `\\x`} {
 			long := strings.Repeat(unit, 20_000)
 			for name, c := range map[string][2]string{
@@ -48,12 +48,11 @@ func TestManyBackslashesAreReadWithinTheSteps(t *testing.T) {
 				"open bracket": {`a=[` + long + ` b=1`, `[` + long},
 				"no key":       {`a="x ` + long + `y z b=1`, `"x`},
 			} {
-				cases = append(cases, filtertest.Case{kind + " " + name + " " + unit, options + `; remove_field = ["message"]; include_keys = ["a", "b"]`,
-					plugintest.Event{"message": c[0]}.String(), plugintest.Event{"a": c[1], "b": "1"}.String()})
+				t.Log(kind, name, unit)
+				p.Send(plugintest.Event{"message": c[0]}.String()).Want(plugintest.Event{"a": c[1], "b": "1"}.String())
 			}
 		}
 	}
-	filtertest.Run(t, "kv", cases)
 }
 
 func TestBadOptionsAreRefused(t *testing.T) {
