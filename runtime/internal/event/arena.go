@@ -15,6 +15,8 @@ const (
 	blockBytes = 32 << 10
 	// keptBlocks bounds what a slab holds on to after an unusually large batch.
 	keptBlocks = 128
+	// Runs of over half a block, such as a guest's edits, come from one large block while that has room.
+	largeBlockBytes = 512 << 10
 )
 
 // slab hands out runs of T from blocks that it reuses. It does not clear them.
@@ -23,6 +25,8 @@ type slab[T any] struct {
 	blocks [][]T
 	next   int
 	spent  int // bytes
+
+	large, largeFree []T
 }
 
 func (s *slab[T]) take(n int) []T {
@@ -39,7 +43,7 @@ func (s *slab[T]) takeFromNewBlock(n int) []T {
 	size := int(unsafe.Sizeof(zero))
 	if n*size > blockBytes/2 {
 		s.spent += n * size
-		return make([]T, n)
+		return s.takeLarge(n, largeBlockBytes/size)
 	}
 	if s.next == len(s.blocks) {
 		s.blocks = append(s.blocks, make([]T, blockBytes/size))
@@ -49,7 +53,22 @@ func (s *slab[T]) takeFromNewBlock(n int) []T {
 	return block[:n:n]
 }
 
+// takeLarge lets the large block grow with what a batch needs, up to most.
+func (s *slab[T]) takeLarge(n, most int) []T {
+	if size := 2 * (len(s.large) + n); n > len(s.largeFree) && len(s.large) < most && n <= most {
+		s.large = make([]T, min(size, most))
+		s.largeFree = s.large
+	}
+	if n > len(s.largeFree) {
+		return make([]T, n)
+	}
+	run := s.largeFree[:n:n]
+	s.largeFree = s.largeFree[n:]
+	return run
+}
+
 func (s *slab[T]) reset() {
+	s.largeFree = s.large
 	if len(s.blocks) > keptBlocks {
 		clear(s.blocks[keptBlocks:])
 		s.blocks = s.blocks[:keptBlocks]
