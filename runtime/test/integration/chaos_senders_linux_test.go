@@ -21,6 +21,7 @@ import (
 	lumber "github.com/elastic/go-lumber/client/v2"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 var chaosInputs = []string{"file", "http", "beats", "kafka"}
@@ -87,6 +88,12 @@ func startKafka(t *testing.T) (address string, producer *kgo.Client) {
 	cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(2, "logs"), kfake.GroupMinSessionTimeout(time.Second))
 	must(t, err)
 	t.Cleanup(cluster.Close)
+	// kfake miscounts the members that have joined once one goes while it waits to sync, and then sits out the whole rebalance.
+	cluster.ControlKey(kmsg.JoinGroup.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		cluster.KeepControl()
+		request.(*kmsg.JoinGroupRequest).RebalanceTimeoutMillis = 2000
+		return nil, nil, false
+	})
 	address = cluster.ListenAddrs()[0]
 	producer, err = kgo.NewClient(kgo.SeedBrokers(address), kgo.DefaultProduceTopic("logs"), kgo.RecordPartitioner(kgo.RoundRobinPartitioner()))
 	must(t, err)
