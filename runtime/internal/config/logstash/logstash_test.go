@@ -48,7 +48,7 @@ func TestTranslation(t *testing.T) {
 		filter(`x { id => "a.b" } y { id => "a b" }`):                                                                            `id = "a_b" } filter "y" { id = "a_b-`,
 		filter(`x { retry => { count => 5 } }`):                                                                                  `retry { count = 5 }`,
 		filter(`compute { set => { kb => "event.bytes / 1024" } }`):                                                              `set = { kb = event.bytes / 1024 }`,
-		filter(`dns { nameserver => { address => ["::1"] ndots => 2 } }`):                                                     `nameserver = ["::1"] ndots = 2`,
+		filter(`dns { nameserver => { address => ["::1"] ndots => 2 } }`):                                                        `nameserver = ["::1"] ndots = 2`,
 		"# one\nfilter # two\n{ x # three\n{ a # four\n=> [ # five\n1 ] } } # six":                                               `# one # two`,
 		input(`tcp { host => "::" port => "${PORT:1}" codec => json }`):                                                          `address = "[::]:${env("PORT", "1")}" idle_timeout = "0s" logstash_fields = "ecs" codec "json" { per_line = true }`,
 		input(`generator { lines => ["{", "}"] codec => json }`):                                                                 `logstash_fields = "ecs" codec = "json"`,

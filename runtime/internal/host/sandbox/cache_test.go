@@ -12,7 +12,6 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/wasmpipe/wasmpipe/runtime/internal/host/wasmtest"
 	w "github.com/wasmpipe/wasmpipe/runtime/internal/host/wasmtest"
 )
 
@@ -137,11 +136,11 @@ func TestCacheIsPruned(t *testing.T) {
 }
 
 func TestACachedModuleHasItsCodeAndData(t *testing.T) {
-	m := wasmtest.New()
+	m := w.New()
 	m.Data(1000, []byte{42})
-	crash := m.Func(wasmtest.Func{Name: "crash", Body: wasmtest.Unreachable})
-	m.ExportFunc("fail", wasmtest.Sig(0, 0), wasmtest.Call(crash))
-	m.ExportFunc("take", wasmtest.Sig(0, 1), wasmtest.I32Const(1000), wasmtest.I32Load8U(0), wasmtest.I32Const(1000), wasmtest.I32Const(0), wasmtest.I32Store8(0))
+	crash := m.Func(w.Func{Name: "crash", Body: w.Unreachable})
+	m.ExportFunc("fail", w.Sig(0, 0), w.Call(crash))
+	m.ExportFunc("take", w.Sig(0, 1), w.I32Const(1000), w.I32Load8U(0), w.I32Const(1000), w.I32Const(0), w.I32Store8(0))
 	dir := t.TempDir()
 	for start := range 3 {
 		e := NewEngine(dir, zerolog.Nop())
