@@ -114,12 +114,18 @@ func (p *Pipeline) runAndClose(in *Input) {
 	if !in.isOpen {
 		return
 	}
-	if err := in.Source.Close(); err != nil {
-		p.fail(fmt.Errorf("closing input %q: %w", in.ID, err))
+	err := in.Source.Close()
+	if in.retired.Err() == nil {
+		if err != nil {
+			p.fail(fmt.Errorf("closing input %q: %w", in.ID, err))
+		}
+		return
 	}
-	if in.retired.Err() != nil {
-		p.problemsOf(in).ClearAll()
+	// A full disk must not turn a reload into the end of the pipeline.
+	if err != nil {
+		p.env.Log.Warn().Err(err).Str("plugin", in.ID).Msg("An input that a reload ended could not save its position, so some of its events may be read again")
 	}
+	p.problemsOf(in).ClearAll()
 }
 
 func (p *Pipeline) awaitChunks(in *Input) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -111,5 +112,31 @@ func TestACallThatAStopCutsShortIsNotAcknowledged(t *testing.T) {
 		r.abandon()
 		r.wait()
 		expect(t, "answer", <-r.input.acks, record.ErrAbandoned)
+	})
+}
+
+// unsaving is an input that cannot save its position.
+type unsaving struct{ funcSource }
+
+func (unsaving) Close() error { return syscall.ENOSPC }
+
+func TestAFullDiskDoesNotMakeAReloadEndThePipeline(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		out := newCollector("out")
+		r := newRig(t, numbered(3), out.Stage)
+		next := *r.Definition
+		r.input.staysOpen = true
+		r.Inputs = []*Input{NewInput("in", "file", unsaving{func(record.Sink) {}}, new(InputStats))}
+		r.start()
+		change, err := r.pipeline.Prepare(&next)
+		if err != nil {
+			t.Fatal(err)
+		}
+		change.Commit()
+		expect(t, "acknowledgement", <-r.input.acks, nil)
+		expect(t, "finished", r.pipeline.IsFinished(), false)
+		r.stop()
+		r.wait()
+		expect(t, "warned", strings.Contains(r.log.String(), "may be read again"), true)
 	})
 }
