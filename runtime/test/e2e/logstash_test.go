@@ -252,3 +252,38 @@ func TestTheConversionOnThePage(t *testing.T) {
 		t.Errorf("convert prints\n%s", got)
 	}
 }
+
+func TestLogstashAnonymize(t *testing.T) {
+	t.Parallel()
+	p := logstashPipeline(t, logstashStdio(`anonymize { fields => ["user"] algorithm => "MD5" key => "Jefe" }`))
+	// The second case of RFC 2202.
+	event := p.Run(`{"user": "what do ya want for nothing?"}` + "\n").Want(0).Events()[0]
+	if event["user"] != "750c783e6ab0b503eaa86e310a5db738" {
+		t.Errorf("the event is %v", event)
+	}
+	p.Command("check", "-e", logstashStdio(`anonymize { fields => ["a", "b"] key => "k" }`)).Want(2, "a block for each field")
+}
+
+func TestALogstashScriptReadsWhatItsParametersName(t *testing.T) {
+	t.Parallel()
+	p := logstashPipeline(t, "")
+	script := p.WriteFile("read.rb", `
+def register(params)
+  @texts = params.transform_values { |path| Dir.glob(path).map { |file| File.read(file) }.join rescue "refused" }
+  @texts["file"] = File.read(params["file"])
+end
+
+def filter(event)
+  @texts.each { |name, text| event.set(name, text) }
+  [event]
+end`)
+	file := p.WriteFile("one/a.txt", "A")
+	glob := filepath.Join(filepath.Dir(p.WriteFile("many/b.txt", "B")), "*.txt")
+	prefix := filepath.Join(filepath.Dir(p.WriteFile("other/c.txt", "C")), "*")
+	p.WriteFile("main.conf", logstashStdio(fmt.Sprintf(
+		`ruby { path => '%s' script_params => { file => '%s' glob => '%s' prefix => '%s' separator => '/' } }`, script, file, glob, prefix)))
+	event := p.Run("{}\n").Want(0, "has no read_files, so it gets").Events()[0]
+	if event["file"] != "A" || event["glob"] != "B" || event["prefix"] != "refused" {
+		t.Errorf("the event is %v", event)
+	}
+}

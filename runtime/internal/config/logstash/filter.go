@@ -10,8 +10,11 @@ import (
 )
 
 func (d *draft) filter() {
-	if d.name == "java_uuid" {
+	switch d.name {
+	case "java_uuid":
 		d.name = "uuid"
+	case "anonymize":
+		d.anonymize()
 	}
 	d.schema = d.Schema(d.kind, d.name, "")
 	d.takeECS()
@@ -41,6 +44,8 @@ func (d *draft) filter() {
 	case "geoip":
 		d.ignore("cache_size lru_cache_size")
 		d.fillGrant("database", geoIPDatabase(d.textOf(d.get("default_database_type"), "City")))
+	case "ruby":
+		d.grantScriptFiles()
 	case "dns":
 		d.nameServers()
 	case "metrics":
@@ -52,6 +57,54 @@ func (d *draft) filter() {
 	case "elasticsearch":
 		d.searchClient()
 	}
+}
+
+// anonymize becomes a fingerprint that replaces its source.
+func (d *draft) anonymize() {
+	if fields := d.get("fields"); fields == nil || !fields.asScalar().isScalar() {
+		d.fail(d.at, "%s needs exactly one name in fields: write a block for each field", d.owner())
+		d.take("fields")
+	} else {
+		d.setValue("target", fields.asScalar())
+	}
+	d.name = "fingerprint"
+	d.rename("fields", "source")
+	d.rename("algorithm", "method")
+}
+
+// grantScriptFiles lets a script read the files that its parameters name by an absolute path or glob.
+// A bare folder is not granted, since text such as "/" is more often a separator or a prefix.
+func (d *draft) grantScriptFiles() {
+	params := d.get("script_params")
+	if params == nil || params.kind != hash {
+		return
+	}
+	var paths []string
+	for _, param := range params.items {
+		for _, item := range flatten(param) {
+			if path, _ := item.resolved(); item.isScalar() && filepath.IsAbs(path) {
+				paths = append(paths, readablePart(path)...)
+			}
+		}
+	}
+	if len(paths) > 0 {
+		d.fillGrant("read_files", slices.Compact(paths)...)
+	}
+}
+
+// readablePart returns a regular file itself, and the folder of a glob that has an extension and matches something.
+func readablePart(path string) []string {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		return []string{path}
+	}
+	folder, name := filepath.Dir(path), filepath.Base(path)
+	if !strings.ContainsAny(name, "*?[") || filepath.Ext(name) == "" || !exists(folder) || folder == filepath.Dir(folder) {
+		return nil
+	}
+	if matches, _ := filepath.Glob(path); len(matches) == 0 {
+		return nil
+	}
+	return []string{folder}
 }
 
 // keepFirstTarget is for a field that is given several targets. Logstash starts with that, and fails each event that has the field.
