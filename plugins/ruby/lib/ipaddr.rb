@@ -36,7 +36,7 @@ class IPAddr
   def ipv4? = @bytes.size == 4
   def ipv6? = @bytes.size == 16
   def family = FAMILIES.key(@bytes.size)
-  def hton = @bytes.pack("C*").b
+  def hton = @bytes.pack("C*")
   def to_i = @bytes.inject(0) { |number, byte| (number * 256) + byte }
   def mask(prefix) = dup.__hold(@bytes, prefix_of(prefix.to_s, @bytes.size * 8))
   def netmask = with(mask_bytes).to_string

@@ -1,5 +1,5 @@
 # provides: Socket
-# Only addresses, which scripts use to compute flow ids. There is no network.
+# Addresses, which scripts use to compute flow ids. There is no network.
 require "ipaddr"
 
 class SocketError < StandardError; end
@@ -8,15 +8,20 @@ class Socket
   AF_INET = 2
   AF_INET6 = 10
 
-  # Returns Linux's sockaddr_in or sockaddr_in6.
+  # The layout is JRuby's, which Logstash scripts index into: an IPv6 address also starts at byte 4.
   def self.sockaddr_in(port, host)
     address = IPAddr.new(host.to_s)
-    return [AF_INET, port.to_i, address.hton].pack("vna4x8") if address.ipv4?
-
-    [AF_INET6, port.to_i, 0, address.hton, 0].pack("vnNa16N")
+    [address.ipv4? ? AF_INET : AF_INET6, port.to_i, address.hton].pack("vna*x8")
   rescue IPAddr::Error
     raise SocketError, "#{host} is no IP address, and names cannot be looked up"
   end
 
   def self.pack_sockaddr_in(port, host) = sockaddr_in(port, host)
+
+  # The sandbox does not know the machine's name. Code that labels events with it still runs, and the log says why.
+  def self.gethostname
+    warn 'Socket.gethostname is "localhost", because Ruby code cannot ask the machine: write the name into the configuration' unless @has_warned
+    @has_warned = true
+    "localhost"
+  end
 end

@@ -77,3 +77,13 @@ class Struct
     end
   end
 end
+
+class Array
+  alias __pack pack
+
+  # The result is binary, so that its length and indexes count bytes. Formats that start with U, m or M give text.
+  def pack(format)
+    packed = __pack(format)
+    format.start_with?("U", "m", "M") ? packed : packed.__relabel(1)
+  end
+end

@@ -28,6 +28,11 @@ func TestRubyLibrary(t *testing.T) {
 		{`File.read(@folder + "/none")`, "Errno::ENOENT"},
 		{`File.read(File.dirname(@folder) + "/pipeline.hcl")`, "Errno::EACCES"},
 		{`File.open(@folder + "/ports.yml", "w")`, "Errno::EACCES"},
+		{`Socket.sockaddr_in(80, "c3a9::1").then { |address| [address.length, address[4, 16].unpack1("H*")] }`, `[28, "c3a90000000000000000000000000001"]`},
+		{`Socket.gethostname`, "localhost"},
+		{`Socket.sockaddr_in(34855, "195.169.226.130").then { |address| [address.length, address[4, 4].bytes] }`, "[16, [195, 169, 226, 130]]"},
+		{`errors = (1..50).map { |n| begin; eval("\n" * n + "-> { raise 'x' }.call"); rescue => e; e; end }; GC.start; ` +
+			`Array.new(999) { |n| "x" * n }; errors.map { |e| e.backtrace[0][/\d+/].to_i } == [*2..51]`, "true"},
 		{`puts "said in Ruby"; ENV["WASMPIPE_TEST"] || "unset"`, "unset"},
 	}
 	var code strings.Builder
@@ -40,7 +45,7 @@ func TestRubyLibrary(t *testing.T) {
 	p.WriteFile("tables/ports.yml", "22: ssh\n")
 	p.WriteFile("tables/hosts.csv", "\ufeffip,name\r\n::1,me\r\n")
 	result := p.Run(apptest.Event{"folder": p.Dir + "/tables"}.String() + "\n")
-	event := result.Want(0, "said in Ruby", `ENV["WASMPIPE_TEST"] is nil`).Events()[0]
+	event := result.Want(0, "said in Ruby", `ENV["WASMPIPE_TEST"] is nil`, "Socket.gethostname is").Events()[0]
 	for i, c := range cases {
 		if got := event[fmt.Sprint("case", i)]; got != c.want {
 			t.Errorf("%s gave %v, want %s", c.code, got, c.want)
