@@ -25,7 +25,9 @@ class IO
     def __ask(service, path, *more)
       Wasmpipe.call(service, path.to_s, *more)
     rescue RuntimeError => e
-      raise e.message.include?("grant") ? Errno::EACCES : Errno::ENOENT, e.message
+      raise Errno::EACCES, "#{e.message}; add it to read_files" if e.message.include?("grant")
+
+      raise Errno::ENOENT, e.message
     end
   end
 

@@ -27,6 +27,7 @@ func TestRubyLibrary(t *testing.T) {
 		{`[File.exist?(@folder + "/none"), File.file?(@folder + "/ports.yml"), File.directory?(@folder)]`, "[false, true, true]"},
 		{`File.read(@folder + "/none")`, "Errno::ENOENT"},
 		{`File.read(File.dirname(@folder) + "/pipeline.hcl")`, "Errno::EACCES"},
+		{`begin; File.read(File.dirname(@folder) + "/pipeline.hcl"); rescue => e; e.message[/add it.*/]; end`, "add it to read_files"},
 		{`File.open(@folder + "/ports.yml", "w")`, "Errno::EACCES"},
 		{`Socket.sockaddr_in(80, "c3a9::1").then { |address| [address.length, address[4, 16].unpack1("H*")] }`, `[28, "c3a90000000000000000000000000001"]`},
 		{`Socket.gethostname`, "localhost"},
