@@ -192,8 +192,8 @@ func (c *chaos) wantRecovery() {
 	c.figures.add("recoveries checked", 1)
 }
 
-func (c *chaos) wantNothingLost() {
-	// Whatever is still missing when nothing has arrived for this long is lost, or stuck.
+// drain stops the process once nothing is missing, or nothing more arrives.
+func (c *chaos) drain() apptest.Result {
 	const silence = 20 * time.Second
 	for missing, since := -1, time.Now(); missing != 0 && time.Since(since) < silence; time.Sleep(200 * time.Millisecond) {
 		if now := len(c.ledger.missing(c.pipeline.DeadLetters())); now != missing {
@@ -202,7 +202,19 @@ func (c *chaos) wantNothingLost() {
 		}
 	}
 	c.process.Signal(syscall.SIGTERM)
-	result := c.wait().Want(0)
+	return c.wait().Want(0)
+}
+
+func (c *chaos) wantNothingLost() {
+	result := c.drain()
+	// Messages in a partition that the group never gave this run are unread, and not lost. A new member gets them.
+	hadAll := strings.Contains(result.Stderr, `"logs":[0,1]`) || strings.Contains(result.Stderr, `"logs":[0]`) && strings.Contains(result.Stderr, `"logs":[1]`)
+	if !hadAll && len(c.ledger.missing(c.pipeline.DeadLetters())) > 0 {
+		c.figures.add("last runs that were not given both Kafka partitions", 1)
+		c.start()
+		c.process.WaitForLog("Pipeline started")
+		result = c.drain()
+	}
 	letters := c.pipeline.DeadLetters()
 	c.ledger.addTo(c.figures, letters)
 	if lost := c.ledger.missing(letters); len(lost) > 0 {
