@@ -55,7 +55,7 @@ func BenchmarkFilter(b *testing.B) {
 			count /= 100
 		}
 		lines := strings.Repeat(example.In, count/strings.Count(example.In, "\n"))
-		reportFilterCost(b, example.Name, "json_lines", lookups.Replace(example.HCL), lines, example.Name)
+		reportFilterCost(b, example.Name, "json_lines", lookups.Replace(example.HCL), lines, strings.TrimSuffix(example.Name, "-code"))
 	}
 }
 
