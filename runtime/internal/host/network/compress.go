@@ -40,10 +40,11 @@ func compressGzip(data []byte) []byte {
 }
 
 // zstdWindow keeps each encoder small. Log lines gain little from matches further back.
-const zstdWindow = 1 << 20
+const zstdWindow = 256 << 10
 
 var zstdEncoders = sync.Pool{New: func() any {
-	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(zstdWindow)) // the options are valid
+	// The fastest level packs logs as tightly as the default one. The options are valid.
+	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(zstdWindow))
 	return encoder
 }}
 
