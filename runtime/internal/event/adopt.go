@@ -6,9 +6,6 @@ import (
 	"github.com/wasmpipe/wasmpipe/abi"
 )
 
-// storedDepth leaves room for an event that edits took to MaxDepth to be read back.
-const storedDepth = 2 * MaxDepth
-
 // NewJSON returns the event that text, which it aliases, spells. Text that is
 // not a JSON object becomes the message of an event tagged as such. The
 // timestamp, made by Arena.Time, is used if the object has no readable one.
@@ -27,15 +24,6 @@ func (a *Arena) NewJSON(text string, timestamp Value) *Event {
 		e.settleTimestamp(given, timestamp)
 	}
 	return e
-}
-
-// Restore is the inverse of AppendStored. The event aliases text.
-func (a *Arena) Restore(text string) (*Event, error) {
-	object, ok := a.parse(text, storedDepth)
-	if !ok || object.kind != abi.Object {
-		return nil, errors.New("the stored event is not a JSON object")
-	}
-	return a.adopt(object), nil
 }
 
 // adopt makes an event of an object that nothing else refers to.
@@ -84,6 +72,7 @@ func (e *Event) Merge(object Value, now Value) {
 // Replace makes a frozen object the event's fields. The event keeps its metadata, and
 // its timestamp unless the object has one. After an error it is unchanged.
 func (e *Event) Replace(object Value) error {
+	e.open()
 	if object.kind != abi.Object {
 		return errors.New("only a map can replace the event")
 	}

@@ -87,8 +87,12 @@ type Arena struct {
 	events     slab[Event]
 	indexes    slab[keyIndex]
 	slots      slab[int32]
+	sealed     slab[sealedText]
 	seed       maphash.Seed
 	generation uint64
+	// unsealed is the bytes spent on parsing sealed events.
+	unsealed   int
+	lastOrigin originText
 	// Scratch space for the JSON parser.
 	stack     []field
 	unescaped []byte
@@ -109,6 +113,8 @@ func (a *Arena) Reset() {
 	a.events.reset()
 	a.indexes.reset()
 	a.slots.reset()
+	a.sealed.reset()
+	a.unsealed = 0
 	a.generation++
 }
 
@@ -117,7 +123,7 @@ func (a *Arena) Freeze() { a.generation++ }
 
 // Used returns the bytes handed out since Reset, to the nearest block.
 func (a *Arena) Used() int {
-	return a.bytes.spent + a.fields.spent + a.nodes.spent + a.events.spent + a.slots.spent
+	return a.bytes.spent + a.fields.spent + a.nodes.spent + a.events.spent + a.slots.spent - a.unsealed
 }
 
 // Copy returns a copy of bytes that lives in the arena.

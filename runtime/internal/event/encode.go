@@ -10,20 +10,11 @@ import (
 )
 
 // AppendJSON appends the event, less its metadata, as compact JSON.
-func (e *Event) AppendJSON(dst []byte) []byte { return e.root.appendObject(dst) }
-
-// AppendStored appends the event with its metadata, for Arena.Restore.
-func (e *Event) AppendStored(dst []byte) []byte {
-	dst = e.AppendJSON(dst)
-	metadata := e.Metadata()
-	if metadata.Len() == 0 {
-		return dst
+func (e *Event) AppendJSON(dst []byte) []byte {
+	if e.root == nil {
+		return e.sealed.appendJSON(dst)
 	}
-	dst = dst[:len(dst)-1]
-	if e.Fields().Len() > 0 {
-		dst = append(dst, ',')
-	}
-	return append(metadata.AppendJSON(append(dst, `"`+KeyMetadata+`":`...)), '}')
+	return e.root.appendObject(dst)
 }
 
 // AppendJSON appends v as compact JSON, and a missing value as null.

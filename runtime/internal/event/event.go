@@ -25,9 +25,11 @@ var errTooDeep = fmt.Errorf("it would nest deeper than %d", MaxDepth)
 
 // Event is a JSON object with metadata that is never written out.
 type Event struct {
-	arena    *Arena
+	arena *Arena
+	// root is nil while the event is still its sealed text.
 	root     *node
 	metadata *node
+	sealed   *sealedText
 	// origin and offset move into metadata when that is first used.
 	origin *Origin
 	offset int64
@@ -75,11 +77,15 @@ func (e *Event) Clone() *Event {
 func (e *Event) Arena() *Arena { return e.arena }
 
 // Fields returns the event as an object, less its metadata.
-func (e *Event) Fields() Value { return container(abi.Object, e.root) }
+func (e *Event) Fields() Value {
+	e.open()
+	return container(abi.Object, e.root)
+}
 
 // Get returns the value at path, or a missing one. Before storing a container
 // that it returned in a second place, call Arena.Freeze.
 func (e *Event) Get(path Path) Value {
+	e.open()
 	switch {
 	case len(path) == 0:
 		return e.Fields()
@@ -111,6 +117,7 @@ func (e *Event) Set(path Path, v Value) error {
 func (e *Event) put(name string, v Value) { e.SetKey(NewKey(name), v) }
 
 func (e *Event) setSpecial(path Path, v Value) error {
+	e.open()
 	if len(path) == 0 {
 		return errors.New("the whole event cannot be replaced")
 	}
@@ -148,7 +155,10 @@ func (e *Event) SetTime(path Path, t time.Time) error {
 }
 
 // Reserve makes room for n more top-level fields, to save copying as they are set.
-func (e *Event) Reserve(n int) { e.root = e.arena.own(e.root, n) }
+func (e *Event) Reserve(n int) {
+	e.open()
+	e.root = e.arena.own(e.root, n)
+}
 
 // Add sets an absent or null field, and otherwise makes it an array that ends in v.
 func (e *Event) Add(path Path, v Value) error {
@@ -229,6 +239,7 @@ func (e *Event) cannotFailToMove(from, to Path) bool {
 
 // Time returns the event's timestamp, if it has one.
 func (e *Event) Time() (time.Time, bool) {
+	e.open()
 	return timefmt.ParseISO8601(e.root.get(timestampKey).Text(), time.UTC)
 }
 

@@ -65,10 +65,14 @@ func (p Path) Key() (Key, bool) {
 }
 
 // GetKey is Get for a key from Path.Key.
-func (e *Event) GetKey(key Key) Value { return e.root.get(key) }
+func (e *Event) GetKey(key Key) Value {
+	e.open()
+	return e.root.get(key)
+}
 
 // SetKey is Set for a key from Path.Key and a value that is not missing.
 func (e *Event) SetKey(key Key, v Value) {
+	e.open()
 	if e.root.generation != e.arena.generation {
 		e.root = e.arena.copyOf(e.root, spareFields)
 	}
@@ -77,6 +81,7 @@ func (e *Event) SetKey(key Key, v Value) {
 
 // SetNewKey is SetKey for an absent field. It reports false, and does nothing, if the field is there.
 func (e *Event) SetNewKey(key Key, v Value) bool {
+	e.open()
 	n := e.root
 	if n.find(key) >= 0 {
 		return false
@@ -96,6 +101,7 @@ func (e *Event) SetNewKey(key Key, v Value) bool {
 
 // RemoveKey is Remove for a key from Path.Key.
 func (e *Event) RemoveKey(key Key) Value {
+	e.open()
 	i := e.root.find(key)
 	if i < 0 {
 		return Value{}

@@ -18,6 +18,7 @@ func (e *Event) SetOrigin(origin *Origin, offset int64) { e.origin, e.offset = o
 
 // Metadata returns the object under @metadata.
 func (e *Event) Metadata() Value {
+	e.open()
 	a := e.arena
 	if e.metadata == nil {
 		e.metadata = a.newNode(1)
@@ -29,6 +30,9 @@ func (e *Event) Metadata() Value {
 	return container(abi.Object, e.metadata)
 }
 
+func (o *Origin) hasOffset() bool { return o.Topic != "" || o.Path != "" }
+
+// value has the offset last.
 func (o *Origin) value(a *Arena, offset int64) Value {
 	n := a.newNode(4)
 	for _, part := range [...]struct{ key, text string }{{"host", o.Host}, {"path", o.Path}, {"peer", o.Peer}, {"topic", o.Topic}} {
@@ -39,7 +43,7 @@ func (o *Origin) value(a *Arena, offset int64) Value {
 	if o.Topic != "" {
 		n.putNew(a, NewKey("partition"), a.Int(int64(o.Partition)))
 	}
-	if o.Topic != "" || o.Path != "" {
+	if o.hasOffset() {
 		n.putNew(a, NewKey("offset"), a.Int(offset))
 	}
 	return container(abi.Object, n)

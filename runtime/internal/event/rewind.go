@@ -8,12 +8,14 @@ type Mark struct {
 	events  slab[Event]
 	indexes slab[keyIndex]
 	slots   slab[int32]
+
+	unsealed int
 }
 
 // Mark freezes the arena, and returns a point that it can be rewound to.
 func (a *Arena) Mark() Mark {
 	a.Freeze()
-	return Mark{a.bytes, a.fields, a.nodes, a.events, a.indexes, a.slots}
+	return Mark{a.bytes, a.fields, a.nodes, a.events, a.indexes, a.slots, a.unsealed}
 }
 
 // Rewind frees everything made since m. Events that were used since then must
@@ -25,6 +27,7 @@ func (a *Arena) Rewind(m Mark) {
 	a.events.rewind(m.events)
 	a.indexes.rewind(m.indexes)
 	a.slots.rewind(m.slots)
+	a.unsealed = m.unsealed
 	a.Freeze()
 }
 

@@ -13,7 +13,7 @@ const (
 
 // HasTag reports whether the event has a tag.
 func (e *Event) HasTag(tag string) bool {
-	tags := e.root.get(tagsKey)
+	tags := e.GetKey(tagsKey)
 	for _, have := range tags.All() {
 		if have.kind == abi.String && have.text() == tag {
 			return true
@@ -31,7 +31,7 @@ func (e *Event) Tag(tag string) {
 
 // AppendTag adds a tag even if the event has it.
 func (e *Event) AppendTag(tag string) {
-	tags := e.root.get(tagsKey)
+	tags := e.GetKey(tagsKey)
 	if !tags.Exists() {
 		tags = e.arena.Array()
 	} else if tags.kind != abi.Array {
@@ -46,7 +46,7 @@ func (e *Event) Untag(tag string) {
 		return
 	}
 	kept := e.arena.Array()
-	for _, have := range e.root.get(tagsKey).All() {
+	for _, have := range e.GetKey(tagsKey).All() {
 		if have.kind != abi.String || have.text() != tag {
 			kept = e.arena.Append(kept, have)
 		}

@@ -78,7 +78,7 @@ func (o *output) encodeRun(c *record.Chunk, events []*event.Event, s *settlement
 		if len(c.Data) >= pushBytes || s.isReplayable(e.Record) != c.Source.Replayable {
 			return
 		}
-		c.AppendStored(e)
+		c.AppendSealed(e)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/queue"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/dlq"
 )
@@ -52,7 +53,24 @@ func (s *sender) process(ctx context.Context, batch *queue.Batch) {
 	s.pass.begin(outOfTurn, plugin.Process)
 	defer s.pass.end()
 	settlement := s.group.buffer.newSettlement(s.pool.pipeline, batch)
-	s.deliver(ctx, s.checkAgain(batch, s.pass.decode(batch)), settlement)
+	s.deliver(ctx, s.checkAgain(batch, s.restore(batch)), settlement)
+}
+
+// restore turns a batch's records into events that are parsed only if their fields are used, since many outputs just write them out.
+func (s *sender) restore(batch *queue.Batch) []*event.Event {
+	lacksSize := func(r record.Record) bool { return r.Offset <= 0 || r.Offset > int64(r.End-r.Start) }
+	if slices.ContainsFunc(batch.Records, lacksSize) {
+		return s.pass.decode(batch)
+	}
+	events := s.pass.decoded[:0]
+	data := event.View(batch.Data)
+	for i, r := range batch.Records {
+		e := s.pass.arena.RestoreSealed(data[r.Start:r.End], int(r.Offset))
+		e.Record = int32(i)
+		events = append(events, e)
+	}
+	s.pass.decoded = events
+	return events
 }
 
 func (s *sender) finishHandover(ctx context.Context, h handover) {

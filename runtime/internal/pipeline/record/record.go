@@ -27,7 +27,8 @@ const (
 // Record is one event's place in the Data of its Chunk. Those bytes are valid UTF-8.
 type Record struct {
 	Start, End uint32
-	// Offset is the event's position in its file or partition.
+	// Offset is the event's position in its file or partition. In an output's buffer, where events
+	// have that in their metadata, it is the size from event.Event.AppendSealed, or 0 if that is not known.
 	Offset int64
 	Format Format
 }
@@ -81,6 +82,14 @@ func (c *Chunk) AppendStored(e *event.Event) {
 	start := len(c.Data)
 	c.Data = e.AppendStored(c.Data)
 	c.Records = append(c.Records, Record{Start: uint32(start), End: uint32(len(c.Data)), Format: Stored})
+}
+
+// AppendSealed is AppendStored for an output's buffer, whose senders need not parse the event.
+func (c *Chunk) AppendSealed(e *event.Event) {
+	start := len(c.Data)
+	var jsonSize int
+	c.Data, jsonSize = e.AppendSealed(c.Data)
+	c.Records = append(c.Records, Record{Start: uint32(start), End: uint32(len(c.Data)), Offset: int64(jsonSize), Format: Stored})
 }
 
 // Reset empties the chunk and keeps its buffers and settings.
