@@ -13,11 +13,13 @@ type compiler struct {
 	byNode   map[*node]*class
 	work     int
 	loopSlot int32 // for the instructions being added
+	// keepsStarts says that a group's earlier start may be needed again: by a back-reference, or in a repeat whose next pass fails.
+	keepsStarts bool
 }
 
 func compile(t *tree) (*machine, bool) {
 	re := &machine{names: t.names, slots: 2*len(t.names) + 1}
-	c := &compiler{re: re, classes: map[string]*class{}, byNode: map[*node]*class{}}
+	c := &compiler{re: re, classes: map[string]*class{}, byNode: map[*node]*class{}, keepsStarts: t.backrefs}
 	re.entry = c.emit(t.root, c.add(inst{op: opMatch}), t.backrefs)
 	return re, !c.tooLarge()
 }
@@ -76,12 +78,7 @@ func (c *compiler) emit(n *node, next *inst, undo bool) *inst {
 	case nodeRepeat:
 		return c.repeat(n, next)
 	case nodeGroup:
-		op := opSave
-		if undo {
-			op = opSaveUndo
-		}
-		end := c.add(inst{op: op, slot: int32(2*n.group + 1), next: next})
-		return c.add(inst{op: op, slot: int32(2 * n.group), next: c.emit(n.subs[0], end, undo)})
+		return c.group(n, next, undo)
 	case nodeAtomic:
 		body := n.subs[0].bare()
 		if body.kind == nodeRepeat && !body.lazy && body.subs[0].bare().kind == nodeSet {
@@ -101,6 +98,20 @@ func (c *compiler) emit(n *node, next *inst, undo bool) *inst {
 	default:
 		return c.add(inst{op: opBackref, groups: n.groups, fold: n.fold, next: next})
 	}
+}
+
+func (c *compiler) group(n *node, next *inst, undo bool) *inst {
+	slot, open, end := int32(2*n.group), opSave, opSave
+	if undo {
+		end = opSaveUndo
+		if c.keepsStarts {
+			open = opSaveUndo
+		} else {
+			c.re.unsureStarts = append(c.re.unsureStarts, slot)
+		}
+	}
+	last := c.add(inst{op: end, slot: slot + 1, next: next})
+	return c.add(inst{op: open, slot: slot, next: c.emit(n.subs[0], last, undo)})
 }
 
 func (c *compiler) literal(text string, next *inst) *inst {
@@ -162,6 +173,10 @@ func (c *compiler) repeat(n *node, next *inst) *inst {
 			next = c.run(body, n.min, n.min, false, next)
 		}
 		return next
+	}
+	if n.max > 1 && !c.keepsStarts {
+		c.keepsStarts = true
+		defer func() { c.keepsStarts = false }()
 	}
 	exit, required := next, n.min
 	choose := func(split, again *inst) *inst {

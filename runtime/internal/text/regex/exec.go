@@ -67,13 +67,13 @@ func (m *Matcher) exec(re *machine, s string, start, from int) Result {
 			pos, in = end, in.next
 			continue
 		case opTable:
-			table, move := re.table, in.slot
+			table, move := re.table, int(in.slot)
 			for left += pos; ; pos++ {
-				if uint(pos) < uint(len(s)) && s[pos] < utf8.RuneSelf {
-					move = table[int(move)+int(s[pos])]
-				} else {
-					move = table[move+otherColumn]
+				if uint(pos) >= uint(len(s)) {
+					move = int(table[move])
+					break
 				}
+				move = int(table[move+int(re.columns[s[pos]])])
 				if move < 0 {
 					break
 				}
@@ -130,6 +130,18 @@ func (m *Matcher) exec(re *machine, s string, start, from int) Result {
 				in = in.next
 				continue
 			}
+		case opLineStart:
+			if pos > 0 {
+				goto uncommon
+			}
+			in = in.next
+			continue
+		case opLineEnd, opLastLineEnd, opTextEnd:
+			if pos < len(s) {
+				goto uncommon
+			}
+			in = in.next
+			continue
 		case opMatch:
 			m.slots[0], m.slots[1] = int32(start), int32(pos)
 			m.left = left

@@ -88,6 +88,8 @@ const noRetry = -1
 // noLoop is no loop's slot, since the first slots belong to the whole match.
 const noLoop = 0
 
+func (in *inst) isLiteral() bool { return in.op == opByte || in.op == opLiteral }
+
 func (in *inst) isAssertion() bool { return in.op >= opBoundary }
 
 // holds tests an assertion at pos, in a search that began at from.

@@ -57,6 +57,11 @@ func (m *Matcher) Find(pattern *Regexp, subject string, from, budget int) Result
 	m.used = budget - max(m.left, 0)
 	if result == Match {
 		m.spans = 2 * len(re.names)
+		for _, start := range re.unsureStarts {
+			if m.slots[start+1] < 0 {
+				m.slots[start] = -1
+			}
+		}
 	}
 	if len(m.stack) > keptFrames {
 		m.stack = nil

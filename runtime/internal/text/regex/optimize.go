@@ -88,6 +88,7 @@ func tuneRuns(program []*inst) {
 func optimize(program []*inst, spareSlot int32) {
 	for _, in := range program {
 		fuseSaves(in, spareSlot)
+		skipKnownPeek(in)
 	}
 	for _, in := range program {
 		if in.op == opSplit {
@@ -138,14 +139,23 @@ func (in *inst) skippable() *class {
 // fuseSaves lets a literal do the work of the saves on either side of it, as
 // most literals in a log pattern separate two fields.
 func fuseSaves(in *inst, spareSlot int32) {
-	isLiteral := func(in *inst) bool { return in.op == opByte || in.op == opLiteral }
-	if in.op == opSave && isLiteral(in.next) && in.next.slot == spareSlot {
+	if in.op == opSave && in.next.isLiteral() && in.next.slot == spareSlot {
 		id, slot := in.id, in.slot
 		*in = *in.next
 		in.id, in.slot = id, slot
 	}
-	if isLiteral(in) && in.slotAfter == spareSlot && in.next.op == opSave {
+	if in.isLiteral() && in.slotAfter == spareSlot && in.next.op == opSave {
 		in.slotAfter, in.next = in.next.slot, in.next.next
+	}
+}
+
+// skipKnownPeek passes a look-behind that the literal before it satisfies.
+func skipKnownPeek(in *inst) {
+	if !in.isLiteral() || in.next.op != opPeekBack {
+		return
+	}
+	if last := in.text[len(in.text)-1]; last < utf8.RuneSelf && in.next.class.table[last] != in.next.negated {
+		in.next = in.next.next
 	}
 }
 

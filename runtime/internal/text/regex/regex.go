@@ -51,6 +51,10 @@ type machine struct {
 	slots   int     // two per group, then the scratch slots
 	table   []int32 // the moves of opTable
 	plan    searchPlan
+	// columns says where in a row of the table each byte's move is.
+	columns [256]uint8
+	// unsureStarts are the slots of the starts that backtracking leaves behind. Such a start counts only if its group has an end.
+	unsureStarts []int32
 
 	// memoized is the same pattern with its failures remembered, compiled on first use.
 	memoized func() *machine

@@ -64,7 +64,10 @@ func (m *Matcher) step(in *inst, s string, pos, from int) (*inst, int) {
 }
 
 func (m *Matcher) run(in *inst, s string, pos int) (*inst, int) {
-	floor, count := in.class.spanAtMost(s, pos, in.min)
+	floor, count := pos+in.min, in.min
+	if in.min > 1 || in.min == 1 && !(pos < len(s) && s[pos] < utf8.RuneSelf && in.class.table[s[pos]]) {
+		floor, count = in.class.spanAtMost(s, pos, in.min)
+	}
 	m.left -= count
 	if count < in.min {
 		return nil, 0

@@ -13,7 +13,7 @@ const (
 	// A state is the offset of its row: a move for each ASCII byte, and one
 	// for other bytes and the end of the text. A move is the state after
 	// taking the byte, ^id to go on at an instruction without taking it, or
-	// deadEnd.
+	// deadEnd. Once the rows are filled, columns that are alike become one.
 	otherColumn = utf8.RuneSelf
 	rowWidth    = otherColumn + 1
 	deadEnd     = -1 << 31
@@ -52,22 +52,22 @@ func buildTable(re *machine) {
 	}
 	// Links are changed last, since moves are worked out along them.
 	var links []**inst
-	link := func(to **inst) {
-		if in := *to; in != nil && b.covers(in) && (in.op == opSplit || b.covers(in.next)) {
+	link := func(to **inst, next byteSet) {
+		if in := *to; in != nil && b.covers(in) && (in.op == opSplit || b.covers(in.next)) && mostlyTakes(in, next) {
 			links = append(links, to)
 			if b.entries[in] == nil {
 				b.entries[in] = &inst{op: opTable, slot: b.offset(state{in: in}), first: in.first}
 			}
 		}
 	}
-	link(&re.entry)
+	link(&re.entry, allBytes())
 	for _, in := range re.program {
 		if in.op != opSplit {
-			link(&in.next)
+			link(&in.next, allBytes())
 			continue
 		}
 		for i := range in.branch.choices {
-			link(&in.branch.choices[i].try)
+			link(&in.branch.choices[i].try, in.branch.bytesAfter(i))
 		}
 	}
 	var filled [][]int32
@@ -78,10 +78,74 @@ func buildTable(re *machine) {
 		}
 		filled = append(filled, row)
 	}
-	re.table = slices.Concat(filled...)
+	width := packTable(re, filled)
+	for _, entry := range b.entries {
+		entry.slot = entry.slot / rowWidth * width
+	}
 	for _, to := range links {
 		*to = b.entries[*to]
 	}
+}
+
+// packTable stores rows with each distinct column once, so that more of the table
+// stays in the processor's cache. It returns the new width. otherColumn comes first.
+func packTable(re *machine, rows [][]int32) int32 {
+	kept := []int{otherColumn}
+	for c := range otherColumn {
+		at := slices.IndexFunc(kept, func(other int) bool {
+			return !slices.ContainsFunc(rows, func(row []int32) bool { return row[c] != row[other] })
+		})
+		if at < 0 {
+			at = len(kept)
+			kept = append(kept, c)
+		}
+		re.columns[c] = uint8(at)
+	}
+	width := int32(len(kept))
+	re.table = make([]int32, 0, len(rows)*len(kept))
+	for _, row := range rows {
+		for _, c := range kept {
+			move := row[c]
+			if move >= 0 {
+				move = move / rowWidth * width
+			}
+			re.table = append(re.table, move)
+		}
+	}
+	return width
+}
+
+// bytesAfter returns the bytes that can come next when choice i has been made.
+func (br *branch) bytesAfter(i int) byteSet {
+	if br.choices[i].advance > 0 {
+		return allBytes()
+	}
+	var bytes byteSet
+	for c, choice := range br.index {
+		if int(choice) == i {
+			bytes = bytes.with(c)
+		}
+	}
+	return bytes
+}
+
+// mostlyTakes reports whether the table, entered at in, would take most of the next
+// bytes that can match. Where a split leaves a choice, it could only hand them back.
+func mostlyTakes(in *inst, next byteSet) bool {
+	if in.op != opSplit {
+		return true
+	}
+	balance := 0
+	for c := range utf8.RuneSelf {
+		switch ch := in.branch.choices[in.branch.index[c]]; {
+		case !next.has(c) || ch.try == nil:
+		case ch.retry == noRetry:
+			balance++
+		default:
+			balance--
+		}
+	}
+	return balance > 0
 }
 
 // counted returns how far a run has to count its characters.
@@ -143,6 +207,8 @@ func (b *tableBuilder) move(st state, c int) int32 {
 			return deadEnd
 		}
 		return b.move(state{in: in.next}, c)
+	case in.op == opLookNot && !in.next.first.has(c):
+		return b.move(state{in: in.alt}, c)
 	case !b.covers(in):
 		return ^in.id
 	}
