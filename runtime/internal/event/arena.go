@@ -90,6 +90,8 @@ type Arena struct {
 	sealed     slab[sealedText]
 	seed       maphash.Seed
 	generation uint64
+	// lastFound has, by a key's hash, the position at which an event last had it.
+	lastFound [64]uint8
 	// unsealed is the bytes spent on parsing sealed events.
 	unsealed   int
 	lastOrigin originText

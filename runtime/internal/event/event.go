@@ -92,7 +92,7 @@ func (e *Event) Get(path Path) Value {
 	case path[0] == KeyMetadata:
 		return e.Metadata().At(path[1:])
 	case len(path) == 1:
-		return e.root.get(NewKey(path[0]))
+		return e.GetKey(NewKey(path[0]))
 	}
 	return e.Fields().At(path)
 }

@@ -3,6 +3,8 @@ package event
 import (
 	"encoding/binary"
 	"unsafe"
+
+	"github.com/wasmpipe/wasmpipe/abi"
 )
 
 // Key is a member's name with its hash, which settles nearly every comparison.
@@ -64,10 +66,32 @@ func (p Path) Key() (Key, bool) {
 	return NewKey(p[0]), true
 }
 
+// find returns the position of a top-level field, or -1.
+func (e *Event) find(key Key) int {
+	if !e.root.seen.mayHave(key) {
+		return -1
+	}
+	return e.search(key)
+}
+
+// search looks first where the key was last found, since the events of a batch mostly have the same shape.
+func (e *Event) search(key Key) int {
+	fields, last := e.root.fields, &e.arena.lastFound[key.id>>14%uint64(len(e.arena.lastFound))]
+	if i := int(*last); i < len(fields) && fields[i].key.is(key) && fields[i].value.kind != abi.Missing {
+		return i
+	}
+	i := e.root.search(key)
+	*last = uint8(i)
+	return i
+}
+
 // GetKey is Get for a key from Path.Key.
 func (e *Event) GetKey(key Key) Value {
 	e.open()
-	return e.root.get(key)
+	if i := e.find(key); i >= 0 {
+		return e.root.fields[i].value
+	}
+	return Value{}
 }
 
 // SetKey is Set for a key from Path.Key and a value that is not missing.
@@ -76,40 +100,39 @@ func (e *Event) SetKey(key Key, v Value) {
 	if e.root.generation != e.arena.generation {
 		e.root = e.arena.copyOf(e.root, spareFields)
 	}
-	e.root.put(e.arena, key, v)
+	if e.root.seen.mayHave(key) {
+		if i := e.search(key); i >= 0 {
+			e.root.fields[i].set(v)
+			return
+		}
+	}
+	e.root.putNew(e.arena, key, v)
 }
 
 // SetNewKey is SetKey for an absent field. It reports false, and does nothing, if the field is there.
 func (e *Event) SetNewKey(key Key, v Value) bool {
 	e.open()
-	n := e.root
-	if n.find(key) >= 0 {
+	if e.root.seen.mayHave(key) && e.search(key) >= 0 {
 		return false
 	}
-	if n.generation == e.arena.generation && len(n.fields) < min(cap(n.fields), indexFrom) && n.index == nil {
-		n.add(key, v)
-		n.seen = n.seen.with(key)
-		return true
+	if e.root.generation != e.arena.generation {
+		e.root = e.arena.copyOf(e.root, spareFields)
 	}
-	if n.generation != e.arena.generation {
-		n = e.arena.copyOf(n, spareFields)
-		e.root = n
-	}
-	n.putNew(e.arena, key, v)
+	e.root.putNew(e.arena, key, v)
 	return true
 }
 
 // RemoveKey is Remove for a key from Path.Key.
 func (e *Event) RemoveKey(key Key) Value {
 	e.open()
-	i := e.root.find(key)
+	i := e.find(key)
 	if i < 0 {
 		return Value{}
 	}
 	if old := e.root; old.generation != e.arena.generation {
 		e.root = e.arena.copyOf(old, spareFields)
 		if e.root.holes != old.holes {
-			i = e.root.find(key)
+			i = e.find(key)
 		}
 	}
 	removed := e.root.fields[i].value

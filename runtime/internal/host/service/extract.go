@@ -11,6 +11,7 @@ import (
 type extractor struct {
 	regexp   *regex.Regexp
 	captures []capture
+	keyBytes int // what the captures' names add to an event
 }
 
 type capture struct {
@@ -43,6 +44,7 @@ func bindPattern(s *Session, r request) error {
 		c.keepEmpty = r.bool()
 		c.key, c.hasKey = c.target.key()
 		x.captures = append(x.captures, c)
+		x.keyBytes += 1 + len(c.key.String())
 	}
 	s.reply.Handle(s.keep(x, 0))
 	return nil
@@ -76,7 +78,7 @@ func extract(s *Session, r request) error {
 func (s *Session) assignCaptures(x *extractor, e *event.Event, subject string) abi.Status {
 	spans := s.matcher.Spans()
 	status := abi.StatusOK
-	size := len(x.captures)
+	size := x.keyBytes
 	e.Reserve(len(x.captures))
 	for i := range x.captures {
 		c := &x.captures[i]
@@ -93,9 +95,11 @@ func (s *Session) assignCaptures(x *extractor, e *event.Event, subject string) a
 			continue
 		}
 		size += int(end - start)
-		if c.hasKey && e.SetNewKey(c.key, v) {
-			size += len(c.key.String())
-		} else if err := c.assign(e, s.target(&c.target, e), v); err != nil {
+		switch {
+		case c.hasKey && !c.gather:
+			e.SetKey(c.key, v)
+		case c.hasKey && e.SetNewKey(c.key, v):
+		case c.assign(e, s.target(&c.target, e), v) != nil:
 			status = abi.StatusUnassignable
 		}
 	}

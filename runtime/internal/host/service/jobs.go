@@ -83,7 +83,7 @@ func (j *jobs) assignEach(do func() abi.Status) {
 	mark := s.reply.Begin(abi.Bytes)
 	for j.next() {
 		status := j.scalarStatus()
-		if s.live(j.index) == nil {
+		if j.event.Dropped || s.hasFailed(j.index) {
 			status = abi.StatusMissing
 		} else if status == abi.StatusOK {
 			status = do()
