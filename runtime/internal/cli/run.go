@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wasmpipe/wasmpipe/runtime/internal/limits"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/node"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/api"
 )
@@ -61,6 +62,7 @@ func (a *app) run(f *runFlags, paths []string) (err error) {
 			err = failure{errors.Join(err, closeErr)}
 		}
 	}()
+	limits.ReleaseFilePages() // those that initializing the packages took
 	assembler, err := a.assembler(&f.filesFlags, paths, h)
 	if err != nil {
 		return err
@@ -87,6 +89,7 @@ func (a *app) run(f *runFlags, paths []string) (err error) {
 
 	hideProgress := a.showProgress(n)
 	defer hideProgress()
+	limits.ReleaseFilePages()
 	n.Start()
 	go reloadOn(s.stop, hangups, n.Reload)
 	if f.watch {

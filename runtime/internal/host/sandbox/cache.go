@@ -183,16 +183,16 @@ func publish(draft, entry string, m *Module, wasm []byte) error {
 // checksum lists the files of an entry with their sizes and CRCs.
 func checksum(entry string) ([]byte, error) {
 	sum := fmt.Appendf(nil, "wasmpipe module cache %d\n", cacheFormat)
-	files := os.DirFS(entry)
-	err := fs.WalkDir(files, ".", func(name string, d fs.DirEntry, err error) error {
+	err := fs.WalkDir(os.DirFS(entry), ".", func(name string, d fs.DirEntry, err error) error {
 		if err != nil || d.IsDir() || name == checksumFile {
 			return err
 		}
-		f, err := files.Open(name)
+		f, err := os.Open(filepath.Join(entry, name))
 		if err != nil {
 			return err
 		}
 		defer f.Close()
+		readInPages(f)
 		crc := crc32.NewIEEE()
 		size, err := io.Copy(crc, f)
 		sum = fmt.Appendf(sum, "%08x %d %s\n", crc.Sum32(), size, name)

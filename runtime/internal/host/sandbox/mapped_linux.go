@@ -113,6 +113,9 @@ func writeInPages(path string, content []byte) error {
 	return errors.Join(err, file.Close())
 }
 
+// readInPages turns off read-ahead for a file that will be mapped, since that too is cached in large units.
+func readInPages(file *os.File) { _ = unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_RANDOM) }
+
 // useMapped gives a skeleton the code and data of its entry, if that is a mapped one.
 func (m *Module) useMapped(entry string) error {
 	text, err := os.ReadFile(filepath.Join(entry, offsetsFile))
