@@ -71,28 +71,32 @@ func (s *Session) mergeTexts(e *event.Event, members []byte) bool {
 		if kind == abi.Number {
 			value = event.Number(text)
 		}
-		if !e.SetNewKey(key, value) {
-			e.SetKey(key, value)
-		}
+		e.SetKey(key, value)
 	}
 	s.spend(editWork * count)
 	return true
 }
 
 // countTexts counts members, and reports whether all are well formed, and fit for mergeTexts.
+// It reads the headers itself, since abi.Next's results do not fit in registers here.
 func countTexts(members []byte) (count int, isPlain bool) {
-	for rest := members; len(rest) > 0; count++ {
-		key, afterKey, _ := abi.Next(rest)
-		value, afterValue, ok := abi.Next(afterKey)
-		switch {
-		case !ok || key.Kind != abi.String || len(key.Data) > 0 && key.Data[0] == '@':
-			return 0, false
-		case value.Kind != abi.String && (value.Kind != abi.Number || !event.IsNumber(event.View(value.Data))):
-			return 0, false
-		case !wire.IsText(key.Data) || !wire.IsText(value.Data):
+	values := 0
+	for at := 0; at < len(members); values++ {
+		if len(members)-at < abi.HeaderSize {
 			return 0, false
 		}
-		rest = afterValue
+		kind, size := abi.SplitHeader(binary.LittleEndian.Uint32(members[at:]))
+		at += abi.HeaderSize + size
+		if at > len(members) {
+			return 0, false
+		}
+		data, isKey := members[at-size:at], values%2 == 0
+		switch {
+		case kind == abi.String && wire.IsText(data) && (!isKey || size == 0 || data[0] != '@'):
+		case kind == abi.Number && !isKey && event.IsNumber(event.View(data)):
+		default:
+			return 0, false
+		}
 	}
-	return count, true
+	return values / 2, values%2 == 0
 }
