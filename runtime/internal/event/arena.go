@@ -98,6 +98,7 @@ type Arena struct {
 	// Scratch space for the JSON parser.
 	stack     []field
 	unescaped []byte
+	spans     [maxSpans]span
 }
 
 // NewArena returns an empty arena. Values that must last, such as options, go

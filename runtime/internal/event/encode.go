@@ -2,7 +2,6 @@ package event
 
 import (
 	"encoding/binary"
-	"math/bits"
 	"slices"
 	"unsafe"
 
@@ -57,10 +56,12 @@ func (n *node) appendObject(dst []byte) []byte {
 			continue
 		}
 		dst = append(AppendQuoted(dst, f.key.String()), ':')
-		switch f.value.kind {
-		case abi.String:
+		switch kind := f.value.kind; {
+		case kind == abi.String && f.value.plain:
+			dst = append(append(append(dst, '"'), f.value.text()...), '"')
+		case kind == abi.String:
 			dst = AppendQuoted(dst, f.value.text())
-		case abi.Number:
+		case kind == abi.Number:
 			dst = append(dst, f.value.text()...)
 		default:
 			dst = f.value.AppendJSON(dst)
@@ -85,46 +86,49 @@ func (f *field) sourceEnd() uintptr {
 
 // AppendQuoted appends text, which must be valid UTF-8, as a JSON string.
 func AppendQuoted(dst []byte, text string) []byte {
+	const room = len(`""`) + 2*wordSize
+	n := len(text)
+	if n == 0 || n > 2*wordSize || cap(dst)-len(dst) < room {
+		return appendEscaped(dst, text)
+	}
+	// Names and most values are short. They are checked and copied as two halves, which may overlap.
+	from, to := unsafe.Slice(unsafe.StringData(text), n), (*[room]byte)(dst[len(dst):cap(dst)])
+	var found uint64
+	switch {
+	case n >= wordSize:
+		first, second := wordAt(text, 0), wordAt(text, n-wordSize)
+		binary.LittleEndian.PutUint64(to[1:], first)
+		binary.LittleEndian.PutUint64(to[1+n-wordSize:], second)
+		found = specials(first) | specials(second)
+	case n >= wordSize/2:
+		first, second := binary.LittleEndian.Uint32(from), binary.LittleEndian.Uint32(from[n-wordSize/2:])
+		binary.LittleEndian.PutUint32(to[1:], first)
+		binary.LittleEndian.PutUint32(to[1+n-wordSize/2:], second)
+		found = specials(uint64(first) | uint64(second)<<32)
+	default:
+		to[1], to[1+n/2], to[n] = from[0], from[n/2], from[n-1]
+		found = specials(uint64(from[0])|uint64(from[n/2])<<8|uint64(from[n-1])<<16) & 0xffffff
+	}
+	if found != 0 {
+		return appendEscaped(dst, text)
+	}
+	to[0], to[n+1] = '"', '"'
+	return dst[:len(dst)+n+2]
+}
+
+// appendEscaped is AppendQuoted for any text.
+func appendEscaped(dst []byte, text string) []byte {
 	dst = append(dst, '"')
 	for {
 		if cap(dst)-len(dst) < len(text) {
 			dst = slices.Grow(dst, len(text))
 		}
-		from, to := unsafe.Slice(unsafe.StringData(text), len(text)), dst[len(dst):len(dst)+len(text)]
-		// Check while copying, by words. The last word overlaps the one before.
-		n := 0
-		switch last := len(from) - wordSize; {
-		case last >= 0:
-			for n < len(from) {
-				at := min(n, last)
-				word := binary.LittleEndian.Uint64(from[at:])
-				binary.LittleEndian.PutUint64(to[at:], word)
-				if found := specials(word); found != 0 {
-					n = at + bits.TrailingZeros64(found)>>3
-					break
-				}
-				n = at + wordSize
-			}
-		case len(from) >= wordSize/2:
-			tail := len(from) - wordSize/2
-			first, second := binary.LittleEndian.Uint32(from), binary.LittleEndian.Uint32(from[tail:])
-			if specials(uint64(first)|uint64(second)<<32) == 0 {
-				binary.LittleEndian.PutUint32(to, first)
-				binary.LittleEndian.PutUint32(to[tail:], second)
-				n = len(from)
-				break
-			}
-			fallthrough
-		default:
-			for ; n < len(from) && !isSpecial(from[n]); n++ {
-				to[n] = from[n]
-			}
-		}
+		n := copyUntilSpecial(dst[len(dst):cap(dst)], text)
 		dst = dst[:len(dst)+n]
-		if n == len(from) {
+		if n == len(text) {
 			return append(dst, '"')
 		}
-		dst, text = appendEscape(dst, from[n]), text[n+1:]
+		dst, text = appendEscape(dst, text[n]), text[n+1:]
 	}
 }
 

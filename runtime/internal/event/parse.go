@@ -1,7 +1,7 @@
 package event
 
 import (
-	"math/bits"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -59,7 +59,6 @@ func parseWord(text string, i int, word string, kind abi.Kind) (Value, int) {
 	return scalar(kind, text[i:i+len(word)], true), i + len(word)
 }
 
-// parseObject reads the commonest members, plain strings, without a call.
 func (a *Arena) parseObject(text string, i, depth int) (Value, int) {
 	if depth == 0 {
 		return Value{}, -1
@@ -68,54 +67,27 @@ func (a *Arena) parseObject(text string, i, depth int) (Value, int) {
 	if i < len(text) && text[i] == '}' {
 		return a.Object(), i + 1
 	}
-	base, seen, mayRepeat := len(a.stack), keyFilter{}, false
+	base := len(a.stack)
 	for i < len(text) && text[i] == '"' {
-		var name string
-		end := i + 1
-		for ; end+wordSize <= len(text); end += wordSize {
-			if found := specials(wordAt(text, end)); found != 0 {
-				end += bits.TrailingZeros64(found) >> 3
-				break
+		found, end := findMembers(text, i, &a.spans)
+		spans := a.spans[:found]
+		// Most objects are found whole, and need no stack.
+		if found > 0 && len(a.stack) == base && spans[found-1].kind != abi.Missing && end < len(text) && text[end] == '}' {
+			if n := a.nodeOf(spans, text); n != nil {
+				return container(abi.Object, n), end + 1
 			}
 		}
-		isVerbatim := end+2 < len(text) && text[end] == '"' && text[end+1] == ':' && text[end+2] > ' '
-		if isVerbatim {
-			name, i = text[i+1:end], end+2
-		} else if name, i = a.parseName(text, i); i < 0 {
+		if found > 0 {
+			i = a.pushMembers(spans, text, end, depth-1)
+		} else {
+			i = a.pushUnusualMember(text, i, depth-1)
+		}
+		if i < 0 {
 			break
 		}
-		key := NewKey(name)
-		if seen.mayHave(key) {
-			mayRepeat = mayRepeat || mayHave(a.stack[base:], key)
-		}
-		seen = seen.with(key)
-
-		var member Value
-		end = i + 1
-		if text[i] == '"' {
-			for ; end+wordSize <= len(text); end += wordSize {
-				if found := specials(wordAt(text, end)); found != 0 {
-					end += bits.TrailingZeros64(found) >> 3
-					break
-				}
-			}
-		}
-		if text[i] == '"' && end < len(text) && text[end] == '"' {
-			member, i = scalar(abi.String, text[i+1:end], true), end+1
-		} else if member, i = a.parseValue(text, i, depth-1); i < 0 {
-			break
-		}
-		// An empty string need not point to where it was cut from.
-		if isVerbatim && member.plain && member.size > 0 && name != "" {
-			key.id |= verbatim
-		}
-		a.stack = append(a.stack, field{})
-		pushed := &a.stack[len(a.stack)-1]
-		pushed.key, pushed.value = key, member
-
 		i = skipSpace(text, i)
 		if i < len(text) && text[i] == '}' {
-			return a.popObject(base, seen, mayRepeat), i + 1
+			return a.popObject(base), i + 1
 		}
 		if i >= len(text) || text[i] != ',' {
 			break
@@ -123,6 +95,54 @@ func (a *Arena) parseObject(text string, i, depth int) (Value, int) {
 		i = skipSpace(text, i+1)
 	}
 	return Value{}, -1
+}
+
+// nodeOf makes an object of spans, with room for a timestamp. It returns nil if a key may be repeated.
+func (a *Arena) nodeOf(spans []span, text string) *node {
+	n := a.newNode(len(spans) + 1)
+	n.fields = n.fields[:len(spans)]
+	for i := range spans {
+		spans[i].store(&n.fields[i], text)
+	}
+	var areDistinct bool
+	if n.seen, areDistinct = filterOf(n.fields); !areDistinct {
+		return nil
+	}
+	return n
+}
+
+// pushMembers puts spans on the stack. If the last lacks its value, that is read from i.
+func (a *Arena) pushMembers(spans []span, text string, i, depth int) int {
+	base := len(a.stack)
+	a.stack = slices.Grow(a.stack, len(spans))[:base+len(spans)]
+	pushed := a.stack[base:]
+	for n := range spans {
+		spans[n].store(&pushed[n], text)
+	}
+	if last := len(spans) - 1; spans[last].kind == abi.Missing {
+		var member Value
+		member, i = a.parseValue(text, skipSpace(text, i), depth)
+		a.stack[base+last].value = member
+	}
+	return i
+}
+
+// pushUnusualMember reads a member that findMembers does not, such as one with an escape in its name.
+func (a *Arena) pushUnusualMember(text string, i, depth int) int {
+	name, i := a.parseName(text, i)
+	if i < 0 {
+		return -1
+	}
+	member, i := a.parseValue(text, i, depth)
+	a.push(NewKey(name), member)
+	return i
+}
+
+// push stores part by part, as node.add does.
+func (a *Arena) push(key Key, v Value) {
+	a.stack = append(a.stack, field{})
+	pushed := &a.stack[len(a.stack)-1]
+	pushed.key, pushed.value = key, v
 }
 
 // parseName reads a key and its colon, and returns the position of the value, which is within text.
@@ -142,27 +162,32 @@ func (a *Arena) parseName(text string, i int) (string, int) {
 	return name.text(), i
 }
 
-// mayHave errs toward true.
-func mayHave(members []field, key Key) bool {
-	if len(members) > indexFrom {
-		return true
-	}
+// filterOf returns the filter of the members' keys, and whether those are surely distinct.
+func filterOf(members []field) (seen keyFilter, areDistinct bool) {
 	for i := range members {
-		if members[i].key.id&^verbatim == key.id {
-			return true
+		key := members[i].key
+		if seen.mayHave(key) {
+			for j := range i {
+				if members[j].key.id|verbatim == key.id|verbatim {
+					return seen, false
+				}
+			}
 		}
+		seen = seen.with(key)
 	}
-	return false
+	return seen, true
 }
 
 // popObject makes an object of the stack from base, with room for a timestamp.
-func (a *Arena) popObject(base int, seen keyFilter, mayRepeat bool) Value {
+func (a *Arena) popObject(base int) Value {
 	members := a.stack[base:]
 	a.stack = a.stack[:base]
 	n := a.newNode(len(members) + 1)
-	if !mayRepeat && len(members) <= indexFrom {
-		n.fields, n.seen = append(n.fields, members...), seen
-		return container(abi.Object, n)
+	if len(members) <= indexFrom {
+		if seen, areDistinct := filterOf(members); areDistinct {
+			n.fields, n.seen = append(n.fields, members...), seen
+			return container(abi.Object, n)
+		}
 	}
 	if len(members) > indexFrom {
 		n.buildIndex(a)
@@ -195,7 +220,7 @@ func (a *Arena) parseArray(text string, i, depth int) (Value, int) {
 		if i < 0 {
 			return Value{}, -1
 		}
-		a.stack = append(a.stack, field{value: item})
+		a.push(Key{}, item)
 		i = skipSpace(text, i)
 		if i < len(text) && text[i] == ']' {
 			n := a.newNode(len(a.stack) - base)
@@ -213,8 +238,16 @@ func (a *Arena) parseArray(text string, i, depth int) (Value, int) {
 func (a *Arena) parseEscaped(text string, i int) (string, int) {
 	out := a.unescaped[:0]
 	for {
-		end := nextSpecial(text, i)
-		out = append(out, text[i:end]...)
+		// A piece at a time, so that the room that is needed goes with the string and not with the text.
+		piece := text[i:min(i+unescapePiece, len(text))]
+		out = slices.Grow(out, len(piece))
+		copied := copyUntilSpecial(out[len(out):cap(out)], piece)
+		out = out[:len(out)+copied]
+		end := i + copied
+		if copied == unescapePiece {
+			i = end
+			continue
+		}
 		if end < len(text) && text[end] == '"' {
 			a.unescaped = out
 			return a.Copy(out), end + 1
@@ -242,7 +275,10 @@ func (a *Arena) parseEscaped(text string, i int) (string, int) {
 	}
 }
 
-const unicodeEscapeSize = len(`\u0000`)
+const (
+	unicodeEscapeSize = len(`\u0000`)
+	unescapePiece     = 1 << 10
+)
 
 func unicodeEscape(text string) (rune, bool) {
 	if len(text) < unicodeEscapeSize || text[:2] != `\u` {

@@ -50,8 +50,8 @@ func skipDigits(text string, i int) int {
 	return i
 }
 
-// numberEnd returns the end of the JSON number that starts at i, or -1.
-func numberEnd(text string, i int) int {
+// decimalEnd is numberEnd without the exponent.
+func decimalEnd(text string, i int) int {
 	if i < len(text) && text[i] == '-' {
 		i++
 	}
@@ -65,7 +65,13 @@ func numberEnd(text string, i int) int {
 			return -1
 		}
 	}
-	if end < len(text) && text[end]|0x20 == 'e' {
+	return end
+}
+
+// numberEnd returns the end of the JSON number that starts at i, or -1.
+func numberEnd(text string, i int) int {
+	end := decimalEnd(text, i)
+	if end >= 0 && end < len(text) && text[end]|0x20 == 'e' {
 		i = end + 1
 		if i < len(text) && (text[i] == '+' || text[i] == '-') {
 			i++
@@ -80,3 +86,26 @@ func numberEnd(text string, i int) int {
 
 // IsNumber reports whether text spells a JSON number.
 func IsNumber(text string) bool { return numberEnd(text, 0) == len(text) }
+
+// copyUntilSpecialPlain copies text up to its first special byte, and returns how many bytes that is.
+// It needs room for all of text, and may overwrite that room.
+func copyUntilSpecialPlain(to []byte, text string) int {
+	from := unsafe.Slice(unsafe.StringData(text), len(text))
+	if last := len(from) - wordSize; last >= 0 {
+		// The last word overlaps the one before.
+		for n := 0; n < len(from); n += wordSize {
+			at := min(n, last)
+			word := wordAt(text, at)
+			binary.LittleEndian.PutUint64(to[at:], word)
+			if found := specials(word); found != 0 {
+				return at + bits.TrailingZeros64(found)>>3
+			}
+		}
+		return len(from)
+	}
+	n := 0
+	for ; n < len(from) && !isSpecial(from[n]); n++ {
+		to[n] = from[n]
+	}
+	return n
+}
