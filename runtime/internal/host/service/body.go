@@ -3,6 +3,7 @@ package service
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
@@ -17,6 +18,17 @@ type encodedBatch struct {
 
 func (b *encodedBatch) reset() { b.data, b.starts = b.data[:0], b.starts[:0] }
 
+// makeRoom grows data that is nearly full to what all the events are likely to need. Left to append,
+// a large batch would leave four times its size as garbage.
+func (b *encodedBatch) makeRoom(events int) {
+	// The first events may be unlike the rest, so the guess is bounded.
+	const nearlyFull, maxGrowth = 4 << 10, 8
+	if size := len(b.data); cap(b.data)-size < nearlyFull && size > nearlyFull {
+		rest := (size/len(b.starts) + 1) * (events - len(b.starts))
+		b.data = slices.Grow(b.data, min(rest+rest/16, maxGrowth*size))
+	}
+}
+
 func (s *Session) encode(form abi.Form) *encodedBatch {
 	if s.plugin.Codec == nil {
 		form |= abi.FormJSON
@@ -30,6 +42,7 @@ func (s *Session) encode(form abi.Form) *encodedBatch {
 		return b
 	}
 	for _, e := range s.call.Events {
+		b.makeRoom(len(s.call.Events))
 		b.starts = append(b.starts, len(b.data))
 		if form&abi.FormJSON != 0 {
 			b.data = append(e.AppendJSON(b.data), '\n')

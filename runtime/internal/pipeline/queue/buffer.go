@@ -3,6 +3,7 @@ package queue
 import (
 	"context"
 	"math"
+	"runtime"
 	"sync"
 	"time"
 
@@ -79,6 +80,10 @@ func (b *memoryBuffer) Stats() Stats {
 }
 
 func (b *memoryBuffer) Offer(ctx context.Context, c *record.Chunk, whenFull WhenFull) (admitted int) {
+	// Senders that lack only a processor go first, so that the buffer fills only when the output is slow.
+	if b.queue.hasBacklog() {
+		runtime.Gosched()
+	}
 	b.addUnfinished(1)
 	done := c.Done
 	tracked := *c

@@ -185,11 +185,22 @@ func (q *Memory) newBatch() *Batch {
 		b = q.free[last]
 		q.free = q.free[:last]
 	} else {
-		b = new(Batch)
+		b = q.batchLikeLast()
 	}
 	b.due = time.Now().Add(q.limits.BatchDelay)
 	q.batches = append(q.batches, b)
 	return b
+}
+
+// batchLikeLast returns an empty batch with room for a little more than the last that waits. In a backlog batches are
+// much alike, and one that grew bit by bit would leave several times its size as garbage.
+func (q *Memory) batchLikeLast() *Batch {
+	if len(q.batches) == 0 {
+		return new(Batch)
+	}
+	last := q.batches[len(q.batches)-1]
+	size := min(len(last.Data)+len(last.Data)/16, keptBatchBytes)
+	return &Batch{Data: make([]byte, 0, size), Records: make([]record.Record, 0, len(last.Records))}
 }
 
 // Take waits for a batch. It calls interrupted before it waits and after each Wake,

@@ -19,6 +19,13 @@ func (q *Memory) admitFitting(c *record.Chunk, records []record.Record, part Par
 	return admitted
 }
 
+// hasBacklog reports whether a complete batch is waiting to be taken.
+func (q *Memory) hasBacklog() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return len(q.batches) > 1
+}
+
 func (q *Memory) awaitRoomUntil(ctx context.Context) {
 	defer context.AfterFunc(ctx, func() {
 		q.mu.Lock()
