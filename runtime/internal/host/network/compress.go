@@ -3,6 +3,7 @@ package network
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
@@ -12,8 +13,8 @@ import (
 	"github.com/wasmpipe/wasmpipe/abi"
 )
 
-// compressor returns the function that makes a compressed copy of a body, or nil if it is to go as it is.
-func compressor(name abi.Compression) (func([]byte) []byte, error) {
+// compressor returns the function that compresses a body into an empty buffer, or nil if it is to go as it is.
+func compressor(name abi.Compression) (func(buffer, data []byte) []byte, error) {
 	switch name {
 	case "", abi.CompressionNone:
 		return nil, nil
@@ -29,11 +30,11 @@ func compressor(name abi.Compression) (func([]byte) []byte, error) {
 
 var gzipWriters = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
 
-func compressGzip(data []byte) []byte {
-	var packed bytes.Buffer
+func compressGzip(buffer, data []byte) []byte {
+	packed := bytes.NewBuffer(buffer)
 	w := gzipWriters.Get().(*gzip.Writer)
 	defer gzipWriters.Put(w)
-	w.Reset(&packed)
+	w.Reset(packed)
 	_, _ = w.Write(data) // writing to memory cannot fail
 	_ = w.Close()
 	return packed.Bytes()
@@ -48,10 +49,10 @@ var zstdEncoders = sync.Pool{New: func() any {
 	return encoder
 }}
 
-func compressZstd(data []byte) []byte {
+func compressZstd(buffer, data []byte) []byte {
 	encoder := zstdEncoders.Get().(*zstd.Encoder)
 	defer zstdEncoders.Put(encoder)
-	return encoder.EncodeAll(data, make([]byte, 0, len(data)/8))
+	return encoder.EncodeAll(data, slices.Grow(buffer, len(data)/8))
 }
 
-func compressSnappy(data []byte) []byte { return snappy.Encode(nil, data) }
+func compressSnappy(buffer, data []byte) []byte { return snappy.Encode(buffer[:cap(buffer)], data) }

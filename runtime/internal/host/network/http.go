@@ -40,14 +40,20 @@ type Response struct {
 	RetryAfter time.Duration
 }
 
-// Send makes the request, and reads the response.
+// Send makes the request, and reads the response. It may be called once.
 func (p *Prepared) Send(ctx context.Context) (*Response, error) {
 	limited, cancel := context.WithTimeout(ctx, p.asked.Timeout)
 	defer cancel()
 	var connected atomic.Bool
+	var writes bodyWrites
+	defer p.releaseBody(&writes)
 	response, err := p.follow(httptrace.WithClientTrace(limited, &httptrace.ClientTrace{
 		GetConn: func(string) { connected.Store(false) },
-		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
+		GotConn: func(httptrace.GotConnInfo) {
+			connected.Store(true)
+			writes.Add(1)
+		},
+		WroteRequest: func(httptrace.WroteRequestInfo) { writes.Add(-1) },
 	}))
 	switch {
 	case err == nil:

@@ -41,7 +41,7 @@ func get(t *testing.T, c *Client, url string, limit int) *Response {
 }
 
 func TestResponseIsCutAfterDecompression(t *testing.T) {
-	packed := compressGzip(bytes.Repeat([]byte("a hushhushhush "), 100_000))
+	packed := compressGzip(nil, bytes.Repeat([]byte("a hushhushhush "), 100_000))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Encoding", "gzip")
 		_, _ = w.Write(packed)

@@ -1,7 +1,6 @@
 package network
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -57,12 +56,16 @@ func (c *Client) Prepare(r Request) (*Prepared, error) {
 	if err != nil {
 		return nil, Refusal{err}
 	}
-	if compress == nil || len(r.Body) == 0 {
-		// The transport may go on reading a body after the response has come.
-		p.asked.Body = bytes.Clone(r.Body)
+	if len(r.Body) == 0 {
+		p.asked.Body = nil
 		return p, nil
 	}
-	p.asked.Body = compress(r.Body)
+	if compress == nil {
+		// The transport may go on reading a body after the response has come.
+		p.asked.Body = append(emptyBody(), r.Body...)
+		return p, nil
+	}
+	p.asked.Body = compress(emptyBody(), r.Body)
 	// An empty header says that the body is a compressed file, which the server should store as it is.
 	if slices.Equal(p.header["Content-Encoding"], []string{""}) {
 		p.header.Del("Content-Encoding")
