@@ -44,6 +44,8 @@ type Memory struct {
 	events   int
 	bytes    int64
 	tickets  uint64
+	// lastBytes and lastEvents are the size of the batch that was last added to.
+	lastBytes, lastEvents int
 
 	blockedPushes int
 	idleTakes     int
@@ -150,6 +152,7 @@ func (q *Memory) admit(c *record.Chunk, records []record.Record, part Part) int 
 	isNew := len(b.Records) == 0
 	q.bytes += int64(b.add(c.Data, records[:n], part))
 	q.events += n
+	q.lastBytes, q.lastEvents = len(b.Data), len(b.Records)
 	if c.Urgent {
 		b.due = time.Time{}
 	}
@@ -192,15 +195,11 @@ func (q *Memory) newBatch() *Batch {
 	return b
 }
 
-// batchLikeLast returns an empty batch with room for a little more than the last that waits. In a backlog batches are
+// batchLikeLast returns an empty batch with room for a little more than the one before. Under load batches are
 // much alike, and one that grew bit by bit would leave several times its size as garbage.
 func (q *Memory) batchLikeLast() *Batch {
-	if len(q.batches) == 0 {
-		return new(Batch)
-	}
-	last := q.batches[len(q.batches)-1]
-	size := min(len(last.Data)+len(last.Data)/16, keptBatchBytes)
-	return &Batch{Data: make([]byte, 0, size), Records: make([]record.Record, 0, len(last.Records))}
+	size := min(q.lastBytes+q.lastBytes/16, keptBatchBytes)
+	return &Batch{Data: make([]byte, 0, size), Records: make([]record.Record, 0, q.lastEvents)}
 }
 
 // Take waits for a batch. It calls interrupted before it waits and after each Wake,

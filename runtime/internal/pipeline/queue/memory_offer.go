@@ -109,6 +109,7 @@ func (q *Memory) pushWhole(c *record.Chunk, where placement) bool {
 	}
 	q.bytes += int64(b.add(c.Data, c.Records, part))
 	q.events += len(c.Records)
+	q.lastBytes, q.lastEvents = len(b.Data), len(b.Records)
 	q.hasWork.Signal()
 	return true
 }
