@@ -73,7 +73,8 @@ type inst struct {
 
 // branch says what a split does for each next byte.
 type branch struct {
-	index   [endOfText + 1]uint16
+	// No character starts with one of the 64 continuation bytes, so they share a choice and the indexes fit.
+	index   [endOfText + 1]uint8
 	choices []choice
 }
 

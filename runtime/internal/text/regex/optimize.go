@@ -166,7 +166,7 @@ func (in *inst) buildBranch(spareSlot int32) {
 		return
 	}
 	br := &branch{}
-	seen := map[choice]uint16{}
+	seen := map[choice]uint8{}
 	for b := range endOfText + 1 {
 		ch := in.next.choiceAt(b, spareSlot)
 		switch alt := in.alt.choiceAt(b, spareSlot); {
@@ -183,7 +183,7 @@ func (in *inst) buildBranch(spareSlot int32) {
 			continue
 		}
 		if _, ok := seen[ch]; !ok {
-			seen[ch] = uint16(len(br.choices))
+			seen[ch] = uint8(len(br.choices))
 			br.choices = append(br.choices, ch)
 		}
 		br.index[b] = seen[ch]

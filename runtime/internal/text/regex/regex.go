@@ -105,6 +105,7 @@ func compileTuned(pattern string, o Options) *machine {
 	tuneRuns(re.program)
 	optimize(re.program, re.spareSlot())
 	buildTable(re)
+	prune(re)
 	re.memoized = sync.OnceValue(func() *machine { return compileMemoized(pattern, o, re.plan) })
 	return re
 }

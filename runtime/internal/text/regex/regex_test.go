@@ -213,3 +213,22 @@ func FuzzFind(f *testing.F) {
 		}
 	})
 }
+
+func TestWhatTheTableReplacesIsFreed(t *testing.T) {
+	re := mustCompile(t, `(?:Jan|Feb|Mar|Apr|May|Jun) \d\d:\d\d:\d\d(?: é)?`)
+	kept := 0
+	for _, in := range re.compiled().program {
+		if in != nil {
+			kept++
+		}
+	}
+	if all := len(re.compiled().program); kept > all/2 {
+		t.Errorf("%d of %d instructions are kept", kept, all)
+	}
+	var m Matcher
+	for subject, want := range map[string]Result{"é Mar 10:00:00 é": Match, "May 10:00:00": Match, "May 10:0é": NoMatch, "Ju": NoMatch} {
+		if got := m.Find(re, subject, 0, 1000); got != want {
+			t.Errorf("%q: got %v, want %v", subject, got, want)
+		}
+	}
+}

@@ -37,7 +37,7 @@ type tableBuilder struct {
 }
 
 // buildTable routes the program through opTable wherever that saves work. The
-// instructions stay, for the table to leave by and to backtrack to.
+// instructions stay, and prune keeps those that the table leaves by or backtracks to.
 func buildTable(re *machine) {
 	b := tableBuilder{re: re, offsets: map[state]int32{}, entries: map[*inst]*inst{}}
 	rows := 0
@@ -198,6 +198,8 @@ func (b *tableBuilder) move(st state, c int) int32 {
 	in, ascii := st.in, c != otherColumn
 	switch {
 	case st.count > 0:
+	case !ascii && in.first.and(nonASCIIBytes().with(endOfText)) == byteSet{}:
+		return deadEnd
 	case !ascii:
 		return ^in.id
 	case !in.first.has(c):
