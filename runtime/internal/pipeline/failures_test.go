@@ -87,3 +87,16 @@ func TestAFilterCanAskForARetry(t *testing.T) {
 		})
 	}
 }
+
+func TestABatchThatGoesAroundABranchEndsItsStreaks(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stage := marker()
+		r := newRig(t, strings.Fields(strings.Repeat("bad ", 3)+"good"))
+		inner := Step{Cases: []Case{{When: has("bad"), Steps: []Step{{Stage: stage}}}}}
+		r.Steps = append([]Step{{Cases: []Case{{When: has("bad"), Steps: []Step{inner}}}}}, r.Steps...)
+		r.BatchSize, r.Workers = 1, 1
+		r.run()
+		expect(t, "failed", stage.Stats.Failed.Load(), int64(3))
+		expect(t, "unhealthy", stage.Stats.Unhealthy.Load(), false)
+	})
+}

@@ -40,12 +40,34 @@ type branch struct {
 	// outputs stand directly in the branch, and get the events that come out of it.
 	outputs []*output
 	events  []*event.Event
+
+	// streaks belong to the filters in the branch, at any depth.
+	streaks []*failureStreak
+	// takesTurns says that one of those filters has a shared instance, whose turn every batch must take.
+	takesTurns bool
+}
+
+// noteFilter is told of each filter in the branch, at any depth.
+func (b *branch) noteFilter(stage *sharedStage) {
+	b.streaks = append(b.streaks, &stage.failures)
+	b.takesTurns = b.takesTurns || stage.shared != nil
+}
+
+// skip stands in for running the branch with no events, when all go around it.
+func (b *branch) skip() {
+	for _, streak := range b.streaks {
+		streak.end()
+	}
 }
 
 func (s *switchStep) run(ctx context.Context, events []*event.Event) []*event.Event {
 	s.divide(events)
 	for _, b := range s.branches {
 		elsewhere := len(events) - len(b.events)
+		if len(b.events) == 0 && elsewhere > 0 && !b.takesTurns && s.pass.purpose == plugin.Process {
+			b.skip()
+			continue
+		}
 		s.pass.inOtherBranches += elsewhere
 		out := b.steps.run(ctx, b.events)
 		s.pass.inOtherBranches -= elsewhere

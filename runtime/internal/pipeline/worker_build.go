@@ -21,7 +21,11 @@ func (w *worker) build(described []Step, within []enclosingCase) (built steps, o
 		case step.Stage == nil:
 			built = append(built, w.buildSwitch(step.Cases, within))
 		case step.Stage.Kind == abi.Filter:
-			built = append(built, &filter{stageRunner: w.newRunner(step.Stage, within)})
+			f := &filter{stageRunner: w.newRunner(step.Stage, within)}
+			built = append(built, f)
+			for _, c := range within {
+				c.within.branches[c.branch].noteFilter(f.sharedStage)
+			}
 		default:
 			o := &output{stageRunner: w.newRunner(step.Stage, within)}
 			outputs = append(outputs, o)
@@ -35,8 +39,8 @@ func (w *worker) buildSwitch(cases []Case, within []enclosingCase) *switchStep {
 	s := &switchStep{pass: w.pass}
 	for i, c := range cases {
 		b := &branch{when: w.evaluator(c.When)}
-		b.steps, b.outputs = w.build(c.Steps, append(slices.Clone(within), enclosingCase{s, i}))
 		s.branches = append(s.branches, b)
+		b.steps, b.outputs = w.build(c.Steps, append(slices.Clone(within), enclosingCase{s, i}))
 	}
 	return s
 }
