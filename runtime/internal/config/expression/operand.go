@@ -33,7 +33,8 @@ func field(path event.Path) operand {
 	if key, ok := path.Key(); ok {
 		o.get = func(_ *state, e *event.Event) event.Value { return e.GetKey(key) }
 	} else {
-		o.get = func(_ *state, e *event.Event) event.Value { return e.Get(path) }
+		reader := event.NewReader(path)
+		o.get = func(_ *state, e *event.Event) event.Value { return reader.Get(e) }
 	}
 	return o
 }

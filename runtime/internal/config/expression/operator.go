@@ -70,10 +70,10 @@ func equality(left, right operand, why string) test {
 	}
 	if left.isField && right.value.Kind() == abi.String {
 		// A field against fixed text is the most common test, so it skips the getters.
-		path := left.path
+		reader := event.NewReader(left.path)
 		want := right.value.Text()
 		return func(s *state, e *event.Event) bool {
-			v := e.Get(path)
+			v := reader.Get(e)
 			if v.Kind() == abi.String {
 				return v.Text() == want
 			}
