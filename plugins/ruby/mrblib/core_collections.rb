@@ -29,6 +29,7 @@ class Array
 
   def flatten(depth = nil) = depth && depth >= 0 ? __flatten(depth) : __flatten
   def to_ary = self
+  def uniq!(&block) = (kept = uniq(&block)).size == size ? nil : replace(kept)
   def to_h(&block) = (block ? map(&block) : self).__to_h
 
   def zip(*others, &block)

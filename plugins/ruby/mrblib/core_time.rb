@@ -4,7 +4,7 @@ class Time
 
   UNITS = { millisecond: 1_000_000, usec: 1000, microsecond: 1000, nsec: 1, nanosecond: 1 }.freeze
 
-  def self.now(**options) = options[:in] ? __now.localtime(options[:in]) : __now
+  def self.__now_with(options) = options[:in] ? now.localtime(options[:in]) : now
   def self.iso8601(text) = __read_utc(text) || __read_iso8601(text)
   def self.xmlschema(text) = iso8601(text)
 

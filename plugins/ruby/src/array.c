@@ -1,4 +1,4 @@
-// The methods of Array that are too common to mend in Ruby.
+// The methods of Array that are too common to be written in Ruby.
 #include "library.h"
 
 static mrb_value array_pop(mrb_state *mrb, mrb_value self) {
@@ -41,8 +41,66 @@ static mrb_value array_to_h(mrb_state *mrb, mrb_value self) {
   return hash;
 }
 
+// Longer arrays are worth a Hash.
+enum { MOST_COMPARED = 8 };
+
+// Reports whether the array is short and all Strings, which can be compared without running any Ruby.
+static bool is_few_strings(mrb_value array) {
+  if (RARRAY_LEN(array) > MOST_COMPARED) return false;
+  for (mrb_int i = 0; i < RARRAY_LEN(array); i++) {
+    if (!mrb_string_p(RARRAY_PTR(array)[i])) return false;
+  }
+  return true;
+}
+
+static bool has_string(mrb_state *mrb, mrb_value strings, mrb_value wanted) {
+  for (mrb_int i = 0; i < RARRAY_LEN(strings); i++) {
+    if (mrb_str_equal(mrb, RARRAY_PTR(strings)[i], wanted)) return true;
+  }
+  return false;
+}
+
+static mrb_value array_uniq(mrb_state *mrb, mrb_value self) {
+  mrb_value block;
+  mrb_get_args(mrb, "&", &block);
+  bool compares = mrb_nil_p(block) && is_few_strings(self);
+  mrb_value kept = mrb_ary_new(mrb), seen = compares ? mrb_nil_value() : mrb_hash_new(mrb);
+  int arena = mrb_gc_arena_save(mrb);
+  for (mrb_int i = 0; i < RARRAY_LEN(self); i++) {
+    mrb_value item = RARRAY_PTR(self)[i];
+    if (compares) {
+      if (!has_string(mrb, kept, item)) mrb_ary_push(mrb, kept, item);
+      continue;
+    }
+    // The block may take the item out of the array.
+    mrb_gc_protect(mrb, item);
+    mrb_int before = mrb_hash_size(mrb, seen);
+    mrb_hash_set(mrb, seen, mrb_nil_p(block) ? item : mrb_yield(mrb, block, item), mrb_true_value());
+    if (mrb_hash_size(mrb, seen) > before) mrb_ary_push(mrb, kept, item);
+    mrb_gc_arena_restore(mrb, arena);
+  }
+  return kept;
+}
+
+// mrb_equal calls == for any two objects, which is needless for these.
+static bool is_equal(mrb_state *mrb, mrb_value item, mrb_value wanted) {
+  if (mrb_symbol_p(item)) return mrb_symbol_p(wanted) && mrb_symbol(item) == mrb_symbol(wanted);
+  if (mrb_string_p(item) && mrb_obj_ptr(item)->c == mrb->string_class && mrb_string_p(wanted)) return mrb_str_equal(mrb, item, wanted);
+  return mrb_equal(mrb, item, wanted);
+}
+
+static mrb_value array_includes(mrb_state *mrb, mrb_value self) {
+  mrb_value wanted = mrb_get_arg1(mrb);
+  for (mrb_int i = 0; i < RARRAY_LEN(self); i++) {
+    if (is_equal(mrb, RARRAY_PTR(self)[i], wanted)) return mrb_true_value();
+  }
+  return mrb_false_value();
+}
+
 void define_array(mrb_state *mrb) {
   mrb_define_method(mrb, mrb->array_class, "pop", array_pop, MRB_ARGS_OPT(1));
+  mrb_define_method(mrb, mrb->array_class, "uniq", array_uniq, MRB_ARGS_BLOCK());
+  mrb_define_method(mrb, mrb->array_class, "include?", array_includes, MRB_ARGS_REQ(1));
   mrb_define_method(mrb, mrb->array_class, "__zip", array_zip, MRB_ARGS_REQ(1));
   mrb_define_method(mrb, mrb->array_class, "__to_h", array_to_h, MRB_ARGS_NONE());
 }

@@ -29,10 +29,18 @@ static struct RClass *event_class, *timestamp_text_class;
 static const field_table *fields;
 static uint32_t current_call, given;
 
+static inline uint32_t word_at(const char *text) {
+  uint32_t word;
+  memcpy(&word, text, sizeof word);
+  return word;
+}
+
 static uint32_t hash_of(const char *text, size_t size) {
-  uint32_t hash = 0;
-  for (size_t i = 0; i < size; i++) hash = hash * 31 + (uint8_t)text[i];
-  return hash;
+  uint32_t hash = (uint32_t)size;
+  size_t at = 0;
+  for (; at + 4 <= size; at += 4) hash = (hash ^ hash >> 15 ^ word_at(text + at)) * 0x9e3779b1U;
+  for (; at < size; at++) hash = (hash ^ (uint8_t)text[at]) * 0x9e3779b1U;
+  return hash ^ hash >> 16;
 }
 
 static uint32_t bit_of(wp_value name) {
@@ -45,9 +53,11 @@ static uint32_t bit_of(wp_value name) {
 
 // Names are short, so a call of memcmp would cost more than the comparison.
 static inline bool is_same(wp_value a, wp_value b) {
+  if (a.size != b.size) return false;
   uint32_t same = 0;
-  while (a.size == b.size && same < a.size && a.data[same] == b.data[same]) same++;
-  return a.size == b.size && same == a.size;
+  while (same + 4 <= a.size && word_at(a.data + same) == word_at(b.data + same)) same += 4;
+  while (same < a.size && a.data[same] == b.data[same]) same++;
+  return same == a.size;
 }
 
 static known_field *slot_for(const field_table *table, wp_value name) {

@@ -11,17 +11,39 @@ enum { SAFE_DIGITS = 15, MOST_DIGITS = 17, POWERS = 23 };
 static const double powers[POWERS] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
                                       1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
+// A uint64_t holds any 19 digits.
+enum { WORD_DIGITS = 19 };
+
+// Returns whole / 10^decimals, correctly rounded, for fewer than WORD_DIGITS decimals.
+static double divide_exactly(uint64_t whole, size_t decimals) {
+  if (whole < 1ULL << 53) return (double)whole / powers[decimals];
+  // 10^n is 5^n * 2^n. The divisor has at most 42 bits, so the long division can take 21 bits at a time.
+  uint64_t divisor = 1;
+  for (size_t i = 0; i < decimals; i++) divisor *= 5;
+  uint64_t quotient = whole / divisor, remainder = whole % divisor;
+  int shift = (int)decimals;
+  while (quotient < 1ULL << 61) {
+    int room = __builtin_clzll(quotient) - 1, step = room < 21 ? room : 21;
+    quotient = quotient << step | (remainder << step) / divisor;
+    remainder = (remainder << step) % divisor;
+    shift += step;
+  }
+  // The last bit is far below those that are kept, and only breaks a tie.
+  return ldexp((double)(quotient | (remainder != 0)), -shift);
+}
+
 double read_decimal(mrb_state *mrb, const char *text, size_t size) {
-  double whole = 0;
+  uint64_t whole = 0;
   size_t decimals = 0, at = *text == '-' || *text == '+';
-  for (; at < size && size <= SAFE_DIGITS + 1 && (ISDIGIT(text[at]) || text[at] == '.'); at++) {
+  bool is_short = size - at <= WORD_DIGITS;
+  for (; is_short && at < size && (ISDIGIT(text[at]) || text[at] == '.'); at++) {
     if (text[at] == '.') {
       decimals = size - at - 1;
     } else {
-      whole = whole * 10 + (text[at] - '0');
+      whole = whole * 10 + (uint64_t)(text[at] - '0');
     }
   }
-  if (at == size && whole < powers[SAFE_DIGITS]) return (*text == '-' ? -whole : whole) / powers[decimals];
+  if (at == size) return (*text == '-' ? -1 : 1) * divide_exactly(whole, decimals);
   return strtod(mrb_string_cstr(mrb, mrb_str_new(mrb, text, (mrb_int)size)), NULL);
 }
 

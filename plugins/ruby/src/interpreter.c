@@ -2,6 +2,7 @@
 
 #include <mruby/array.h>
 #include <mruby/compile.h>
+#include <mruby/irep.h>
 #include <mruby/proc.h>
 #include <mruby/string.h>
 
@@ -10,9 +11,21 @@
 
 mrb_state *interpreter(void) {
   static mrb_state *mrb;
-  if (!mrb) mrb = mrb_open_allocf(allocate, NULL);
+  if (mrb) return mrb;
+  mrb = mrb_open_allocf(allocate, NULL);
   if (!mrb) WP_PANIC(wp_string("Ruby did not start"));
+  // Garbage is collected at a fifth of the live objects, so that its memory is reused while it is still in the processor's cache.
+  mrb->gc.interval_ratio = 120;
   return mrb;
+}
+
+// Keeps a program's literals for good, so that a String made of one need not copy it.
+static void keep_literals(const mrb_irep *code) {
+  for (int i = 0; i < code->plen; i++) {
+    mrb_pool_value *literal = (mrb_pool_value *)&code->pool[i];
+    if ((literal->tt & (IREP_TT_NFLAG | IREP_TT_SFLAG)) == IREP_TT_STR) literal->tt |= IREP_TT_SFLAG;
+  }
+  for (int i = 0; i < code->rlen; i++) keep_literals(code->reps[i]);
 }
 
 // Wasmpipe.parse(source, file) returns a Proc for Wasmpipe.run, or else the first error's message and line.
@@ -43,6 +56,7 @@ static mrb_value run(mrb_state *mrb, mrb_value self) {
   struct RClass *owner;
   mrb_get_args(mrb, "ooc", &program, &receiver, &owner);
   mrb_check_type(mrb, program, MRB_TT_PROC);
+  if (!MRB_PROC_CFUNC_P(mrb_proc_ptr(program))) keep_literals(mrb_proc_ptr(program)->body.irep);
   MRB_PROC_SET_TARGET_CLASS(mrb_proc_ptr(program), owner);
   return mrb_yield_with_class(mrb, program, 0, NULL, receiver, owner);
 }

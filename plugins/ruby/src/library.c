@@ -32,6 +32,9 @@ static void seed_random(mrb_state *mrb) {
   mrb_funcall_argv(mrb, mrb_top_self(mrb), MRB_SYM(srand), 1, &argument);
 }
 
+// mruby's own calls ==, which doubles the cost of each `when`.
+static mrb_value symbol_is(mrb_state *mrb, mrb_value self) { return mrb_bool_value(mrb_obj_eq(mrb, self, mrb_get_arg1(mrb))); }
+
 void define_library(mrb_state *mrb) {
   define_regexp(mrb);
   define_match_data(mrb);
@@ -42,5 +45,6 @@ void define_library(mrb_state *mrb) {
   define_time(mrb);
   define_json(mrb);
   mrb_define_class_method(mrb, mrb_class_get(mrb, "Random"), "urandom", random_bytes, MRB_ARGS_REQ(1));
+  mrb_define_method(mrb, mrb->symbol_class, "===", symbol_is, MRB_ARGS_REQ(1));
   seed_random(mrb);
 }

@@ -114,6 +114,11 @@ static mrb_value time_set_zone(mrb_state *mrb, mrb_value self) {
 }
 
 static mrb_value time_now(mrb_state *mrb, mrb_value class) {
+  if (mrb->c->ci->n || mrb->c->ci->nk) {
+    mrb_value options = mrb_hash_new(mrb);
+    mrb_get_args(mrb, "|H", &options);
+    return mrb_funcall_id(mrb, class, MRB_SYM(__now_with), 1, options);
+  }
   instant time = {0};
   wp_mark mark = wp_scratch_mark();
   advance(mrb, &time, 0, wp_now());
@@ -239,7 +244,7 @@ void define_time(mrb_state *mrb) {
   struct RClass *class = mrb_define_class(mrb, "Time", mrb->object_class);
   MRB_SET_INSTANCE_TT(class, MRB_TT_CDATA);
   for (size_t i = 0; i < sizeof readers / sizeof *readers; i++) mrb_define_method(mrb, class, readers[i].name, readers[i].read, MRB_ARGS_NONE());
-  mrb_define_class_method(mrb, class, "__now", time_now, MRB_ARGS_NONE());
+  mrb_define_class_method(mrb, class, "now", time_now, MRB_ARGS_OPT(1));
   mrb_define_class_method(mrb, class, "__at", time_at, MRB_ARGS_REQ(2));
   mrb_define_class_method(mrb, class, "__days", time_days, MRB_ARGS_REQ(3));
   mrb_define_class_method(mrb, class, "__read_utc", time_read_utc, MRB_ARGS_REQ(1));

@@ -7,8 +7,9 @@
 #include <mruby/presym.h>
 #include <mruby/string.h>
 #include <mruby/variable.h>
-#include <stdlib.h>
 #include <string.h>
+
+#include "library.h"
 
 enum { MAX_DEPTH = 200, SAFE_DIGITS = 18 };
 
@@ -26,8 +27,8 @@ static mrb_value number_to_ruby(mrb_state *mrb, wp_value number) {
   bool is_whole = true;
   for (uint32_t i = 0; i < number.size; i++) is_whole = is_whole && number.data[i] != '.' && number.data[i] <= '9';
   if (is_whole && number.size <= SAFE_DIGITS) return mrb_int_value(mrb, wp_to_int(number));
-  mrb_value text = mrb_str_new(mrb, number.data, number.size);
-  return is_whole ? mrb_str_to_integer(mrb, text, 10, false) : mrb_float_value(mrb, strtod(RSTRING_PTR(text), NULL));
+  if (is_whole) return mrb_str_to_integer(mrb, mrb_str_new(mrb, number.data, number.size), 10, false);
+  return mrb_float_value(mrb, read_decimal(mrb, number.data, number.size));
 }
 
 static mrb_value container_to_ruby(mrb_state *mrb, wp_value rest) {
