@@ -19,7 +19,7 @@ type Key struct {
 // compact JSON in the text that they were parsed from, and so can be copied out.
 const verbatim = 1
 
-// NewKey returns the key of a name, which it aliases.
+// NewKey returns the key of a name, which it aliases. findMembersVector makes the same id.
 func NewKey(name string) Key {
 	var mixed uint64
 	if bytes := unsafe.Slice(unsafe.StringData(name), len(name)); len(bytes) >= 4 {

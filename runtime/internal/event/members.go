@@ -18,7 +18,7 @@ type span struct {
 // maxSpans makes an object that needs no index.
 const maxSpans = indexFrom
 
-// The kinds, for assembly.
+// The kinds of a span are named here because assembly sees only this package's constants.
 const (
 	kindNull   = abi.Null
 	kindFalse  = abi.False
@@ -67,28 +67,29 @@ func findMembersPlain(text string, i int, spans *[maxSpans]span) (found, end int
 
 // readScalar returns the position after the value at i, or i if it leaves the value unread.
 func (s *span) readScalar(text string, i int) int {
-	kind, end := abi.Missing, i
+	var kind abi.Kind
+	var end int
 	switch c := text[i]; {
 	case c == '"':
 		end = nextSpecial(text, i+1)
 		if end == len(text) || text[end] != '"' {
 			return i
 		}
-		s.value, s.size, s.kind = uint32(i+1), uint32(end-i-1), abi.String
+		s.value, s.size, s.kind = uint32(i+1), uint32(end-i-1), kindString
 		return end + 1
 	case c <= '9':
 		if end = decimalEnd(text, i); end < 0 || end == len(text) || text[end]|0x20 == 'e' {
 			return i
 		}
-		kind = abi.Number
+		kind = kindNumber
 	case i+len("false") > len(text):
 		return i
 	case strings.HasPrefix(text[i:], "true"):
-		kind, end = abi.True, i+len("true")
+		kind, end = kindTrue, i+len("true")
 	case strings.HasPrefix(text[i:], "false"):
-		kind, end = abi.False, i+len("false")
+		kind, end = kindFalse, i+len("false")
 	case strings.HasPrefix(text[i:], "null"):
-		kind, end = abi.Null, i+len("null")
+		kind, end = kindNull, i+len("null")
 	default:
 		return i
 	}
