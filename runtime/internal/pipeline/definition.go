@@ -48,6 +48,8 @@ type Case struct {
 // Condition makes evaluators, each for one goroutine.
 type Condition interface {
 	NewEvaluator(onMismatch func(detail string)) func(*event.Event) bool
+	// Screen returns a field and a test of it alone, or nils. An evaluator need not see an event that fails the test.
+	Screen() (event.Path, func(*event.Event) bool)
 	// Canonical is equal for conditions that are written alike.
 	Canonical() string
 }

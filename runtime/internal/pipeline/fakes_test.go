@@ -145,6 +145,8 @@ func (h has) NewEvaluator(func(string)) func(*event.Event) bool {
 	return func(e *event.Event) bool { return strings.Contains(message(e), string(h)) }
 }
 
+func (h has) Screen() (event.Path, func(*event.Event) bool) { return messagePath, h.NewEvaluator(nil) }
+
 func (h has) Canonical() string { return string(h) }
 
 type lockedBuffer struct {

@@ -12,6 +12,7 @@ import (
 // filter is one worker's side of a filter.
 type filter struct {
 	*stageRunner
+	screen *screen
 	// What the calls for the current batch have given so far.
 	emitted   []emission
 	retryable []undelivered
@@ -30,6 +31,7 @@ func (f *filter) run(ctx context.Context, events []*event.Event) []*event.Event 
 		return events
 	}
 
+	f.pass.census.forget()
 	f.Stats.Busy.Start()
 	defer f.Stats.Busy.Stop()
 	f.emitted = f.emitted[:0]
@@ -48,7 +50,9 @@ func (f *filter) run(ctx context.Context, events []*event.Event) []*event.Event 
 
 func (f *filter) selectEvents(events []*event.Event) []*event.Event {
 	selected := events
-	if f.when != nil {
+	if f.pass.census.rulesOut(f.screen, events) {
+		selected = nil
+	} else if f.when != nil {
 		selected = f.selected[:0]
 		for _, e := range events {
 			if f.when(e) {

@@ -23,6 +23,7 @@ type pass struct {
 	attempts plugin.Attempts
 	routes   routeTable
 	tracer   tracer
+	census   census
 
 	// ticket is the batch's place in the queue's order, or outOfTurn.
 	ticket uint64
@@ -67,6 +68,7 @@ func (p *pass) end() {
 func (p *pass) reset() {
 	p.arena.Reset()
 	p.routes.reset()
+	p.census.forget()
 	p.call.Batch = plugin.BatchIdentity{}
 }
 

@@ -114,6 +114,7 @@ func (r *stageRunner) isReachedBy(e *event.Event) bool {
 
 // run takes the events the rest of the way, and returns how many came out of the filters. give passes them to an output.
 func (r *resumption) run(ctx context.Context, give func(*output, []*event.Event)) int {
+	r.worker.pass.census.forget()
 	events := r.filter(ctx, r.worker.steps, r.fresh)
 	for _, o := range r.worker.outputs {
 		give(o, mergeBy(nil, o.selectEvents(events), r.waiting[o.stageRunner], recordOf))

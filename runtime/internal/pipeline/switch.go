@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"slices"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
@@ -29,14 +30,17 @@ type switchStep struct {
 	branches []*branch
 
 	// Buffers that are reused from batch to batch.
+	// open are the branches that may take an event of the batch.
+	open          []*branch
 	outerOrders   []int32
 	joined, spare []*event.Event
 }
 
 type branch struct {
 	// when is nil for the branch that takes everything else.
-	when  func(*event.Event) bool
-	steps steps
+	when   func(*event.Event) bool
+	screen *screen
+	steps  steps
 	// outputs stand directly in the branch, and get the events that come out of it.
 	outputs []*output
 	events  []*event.Event
@@ -61,13 +65,23 @@ func (b *branch) skip() {
 }
 
 func (s *switchStep) run(ctx context.Context, events []*event.Event) []*event.Event {
+	s.findOpen(events)
+	if len(s.open) == 0 && !slices.ContainsFunc(s.branches, s.needsEveryBatch) {
+		for _, b := range s.branches {
+			b.skip()
+		}
+		return events
+	}
+
 	s.divide(events)
+	defer s.pass.census.forget()
 	for _, b := range s.branches {
 		elsewhere := len(events) - len(b.events)
-		if len(b.events) == 0 && elsewhere > 0 && !b.takesTurns && s.pass.purpose == plugin.Process {
+		if len(b.events) == 0 && elsewhere > 0 && !s.needsEveryBatch(b) {
 			b.skip()
 			continue
 		}
+		s.pass.census.forget()
 		s.pass.inOtherBranches += elsewhere
 		out := b.steps.run(ctx, b.events)
 		s.pass.inOtherBranches -= elsewhere
@@ -86,6 +100,20 @@ func (s *switchStep) run(ctx context.Context, events []*event.Event) []*event.Ev
 	return s.joined
 }
 
+func (s *switchStep) findOpen(events []*event.Event) {
+	s.open = s.open[:0]
+	for _, b := range s.branches {
+		if !s.pass.census.rulesOut(b.screen, events) {
+			s.open = append(s.open, b)
+		}
+	}
+}
+
+// needsEveryBatch reports whether a branch must run even with no events.
+func (s *switchStep) needsEveryBatch(b *branch) bool {
+	return b.takesTurns || s.pass.purpose != plugin.Process
+}
+
 // divide numbers the events for the join, and gives each to its branch. Those that no branch takes are joined already.
 func (s *switchStep) divide(events []*event.Event) {
 	s.outerOrders = s.outerOrders[:0]
@@ -96,8 +124,8 @@ func (s *switchStep) divide(events []*event.Event) {
 	for i, e := range events {
 		s.outerOrders = append(s.outerOrders, e.Order)
 		e.Order = int32(i)
-		if chosen := s.choose(e); chosen >= 0 {
-			b := s.branches[chosen]
+		if chosen := firstTaking(s.open, e); chosen >= 0 {
+			b := s.open[chosen]
 			b.events = append(b.events, e)
 		} else {
 			s.joined = append(s.joined, e)
@@ -106,8 +134,10 @@ func (s *switchStep) divide(events []*event.Event) {
 }
 
 // choose returns the index of the branch that takes an event, or -1.
-func (s *switchStep) choose(e *event.Event) int {
-	for i, b := range s.branches {
+func (s *switchStep) choose(e *event.Event) int { return firstTaking(s.branches, e) }
+
+func firstTaking(branches []*branch, e *event.Event) int {
+	for i, b := range branches {
 		if b.when == nil || b.when(e) {
 			return i
 		}

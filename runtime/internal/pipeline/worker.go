@@ -75,6 +75,7 @@ func (w *worker) filter(ctx context.Context, events []*event.Event) []*event.Eve
 		w.pass.leaveUnfinished(nil, events)
 		events = nil
 	}
+	w.pass.census.forget()
 	w.pass.tracer.follow("", events, w.pass.ticket)
 	defer w.pass.tracer.send("")
 	return w.steps.run(ctx, events)

@@ -21,7 +21,7 @@ func (w *worker) build(described []Step, within []enclosingCase) (built steps, o
 		case step.Stage == nil:
 			built = append(built, w.buildSwitch(step.Cases, within))
 		case step.Stage.Kind == abi.Filter:
-			f := &filter{stageRunner: w.newRunner(step.Stage, within)}
+			f := &filter{stageRunner: w.newRunner(step.Stage, within), screen: w.pass.census.newScreen(step.Stage.When)}
 			built = append(built, f)
 			for _, c := range within {
 				c.within.branches[c.branch].noteFilter(f.sharedStage)
@@ -38,7 +38,7 @@ func (w *worker) build(described []Step, within []enclosingCase) (built steps, o
 func (w *worker) buildSwitch(cases []Case, within []enclosingCase) *switchStep {
 	s := &switchStep{pass: w.pass}
 	for i, c := range cases {
-		b := &branch{when: w.evaluator(c.When)}
+		b := &branch{when: w.evaluator(c.When), screen: w.pass.census.newScreen(c.When)}
 		s.branches = append(s.branches, b)
 		b.steps, b.outputs = w.build(c.Steps, append(slices.Clone(within), enclosingCase{s, i}))
 	}

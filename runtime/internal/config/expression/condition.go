@@ -16,6 +16,7 @@ import (
 // Condition is a compiled test. It is immutable.
 type Condition struct {
 	test      test
+	screen    *screen
 	canonical string
 	locals    int
 	// isMetered says that the test may make values or run for long.
@@ -36,11 +37,11 @@ type Evaluate func(syntax.Expr) (syntax.Value, []syntax.Error)
 // It leaves to evaluate whatever uses neither the event nor a function of this package.
 func Compile(expr syntax.Expr, evaluate Evaluate) (*Condition, []syntax.Error) {
 	c := &compiler{evaluate: evaluate}
-	test := c.compile(expr).asTest()
+	o := c.compile(expr)
 	if len(c.errors) > 0 {
 		return nil, c.errors
 	}
-	return &Condition{test: test, canonical: string(c.canonical), locals: c.slots, isMetered: c.isMetered, now: time.Now}, nil
+	return &Condition{test: o.asTest(), screen: o.screen, canonical: string(c.canonical), locals: c.slots, isMetered: c.isMetered, now: time.Now}, nil
 }
 
 // WithClock returns the condition with another source for timestamp().

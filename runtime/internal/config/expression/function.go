@@ -24,6 +24,8 @@ type function struct {
 	run     native
 	prepare func(*compiler, *syntax.Call, []operand) native
 	build   func(*compiler, *syntax.Call, []operand) operand
+	// isPlainTest says that build gives a test that depends on the arguments alone, and makes no values.
+	isPlainTest bool
 }
 
 var functions = []function{
@@ -38,17 +40,17 @@ var functions = []function{
 	{name: "ceil", parameters: "n", run: ceil},
 	{name: "chomp", parameters: "t", run: chomp},
 	{name: "chunklist", parameters: "li", run: chunkList},
-	{name: "cidr", parameters: "aa", build: (*compiler).cidr},
+	{name: "cidr", parameters: "aa", build: (*compiler).cidr, isPlainTest: true},
 	{name: "coalesce", parameters: "a*", run: coalesce},
 	{name: "coalescelist", parameters: "a*", run: coalesceList},
 	{name: "compact", parameters: "l", run: compact},
 	{name: "concat", parameters: "l*", run: concat},
-	{name: "contains", parameters: "aa", build: (*compiler).contains},
+	{name: "contains", parameters: "aa", build: (*compiler).contains, isPlainTest: true},
 	{name: "dirname", parameters: "t", run: dirName},
 	{name: "distinct", parameters: "l", run: distinct},
 	{name: "element", parameters: "li", run: element},
-	{name: "endswith", parameters: "aa", build: (*compiler).endsWith},
-	{name: "exists", parameters: "a", build: (*compiler).exists},
+	{name: "endswith", parameters: "aa", build: (*compiler).endsWith, isPlainTest: true},
+	{name: "exists", parameters: "a", build: (*compiler).exists, isPlainTest: true},
 	{name: "flatten", parameters: "l", run: flatten},
 	{name: "floor", parameters: "n", build: (*compiler).floor},
 	{name: "format", parameters: "t?v*", run: format},
@@ -56,7 +58,7 @@ var functions = []function{
 	{name: "formattime", parameters: "tt", prepare: (*compiler).formatTime},
 	{name: "fromseconds", parameters: "n", run: fromSeconds},
 	{name: "index", parameters: "la", run: indexOf},
-	{name: "isin", parameters: "aa", build: (*compiler).isIn},
+	{name: "isin", parameters: "aa", build: (*compiler).isIn, isPlainTest: true},
 	{name: "join", parameters: "tl*", run: join},
 	{name: "jsondecode", parameters: "t", run: decodeJSON},
 	{name: "jsonencode", parameters: "v", run: encodeJSON},
@@ -65,7 +67,7 @@ var functions = []function{
 	{name: "log", parameters: "nn", run: logarithm},
 	{name: "lookup", parameters: "aa?a", run: lookUp},
 	{name: "lower", parameters: "t", run: lower},
-	{name: "matches", parameters: "aa", build: (*compiler).matches},
+	{name: "matches", parameters: "aa", build: (*compiler).matches, isPlainTest: true},
 	{name: "max", parameters: "n*", run: maximum},
 	{name: "md5", parameters: "t", run: digestMD5},
 	{name: "merge", parameters: "?a*", run: merge},
@@ -92,7 +94,7 @@ var functions = []function{
 	{name: "slice", parameters: "lii", run: slice},
 	{name: "sort", parameters: "l", run: sortTexts},
 	{name: "split", parameters: "tt", run: split},
-	{name: "startswith", parameters: "aa", build: (*compiler).startsWith},
+	{name: "startswith", parameters: "aa", build: (*compiler).startsWith, isPlainTest: true},
 	{name: "strcontains", parameters: "tt", run: containsText},
 	{name: "strrev", parameters: "t", run: reverseText},
 	{name: "substr", parameters: "tii", run: substring},
@@ -110,7 +112,7 @@ var functions = []function{
 	{name: "trimprefix", parameters: "tt", run: trimPrefix},
 	{name: "trimspace", parameters: "t", run: trimSpace},
 	{name: "trimsuffix", parameters: "tt", run: trimSuffix},
-	{name: "truthy", parameters: "a", build: (*compiler).truthy},
+	{name: "truthy", parameters: "a", build: (*compiler).truthy, isPlainTest: true},
 	{name: "try", parameters: "a*", build: (*compiler).try},
 	{name: "type", parameters: "a", run: typeName},
 	{name: "upper", parameters: "t", run: upper},
@@ -178,7 +180,11 @@ func (c *compiler) call(f *function, expr *syntax.Call) operand {
 	}
 	c.record(f.name, len(args))
 	if f.build != nil {
-		return f.build(c, expr, args)
+		o := f.build(c, expr, args)
+		if f.isPlainTest {
+			return screened(o, args...)
+		}
+		return o
 	}
 	run := f.run
 	if f.prepare != nil {

@@ -22,6 +22,8 @@ type operand struct {
 	isField bool
 	// division is set if the result is a quotient.
 	division *division
+	// screen is set if the result is a test that has one.
+	screen *screen
 }
 
 func constant(v event.Value) operand {

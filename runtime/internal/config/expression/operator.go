@@ -14,7 +14,7 @@ func (c *compiler) unary(expr *syntax.Unary) operand {
 	inner := c.compile(expr.Operand)
 	c.record(expr.Operator, 1)
 	if expr.Operator == "!" {
-		return not(inner.asTest())
+		return not(inner)
 	}
 	get := inner.asGetter()
 	c.isMetered = true
@@ -36,25 +36,19 @@ func (c *compiler) unary(expr *syntax.Unary) operand {
 	}}
 }
 
-func not(holds test) operand {
-	return operand{test: func(s *state, e *event.Event) bool { return !holds(s, e) }}
-}
-
 func (c *compiler) binary(expr *syntax.Binary) operand {
 	left := c.compile(expr.Left)
 	right := c.compile(expr.Right)
 	c.record(expr.Operator, 2)
 	switch op := expr.Operator; op {
 	case "&&":
-		a, b := left.asTest(), right.asTest()
-		return operand{test: func(s *state, e *event.Event) bool { return a(s, e) && b(s, e) }}
+		return and(left, right)
 	case "||":
-		a, b := left.asTest(), right.asTest()
-		return operand{test: func(s *state, e *event.Event) bool { return a(s, e) || b(s, e) }}
+		return or(left, right)
 	case "==":
-		return operand{test: equality(left, right, c.hint(expr, typesDiffer))}
+		return screened(operand{test: equality(left, right, c.hint(expr, typesDiffer))}, left, right)
 	case "!=":
-		return not(equality(left, right, c.hint(expr, typesDiffer)))
+		return not(screened(operand{test: equality(left, right, c.hint(expr, typesDiffer))}, left, right))
 	case "<", "<=", ">", ">=":
 		accepted := [3]bool{op[0] == '<', len(op) == 2, op[0] == '>'}
 		why := detail(expr, "the two sides are neither both numbers nor both text; number() turns text into a number")
