@@ -111,11 +111,27 @@ static event_state *live_state(mrb_state *mrb, mrb_value event) {
   return state;
 }
 
+// The text of a literal never moves or changes, so within a call its address says which field it names.
+static const known_field *slot_for_literal(wp_value text) {
+  static struct {
+    const char *data;
+    uint32_t size, call;
+    const known_field *slot;
+  } recent[32];
+  __auto_type entry = &recent[(uintptr_t)text.data * 0x9e3779b1U >> 27];
+  if (entry->data != text.data || entry->size != text.size || entry->call != current_call) {
+    entry->data = text.data;
+    entry->size = text.size;
+    entry->call = current_call;
+    entry->slot = slot_for(fields, text);
+  }
+  return entry->slot;
+}
 
 static known_field find(mrb_state *mrb, mrb_value name) {
   if (!mrb_string_p(name)) mrb_ensure_string_type(mrb, name);
   wp_value text = {WP_STRING, (uint32_t)RSTRING_LEN(name), RSTRING_PTR(name)};
-  const known_field *slot = slot_for(fields, text);
+  const known_field *slot = RSTR_NOFREE_P(mrb_str_ptr(name)) ? slot_for_literal(text) : slot_for(fields, text);
   return slot->bit ? *slot : (known_field){text, path_of(text), 0, false, bit_of(text)};
 }
 

@@ -11,11 +11,8 @@
 
 mrb_state *interpreter(void) {
   static mrb_state *mrb;
-  if (mrb) return mrb;
-  mrb = mrb_open_allocf(allocate, NULL);
+  if (!mrb) mrb = mrb_open_allocf(allocate, NULL);
   if (!mrb) WP_PANIC(wp_string("Ruby did not start"));
-  // Garbage is collected at a fifth of the live objects, so that its memory is reused while it is still in the processor's cache.
-  mrb->gc.interval_ratio = 120;
   return mrb;
 }
 

@@ -35,6 +35,13 @@ static void seed_random(mrb_state *mrb) {
 // mruby's own calls ==, which doubles the cost of each `when`.
 static mrb_value symbol_is(mrb_state *mrb, mrb_value self) { return mrb_bool_value(mrb_obj_eq(mrb, self, mrb_get_arg1(mrb))); }
 
+// mruby's own parses a format to read its argument.
+static mrb_value is_a(mrb_state *mrb, mrb_value self) {
+  mrb_value class = mrb_get_arg1(mrb);
+  if (!mrb_class_p(class) && !mrb_module_p(class) && !mrb_sclass_p(class)) mrb_raise(mrb, E_TYPE_ERROR, "class or module required");
+  return mrb_bool_value(mrb_obj_is_kind_of(mrb, self, mrb_class_ptr(class)));
+}
+
 void define_library(mrb_state *mrb) {
   define_regexp(mrb);
   define_match_data(mrb);
@@ -46,5 +53,7 @@ void define_library(mrb_state *mrb) {
   define_json(mrb);
   mrb_define_class_method(mrb, mrb_class_get(mrb, "Random"), "urandom", random_bytes, MRB_ARGS_REQ(1));
   mrb_define_method(mrb, mrb->symbol_class, "===", symbol_is, MRB_ARGS_REQ(1));
+  mrb_define_method(mrb, mrb->kernel_module, "is_a?", is_a, MRB_ARGS_REQ(1));
+  mrb_define_method(mrb, mrb->kernel_module, "kind_of?", is_a, MRB_ARGS_REQ(1));
   seed_random(mrb);
 }
