@@ -8,7 +8,7 @@ import (
 
 func TestAChangedLiteralNamesAnotherField(t *testing.T) {
 	filtertest.Run(t, "ruby", []filtertest.Case{
-		{"in place", `code = "name = 'a_rather_long_name_1'; a = event.get(name); name[-1] = '2'; b = event.get(name); event.set('all', [a, b, event.get('a_rather_long_name_1'.chop!)])"`,
+		{"in place", `code = "name = 'a_rather_long_name_1'\na = event.get(name)\nname[-1] = '2'\nb = event.get(name)\nevent.set('all', [a, b, event.get('a_rather_long_name_1'.chop!)])"`,
 			`{"a_rather_long_name_1":1,"a_rather_long_name_2":2,"a_rather_long_name_":3}
 			{"a_rather_long_name_1":4}`,
 			`{"a_rather_long_name_1":1,"a_rather_long_name_2":2,"a_rather_long_name_":3,"all":[1,2,3]}
