@@ -114,6 +114,9 @@ func (m *Matcher) search(re *machine, s string, from int) Result {
 			}
 		}
 		if !cleared {
+			if !m.mayHaveClue(p, s, start) {
+				return NoMatch
+			}
 			m.clearSlots(re)
 			cleared = true
 		}
@@ -121,6 +124,16 @@ func (m *Matcher) search(re *machine, s string, from int) Result {
 			return result
 		}
 	}
+}
+
+// mayHaveClue reports false if no match can start from start on, for want of a clue.
+func (m *Matcher) mayHaveClue(p *searchPlan, s string, start int) bool {
+	if p.clues == nil {
+		return true
+	}
+	found, steps := p.clues.areIn(s[start:], 2*len(s))
+	m.left -= steps
+	return found
 }
 
 func (m *Matcher) clearSlots(re *machine) {

@@ -19,6 +19,7 @@ type searchPlan struct {
 	prefix       prefixFilter
 	required     []string // every match holds these, longest first
 	landmark     landmark // one of them that lies near the start
+	clues        *clueSet // nil if the pattern has none, or few starts
 
 	// A program that begins with guards and then an unbounded run of lead
 	// has, by failing, also failed for each later start in that run.
@@ -60,6 +61,9 @@ func planSearch(t *tree, re *machine) searchPlan {
 		}
 	}
 
+	if !p.lineStart {
+		p.clues = newClueSet(t.root)
+	}
 	if !t.backrefs {
 		p.findLead(entry)
 	}
