@@ -13,6 +13,11 @@ func findMemoized(m *Matcher, re *Regexp, s string, from int) []int32 {
 	if len(s)-from < re.compiled().plan.minBytes || m.searchMemoized(re.compiled(), s, from) != Match {
 		return nil
 	}
+	for _, start := range re.compiled().unsureStarts {
+		if m.slots[start+1] < 0 {
+			m.slots[start] = -1
+		}
+	}
 	return m.slots[:2*len(re.names)]
 }
 
