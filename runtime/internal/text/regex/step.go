@@ -65,7 +65,8 @@ func (m *Matcher) step(in *inst, s string, pos, from int) (*inst, int) {
 
 func (m *Matcher) run(in *inst, s string, pos int) (*inst, int) {
 	floor, count := pos+in.min, in.min
-	if in.min > 1 || in.min == 1 && !(pos < len(s) && s[pos] < utf8.RuneSelf && in.class.table[s[pos]]) {
+	takesOneByte := in.min == 1 && pos < len(s) && s[pos] < utf8.RuneSelf && in.class.table[s[pos]]
+	if in.min > 0 && !takesOneByte {
 		floor, count = in.class.spanAtMost(s, pos, in.min)
 	}
 	m.left -= count
