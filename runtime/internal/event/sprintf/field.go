@@ -3,6 +3,7 @@ package sprintf
 import (
 	"strings"
 	"time"
+	"unique"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 )
@@ -13,6 +14,8 @@ type Field struct {
 	key      event.Key
 	hasKey   bool
 	template *Template
+	// name has all plugins share one copy of a field's name, so that their keys compare by address.
+	name unique.Handle[string]
 }
 
 // CompileField reads a field reference.
@@ -24,8 +27,13 @@ func CompileField(reference string) (Field, error) {
 		}
 	}
 	path, err := event.ParsePath(reference)
-	key, hasKey := path.Key()
-	return Field{fixed: path, key: key, hasKey: hasKey}, err
+	f := Field{fixed: path}
+	if len(path) == 1 {
+		f.name = unique.Make(path[0])
+		path[0] = f.name.Value()
+		f.key, f.hasKey = path.Key()
+	}
+	return f, err
 }
 
 // Key is event.Path.Key for a reference that holds no sprintf.
