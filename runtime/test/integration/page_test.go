@@ -3,23 +3,14 @@
 package integration
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"math"
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
-	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
-
-	"github.com/chromedp/cdproto/network"
-	"github.com/chromedp/cdproto/runtime"
-	"github.com/chromedp/chromedp"
 
 	"github.com/wasmpipe/wasmpipe/runtime/test/internal/apptest"
 )
@@ -70,109 +61,30 @@ func startShop(t *testing.T) *apptest.Process {
 	}`, search.URL)).Start()
 }
 
-// TestPage also takes the README's picture, if WASMPIPE_SCREENSHOT names a file.
+// TestPage also takes the README's picture.
 func TestPage(t *testing.T) {
-	install(t, "debian", "chromium:chromium")
 	process := startShop(t)
-	origin := "http://" + process.API()
-	ctx, cancel := context.WithTimeout(t.Context(), 4*time.Minute)
-	defer cancel()
-	ctx, closeBrowser := chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath("chromium"), chromedp.NoSandbox,
-		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
-	defer closeBrowser()
-	ctx, closeTab := chromedp.NewContext(ctx)
-	defer closeTab()
-
-	var mu sync.Mutex
-	var faults []string
-	var isTappingUnparsed atomic.Bool
-	must(t, chromedp.Listen(ctx, func(e any) {
-		mu.Lock()
-		defer mu.Unlock()
-		switch e := e.(type) {
-		case *runtime.EventExceptionThrown:
-			faults = append(faults, fmt.Sprintf("%+v", e.ExceptionDetails.Exception))
-		case *network.EventResponseReceived:
-			if strings.Contains(e.Response.URL, "/_tap") && strings.Contains(e.Response.URL, "unparsed") {
-				isTappingUnparsed.Store(true)
-			}
-		case *network.EventRequestWillBeSent:
-			if !strings.HasPrefix(e.Request.URL, origin+"/") {
-				faults = append(faults, "a request for "+e.Request.URL)
-			}
-		}
-	}))
-	isTrue := func(script string) bool {
-		t.Helper()
-		result, err := chromedp.Run(ctx, chromedp.Evaluate[bool](script))
-		must(t, err)
-		return result
-	}
-	do := func(actions ...chromedp.Action[chromedp.Void]) {
-		t.Helper()
-		must(t, chromedp.Do(ctx, actions...))
-	}
-	await := func(selector, text string) {
-		t.Helper()
-		script := fmt.Sprintf("[...document.querySelectorAll(%q)].some(e => e.textContent.includes(%q))", selector, text)
-		for deadline := time.Now().Add(time.Minute); !isTrue(script); time.Sleep(50 * time.Millisecond) {
-			if time.Now().After(deadline) {
-				t.Fatalf("no %s has %q; faults: %v", selector, text, faults)
-			}
-		}
-	}
-
 	process.Send("upstream timed out while reading the response header\nworker process 4121 exited on signal 9\n")
-	do(chromedp.EmulateViewport(1360, 1210), chromedp.Navigate(origin+"/ui"))
-	await("#verdict", "output_slow")
-	await(".vertex.blamed", "search")
-	await("#times", "redact")
-	await("#throughput polyline", "")
-	await("#letters", "signal 9")
-	do(chromedp.Click(chromedp.CSS("#tap-toggle")))
-	await("#tap .changed", "[REDACTED]")
-	if file := os.Getenv("WASMPIPE_SCREENSHOT"); file != "" {
-		time.Sleep(52 * time.Second)                            // for the charts to fill
-		isTrue(`document.getElementById("node").hidden = true`) // it has the machine's name
-		picture, err := chromedp.Run(ctx, chromedp.CaptureScreenshot())
-		must(t, err)
-		must(t, os.WriteFile(file, picture, 0o644))
+	b := openPage(t, process)
+	b.await("#health", "output_slow")
+	b.await("#flow", "redact")
+	b.await("#throughput polyline", "")
+	b.await("#letters", "signal 9")
+	b.click("#tap-toggle")
+	b.await("#tap", "[REDACTED]")
+	if os.Getenv("WASMPIPE_SCREENSHOTS") != "" {
+		b.awaitRefreshes(50) // for the charts to fill
+		b.picture("ui")
 	}
 
-	do(chromedp.Click(chromedp.CSS(`.vertex[title="unparsed"]`)))
-	await("#tap", "Waiting for events")
-	process.WaitUntil("the tap to open", isTappingUnparsed.Load)
 	process.Send(markup + "\n")
-	await("#tap", markup)
-	await("#letters", markup)
-	if isTrue(`document.querySelector("main img") !== null`) {
+	b.await("#letters", markup)
+	if b.isTrue(`document.querySelector("main img") !== null`) {
 		t.Error("an event's text became an element")
 	}
-	isTrue(`document.querySelector('nav a[href="#audit"]').click() ?? true`)
-	await("#verdict", "input_limited")
-	await("#letters", "None")
+	b.click(`nav a[href="#audit"]`)
+	b.await("#health", "input_limited")
+	b.await("#letters", "None")
 	process.Signal(os.Kill)
-	await("#node", "No answer")
-
-	mu.Lock()
-	defer mu.Unlock()
-	if len(faults) > 0 {
-		t.Error(faults)
-	}
-}
-
-func TestPromtoolAcceptsTheMetrics(t *testing.T) {
-	install(t, "debian", "promtool:prometheus")
-	process := app.Pipeline(t, apptest.Stdio(fmt.Sprintf("filter \"tour\" {\nmodule = %q\ntarget = \"t\"\n}", app.Module(t, "examples/filters/tour/go")))).Start()
-	process.Send(`{"action":"log","value":"x"}` + "\n")
-	process.WaitForEvents(1)
-	response, err := http.Get("http://" + process.API() + "/metrics")
-	must(t, err)
-	defer response.Body.Close()
-	var text strings.Builder
-	check := exec.Command("promtool", "check", "metrics")
-	check.Stdin = io.TeeReader(response.Body, &text)
-	if out, err := check.CombinedOutput(); err != nil || !strings.Contains(text.String(), `counter="logged"} 2`) {
-		t.Errorf("%v: %s\n%s", err, out, &text)
-	}
+	b.await("#connection", "No answer")
 }

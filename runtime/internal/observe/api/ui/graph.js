@@ -1,5 +1,6 @@
-import { bar, html, svg } from "./dom.js";
+import { bar, byId, html, svg } from "./dom.js";
 import { amount, duration, percent, tone } from "./format.js";
+import { tapPlugin } from "./tap.js";
 
 const boxHeight = 112, rowGap = 14, columnGap = 48, narrowest = 128, widest = 180;
 
@@ -79,9 +80,12 @@ export const timePerEvent = (plugin) => (plugin.in === 0 ? "no events" : duratio
 
 let laidFor = "";
 
-export function drawGraph(container, pipeline, onTap) {
+const container = Object.assign(html("div", ""), { id: "graph" });
+byId("flow").append(html("div", "card", html("h2", "", "Pipeline"), container));
+
+export function drawGraph(pipeline) {
   const shape = JSON.stringify([pipeline.graph, container.clientWidth]);
-  if (shape !== laidFor) lay(container, pipeline.graph, onTap);
+  if (shape !== laidFor) lay(container, pipeline.graph, tapPlugin);
   laidFor = shape;
   container.firstChild.classList.toggle("flowing", pipeline.out > 0);
   container.querySelectorAll(".vertex").forEach((box, i) => {

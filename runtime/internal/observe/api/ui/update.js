@@ -1,0 +1,71 @@
+// Redraws in place, so that the focus, a selection and the scroll positions outlast a refresh.
+// An old element stands in for a new one, so listeners belong on a container.
+
+/** @param {Node} node */
+const keyOf = (node) => (node instanceof Element ? node.getAttribute("data-key") : null);
+
+/**
+ * Gives parent these children. An element with a data-key is matched by it, and any other node by its place.
+ * @param {Element} parent
+ * @param {...(Node | string)} children
+ */
+export function update(parent, ...children) {
+  const old = [...parent.childNodes];
+  const keyed = new Map(old.map((node) => [keyOf(node), node]));
+  const unkeyed = old.filter((node) => keyOf(node) === null).values();
+  const wanted = children.map((child) => {
+    const fresh = typeof child === "string" ? new Text(child) : child;
+    const key = keyOf(fresh);
+    const match = key === null ? unkeyed.next().value : keyed.get(key);
+    keyed.delete(key);
+    if (match?.nodeName !== fresh.nodeName) return fresh;
+    patch(match, fresh);
+    return match;
+  });
+  const kept = new Set(wanted);
+  for (const node of old) {
+    if (!kept.has(node)) node.remove();
+  }
+  let next = parent.firstChild;
+  for (const node of wanted) {
+    if (node === next) next = node.nextSibling;
+    else parent.insertBefore(node, next);
+  }
+}
+
+/**
+ * @param {Node} old
+ * @param {Node} fresh
+ */
+function patch(old, fresh) {
+  if (old.isEqualNode(fresh)) return;
+  if (old instanceof Element && fresh instanceof Element) {
+    copyAttributes(old, fresh);
+    update(old, ...fresh.childNodes);
+  } else if (!isSelected(old)) {
+    old.nodeValue = fresh.nodeValue;
+  }
+}
+
+/** @param {Node} node */
+function isSelected(node) {
+  const selection = getSelection();
+  return selection !== null && !selection.isCollapsed && selection.containsNode(node, true);
+}
+
+/**
+ * @param {Element} old
+ * @param {Element} fresh
+ */
+function copyAttributes(old, fresh) {
+  for (const name of old.getAttributeNames()) {
+    // The reader opens and closes details.
+    if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
+  }
+  for (const { name, value } of fresh.attributes) {
+    if (name === "open" || old.getAttribute(name) === value) continue;
+    // The content security policy refuses a style that is set as an attribute.
+    if (name === "style") /** @type {HTMLElement} */ (old).style.cssText = value;
+    else old.setAttribute(name, value);
+  }
+}
