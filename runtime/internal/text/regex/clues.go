@@ -125,9 +125,9 @@ func literalsOf(parts []*node) []string {
 	return literals
 }
 
-// areIn reports whether s has a clue with its companions, and the steps
-// that it took. Beyond the budget it gives up, as if it had found one.
-func (c *clueSet) areIn(s string, budget int) (found bool, steps int) {
+// areIn reports whether s has a clue, with its companions if those are asked for, and
+// the steps that it took. Beyond the budget it gives up, as if it had found one.
+func (c *clueSet) areIn(s string, withCompanions bool, budget int) (found bool, steps int) {
 	var lacksCompanion [maxClues + 1]bool
 	for at := 0; at+clueBytes <= len(s); at++ {
 		for i := c.first[hashOfOpening(s[at:])]; i != 0; i = c.next[i-1] {
@@ -139,7 +139,7 @@ func (c *clueSet) areIn(s string, budget int) (found bool, steps int) {
 			if lacksCompanion[i] || !strings.HasPrefix(s[at:], clue.text) {
 				continue
 			}
-			lacksCompanion[i] = slices.ContainsFunc(clue.companions, func(text string) bool {
+			lacksCompanion[i] = withCompanions && slices.ContainsFunc(clue.companions, func(text string) bool {
 				end := strings.Index(s, text)
 				if end < 0 {
 					steps += searchCost(len(s))

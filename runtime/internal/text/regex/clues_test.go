@@ -65,3 +65,18 @@ func TestCluesChangeNoResult(t *testing.T) {
 		t.Errorf("only %d subjects matched", matches)
 	}
 }
+
+func TestSuccessiveMatchesDoNotEachLookForACompanion(t *testing.T) {
+	const lines = 4000
+	re := mustCompile(t, `\w+ denied \d+ times|token=\w+`)
+	s := strings.Repeat("access denied for token=abc\n", lines)
+	var m Matcher
+	budget, found := DefaultBudget(len(s)), 0
+	for from := 0; m.Find(re, s, from, budget) == Match; from = int(m.Spans()[1]) {
+		budget -= m.Steps()
+		found++
+	}
+	if found != lines {
+		t.Errorf("one budget lasted for %d matches of %d", found, lines)
+	}
+}

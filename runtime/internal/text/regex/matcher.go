@@ -114,7 +114,7 @@ func (m *Matcher) search(re *machine, s string, from int) Result {
 			}
 		}
 		if !cleared {
-			if !m.mayHaveClue(p, s, start) {
+			if !m.mayHaveClue(p, s, start, from) {
 				return NoMatch
 			}
 			m.clearSlots(re)
@@ -127,11 +127,12 @@ func (m *Matcher) search(re *machine, s string, from int) Result {
 }
 
 // mayHaveClue reports false if no match can start from start on, for want of a clue.
-func (m *Matcher) mayHaveClue(p *searchPlan, s string, start int) bool {
+func (m *Matcher) mayHaveClue(p *searchPlan, s string, start, from int) bool {
 	if p.clues == nil {
 		return true
 	}
-	found, steps := p.clues.areIn(s[start:], 2*len(s))
+	// Looking for a companion may take a pass over the subject, which successive matches must not each pay for.
+	found, steps := p.clues.areIn(s[start:], from == 0, 2*len(s))
 	m.left -= steps
 	return found
 }
