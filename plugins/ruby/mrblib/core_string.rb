@@ -36,11 +36,12 @@ class String
   # mruby's own work on bytes, and take one set of them.
   def __bytewise?(sets) = sets.size == 1 && sets[0].ascii_only? && (ascii_only? || !sets[0].start_with?("^"))
   def tr(from, to) = to.ascii_only? && __bytewise?([from]) ? __tr(from, to) : __translate(from, to)
+  def tr_s(from, to) = __translate_squeezed(from, to)
   def delete(*sets) = __bytewise?(sets) ? __delete(sets[0]) : chars.reject(&__selector(sets)).join
   def count(*sets) = __bytewise?(sets) ? __count(sets[0]) : chars.count(&__selector(sets))
   def squeeze(*sets) = __bytewise?(sets) ? __squeeze(sets[0]) : __squeeze_characters(sets)
 
-  %i[upcase downcase capitalize swapcase strip lstrip rstrip tr delete squeeze delete_prefix delete_suffix].each do |name|
+  %i[upcase downcase capitalize swapcase strip lstrip rstrip tr tr_s delete squeeze delete_prefix delete_suffix].each do |name|
     define_method(:"#{name}!") do |*arguments|
       changed = __send__(name, *arguments)
       replace(changed) if frozen? || changed != self

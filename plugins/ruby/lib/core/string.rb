@@ -1,4 +1,4 @@
-# provides: __translate __selector __squeeze_characters __inspect_bytes to_r id2name sum
+# provides: __translate __translate_squeezed __selector __squeeze_characters __inspect_bytes to_r id2name sum
 class String
   # Expands a set such as "^a-z" to its characters, and whether it is negated.
   def __character_set
@@ -31,6 +31,19 @@ class String
       next place ? character : targets.last if is_negated
 
       place ? targets[place] || targets.last : character
+    end.join
+  end
+
+  # mruby's own tr_s takes characters for a run even when others stand between them.
+  def __translate_squeezed(from, to)
+    return tr(from, to) if to.empty?
+
+    is_chosen = __selector([from])
+    last = nil
+    chars.zip(tr(from, to).chars).map do |character, translated|
+      before = last
+      last = is_chosen.call(character) ? translated : nil
+      translated unless last && last == before
     end.join
   end
 
