@@ -10,6 +10,7 @@ import (
 
 // ReleaseFilePages gives back the pages of the program and of cached modules that the process has
 // read so far. Most were needed only to start; those that are needed again come from the page cache.
+// Nothing may unmap a file meanwhile, since memory that took its place would be cleared. So it is not for a reload.
 func ReleaseFilePages() {
 	smaps, err := os.ReadFile("/proc/self/smaps")
 	if err != nil {
