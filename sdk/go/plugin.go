@@ -74,6 +74,7 @@ type Setup struct {
 	columns     int
 	failureTags []string
 	tagFailures bool
+	dropsAll    bool
 	stateful    bool
 	shares      bool
 	onFlush     func(b *Batch, final bool)
@@ -93,6 +94,9 @@ func (s *Setup) Read(source Source) Column {
 // TagFailures makes a failed event get these tags and go on, where it would
 // otherwise meet the filter's on_error.
 func (s *Setup) TagFailures(tags ...string) { s.failureTags, s.tagFailures = tags, true }
+
+// DropsAll says that with these options the filter drops every event and emits none, so that the graph ends there.
+func (s *Setup) DropsAll() { s.dropsAll = true }
 
 // Stateful says that with these options the plugin is not threadsafe after all.
 func (s *Setup) Stateful() { s.stateful = true }
@@ -142,6 +146,10 @@ func (s *Setup) appendTo(b *abi.Buffer) {
 	b.Bool(!s.stateful)
 	if s.shares {
 		b.String("shares")
+		b.Bool(true)
+	}
+	if s.dropsAll {
+		b.String("drops_all")
 		b.Bool(true)
 	}
 	if s.tagFailures {

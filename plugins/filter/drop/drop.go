@@ -23,11 +23,12 @@ func Register() {
 	}, configure)
 }
 
-func configure(_ *sdk.Setup, o *options) (sdk.Filter, error) {
+func configure(s *sdk.Setup, o *options) (sdk.Filter, error) {
 	if o.Percentage < 0 || o.Percentage > 100 {
 		return nil, errors.New("percentage must be from 0 to 100")
 	}
 	if o.Percentage == 100 {
+		s.DropsAll()
 		return func(b *sdk.Batch) { b.All().Drop() }, nil
 	}
 	return sdk.EachEvent(func(e sdk.Event) {

@@ -143,6 +143,7 @@ func traitsOf(schema *abi.Plugin, reply abi.Value) plugin.Traits {
 		Threadsafe:   schema.Threadsafe && reply.Get("threadsafe").Kind != abi.False,
 		State:        wire.Text(reply.Get("state").Data),
 		Flushes:      reply.Get("flush").Kind == abi.True,
+		DropsAll:     reply.Get("drops_all").Kind == abi.True,
 		TagsFailures: tags.Kind == abi.Array,
 	}
 	for tag := range tags.Items() {

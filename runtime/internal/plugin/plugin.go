@@ -18,6 +18,8 @@ type Traits struct {
 	// State, if not empty, says why it is not threadsafe.
 	State   string
 	Flushes bool
+	// DropsAll says that no event gets past the filter. It is for showing, and changes nothing that workers do.
+	DropsAll bool
 	// TagsFailures says that a Failed event gets FailureTags and goes on, instead of meeting OnError.
 	TagsFailures bool
 	FailureTags  []string
