@@ -141,15 +141,18 @@ type Step struct {
 
 // Case is one branch of a switch. When is nil for "everything else".
 type Case struct {
-	When  *expression.Condition
-	Steps []Step
+	Range        Range
+	When         *expression.Condition
+	WhenSpelling Spelling
+	Steps        []Step
 }
 
 // Plugin is a filter or output block.
 type Plugin struct {
 	Block
-	Schema *abi.Plugin
-	When   *expression.Condition
+	Schema       *abi.Plugin
+	When         *expression.Condition
+	WhenSpelling Spelling
 	// Module is an absolute path, or "" for the bundle.
 	Module, SHA256 string
 	// OnError is "dead_letter", "tag" or "drop".

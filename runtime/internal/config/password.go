@@ -30,6 +30,9 @@ var (
 
 // passwordsIn returns where the passwords of URLs start and end.
 func passwordsIn(text []byte) (spans [][2]int) {
+	if !bytes.ContainsRune(text, '@') {
+		return nil
+	}
 	// The colons and @s of field syntax separate nothing.
 	text = fieldSyntax.ReplaceAllFunc(text, func(match []byte) []byte {
 		if match[0] == '%' || match[0] == '[' {

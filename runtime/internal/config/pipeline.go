@@ -140,7 +140,7 @@ func (r *pipelineReader) cases(block *syntax.Block) (cases []Case) {
 		b := r.open(block.Body, "case")
 		errorsBefore := len(r.errors)
 		when := b.when()
-		cases = append(cases, Case{When: when, Steps: r.steps(b)})
+		cases = append(cases, Case{Range: block.Range, When: when, WhenSpelling: b.whenSpelling(), Steps: r.steps(b)})
 		b.close()
 		if len(r.errors) == errorsBefore && b.written("when") == nil {
 			catchAll = block

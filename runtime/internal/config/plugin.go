@@ -59,6 +59,7 @@ func (r *pipelineReader) plugin(block *syntax.Block) *Plugin {
 	b := r.open(block.Body, fmt.Sprintf("%s %q", block.Type, name))
 	p := &Plugin{Block: r.newBlock(name, block.Range), Memory: DefaultMemory, Timeout: DefaultTimeout}
 	p.When = b.when()
+	p.WhenSpelling = b.whenSpelling()
 	p.Schema = b.findPlugin(p, block)
 	if p.Schema == nil {
 		r.concealOptions(block)

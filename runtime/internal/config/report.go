@@ -116,10 +116,15 @@ func (r *report) redact(message string) string {
 	for _, span := range passwordsIn([]byte(message)) {
 		fill(secret[span[0]:span[1]])
 	}
+	return masked(message, secret)
+}
+
+// masked hides each run of the bytes that are marked secret.
+func masked(text string, secret []bool) string {
 	var shown strings.Builder
-	for i := range len(message) {
+	for i := range len(text) {
 		if !secret[i] {
-			shown.WriteByte(message[i])
+			shown.WriteByte(text[i])
 		} else if i == 0 || !secret[i-1] {
 			shown.WriteString(hidden)
 		}

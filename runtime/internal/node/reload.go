@@ -192,6 +192,9 @@ func (n *Node) apply(u update) {
 		}
 	default:
 		n.settings.forgetChanges(m.name)
+		if u.assembled.Fingerprint == m.assembled.Fingerprint {
+			m.Definition().Sources.Store(u.assembled.Definition.Sources.Load())
+		}
 	}
 }
 

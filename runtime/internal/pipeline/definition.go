@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/abi"
@@ -31,18 +32,39 @@ type Definition struct {
 	SweepPeriod time.Duration
 	Inputs      []*Input
 	Steps       []Step
+	// Sources is replaced by a reload that only moves or respells what is written.
+	Sources *atomic.Pointer[Sources]
+}
+
+// Sources says how the blocks of a pipeline are written. It is immutable.
+type Sources struct {
+	// Version is different for each reading of the files.
+	Version string
+	// ByID has each plugin and case.
+	ByID map[string]Source
+}
+
+// Source is the place of a plugin or case.
+type Source struct {
+	File string
+	Line int
+	// When is its condition as it is written, less any secret, or "".
+	When string
 }
 
 // Step is a stage or, if that is nil, a switch.
 type Step struct {
 	Stage *Stage
 	Cases []Case
+	// Unmatched counts the events that no case takes. It is nil if the last case takes everything.
+	Unmatched *CaseStats
 }
 
 // Case is a branch of a switch. A nil When takes everything.
 type Case struct {
 	When  Condition
 	Steps []Step
+	Stats *CaseStats
 }
 
 // Condition makes evaluators, each for one goroutine.

@@ -78,6 +78,9 @@ func (f *filter) process(ctx context.Context, events []*event.Event) {
 	} else {
 		f.Stats.NoteDelivery()
 	}
+	if f.failed > 0 && f.OnError == ErrorTag {
+		f.Stats.FailureTags.Add(event.TagPluginFailure, int64(f.failed))
+	}
 	// Tagged events go on, so there is nothing to protect by slowing down.
 	if f.isGivenAll && f.OnError != ErrorTag {
 		f.failures.note(f.failed, len(events))
@@ -179,7 +182,19 @@ func (f *filter) accept() {
 		f.Stats.Dropped.Add(dropped)
 		f.Stats.Failed.Add(tagged)
 	}
+	f.countTags(tagged)
 	f.collectEmitted()
+}
+
+// countTags counts the failure tags of the last call: those that the plugin gave, and those of the events that it failed on.
+func (f *filter) countTags(failed int64) {
+	f.pass.call.CountTags(&f.Stats.FailureTags)
+	if failed == 0 {
+		return
+	}
+	for _, tag := range f.traits.FailureTags {
+		f.Stats.FailureTags.Add(tag, failed)
+	}
 }
 
 func (f *filter) decorate(e *event.Event) {

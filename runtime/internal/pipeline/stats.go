@@ -31,6 +31,20 @@ type InputStats struct {
 	Pushing        meter.Timer
 }
 
+// CaseStats counts the events that go one way through a switch.
+type CaseStats struct {
+	// ID stays with the case through reloads, and is no plugin's.
+	ID     string
+	Events atomic.Int64
+}
+
+// add counts nothing if s is nil.
+func (s *CaseStats) add(events int) {
+	if s != nil && events > 0 {
+		s.Events.Add(int64(events))
+	}
+}
+
 // Intake returns the totals of every input that the pipeline has had.
 func (p *Pipeline) Intake() (admitted int64, pushing time.Duration) {
 	p.mu.Lock()

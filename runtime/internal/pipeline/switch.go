@@ -26,8 +26,9 @@ func (all steps) run(ctx context.Context, events []*event.Event) []*event.Event 
 
 // switchStep sends each event down the first branch that takes it, and joins them again in their order.
 type switchStep struct {
-	pass     *pass
-	branches []*branch
+	pass      *pass
+	branches  []*branch
+	unmatched *CaseStats
 
 	// Buffers that are reused from batch to batch.
 	// open are the branches that may take an event of the batch.
@@ -41,6 +42,7 @@ type branch struct {
 	when   func(*event.Event) bool
 	screen *screen
 	steps  steps
+	stats  *CaseStats
 	// outputs stand directly in the branch, and get the events that come out of it.
 	outputs []*output
 	events  []*event.Event
@@ -70,10 +72,12 @@ func (s *switchStep) run(ctx context.Context, events []*event.Event) []*event.Ev
 		for _, b := range s.branches {
 			b.skip()
 		}
+		s.unmatched.add(len(events))
 		return events
 	}
 
 	s.divide(events)
+	s.unmatched.add(len(s.joined))
 	defer s.pass.census.forget()
 	for _, b := range s.branches {
 		elsewhere := len(events) - len(b.events)
@@ -81,6 +85,7 @@ func (s *switchStep) run(ctx context.Context, events []*event.Event) []*event.Ev
 			b.skip()
 			continue
 		}
+		b.stats.add(len(b.events))
 		s.pass.census.forget()
 		s.pass.inOtherBranches += elsewhere
 		out := b.steps.run(ctx, b.events)

@@ -19,7 +19,7 @@ func (w *worker) build(described []Step, within []enclosingCase) (built steps, o
 	for _, step := range described {
 		switch {
 		case step.Stage == nil:
-			built = append(built, w.buildSwitch(step.Cases, within))
+			built = append(built, w.buildSwitch(step, within))
 		case step.Stage.Kind == abi.Filter:
 			f := &filter{stageRunner: w.newRunner(step.Stage, within), screen: w.pass.census.newScreen(step.Stage.When)}
 			built = append(built, f)
@@ -35,10 +35,10 @@ func (w *worker) build(described []Step, within []enclosingCase) (built steps, o
 	return built, outputs
 }
 
-func (w *worker) buildSwitch(cases []Case, within []enclosingCase) *switchStep {
-	s := &switchStep{pass: w.pass}
-	for i, c := range cases {
-		b := &branch{when: w.evaluator(c.When), screen: w.pass.census.newScreen(c.When)}
+func (w *worker) buildSwitch(step Step, within []enclosingCase) *switchStep {
+	s := &switchStep{pass: w.pass, unmatched: step.Unmatched}
+	for i, c := range step.Cases {
+		b := &branch{when: w.evaluator(c.When), screen: w.pass.census.newScreen(c.When), stats: c.Stats}
 		s.branches = append(s.branches, b)
 		b.steps, b.outputs = w.build(c.Steps, append(slices.Clone(within), enclosingCase{s, i}))
 	}

@@ -61,7 +61,8 @@ type Call struct {
 	Interrupted bool
 
 	reasons []string // as long as Verdicts, once there is one
-	parents []int32  // for each emitted event, the given one that it follows, or Given
+	tags    []notedTag
+	parents []int32 // for each emitted event, the given one that it follows, or Given
 }
 
 // NoRecord is the Record and Order of an event that comes from no record of its batch.
@@ -83,6 +84,7 @@ func (c *Call) Begin(purpose Purpose, events []*event.Event, verdict Verdict) {
 	}
 	c.reasons = c.reasons[:0]
 	c.parents = c.parents[:0]
+	c.tags = c.tags[:0]
 }
 
 // Emit adds an event that follows the one at parent, and is bound for the same outputs.

@@ -22,6 +22,7 @@ type Stats struct {
 	// GuestMemory is the bytes of the plugin's instances, as of their last calls.
 	GuestMemory atomic.Int64
 	Counters    meter.Counters
+	FailureTags TagCounts
 	// Waiting is the part of Busy in which the plugin slept or waited for I/O; BackingOff, in which it was held back after failures.
 	Waiting, BackingOff meter.Timer
 	// Queueing is the workers' wait for their turn on a shared instance; DeadLetterWait, for its dead letters to be stored. They are no part of Busy.

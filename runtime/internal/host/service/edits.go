@@ -179,6 +179,7 @@ func (s *Session) failIf(i int, err error) {
 }
 
 func (s *Session) tag(op abi.Op, events span, tag string) {
+	tagged := 0
 	for i := events.from; i < events.to; i++ {
 		e := s.live(i)
 		if e == nil {
@@ -188,10 +189,12 @@ func (s *Session) tag(op abi.Op, events span, tag string) {
 		s.spend(editWork * e.Fields().Get(event.KeyTags).Len())
 		if op == abi.OpTag {
 			e.Tag(tag)
+			tagged++
 		} else {
 			e.Untag(tag)
 		}
 	}
+	s.call.NoteTag(tag, tagged)
 }
 
 func (s *Session) judge(op abi.Op, events span, reason string) {

@@ -53,6 +53,7 @@ type Assembler struct {
 	keyTables  map[string]*identity.Table
 	inputStats map[[3]string]*pipeline.InputStats
 	stageStats map[[3]string]*plugin.Stats
+	caseStats  map[caseKey]*pipeline.CaseStats
 	// sources are the files, and globs the patterns, that the last reading used.
 	sources, globs atomic.Pointer[[]string]
 	// noted has the notes that have been logged, which a reload need not repeat.

@@ -2,7 +2,9 @@ package assemble
 
 import (
 	"cmp"
+	"crypto/rand"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/abi"
@@ -23,6 +25,9 @@ type builder struct {
 	failures []error
 	// sources are the files that its plugins and codecs read.
 	sources []string
+	// written has the place of each plugin and case so far, and repeats how often each case has been met.
+	written map[string]pipeline.Source
+	repeats map[caseKey]int
 	// standIn, if set, gives what takes the place of an output.
 	standIn func(id string) plugin.Plugin
 }
@@ -34,6 +39,8 @@ func (b *builder) fail(at config.Range, format string, args ...any) {
 func (b *builder) build(c *config.Pipeline) *Pipeline {
 	p := &Pipeline{Config: c, Log: b.Log.With().Str("pipeline", c.Name).Logger(), plugins: b.Host.NewGroup()}
 	b.pipeline = p
+	b.written = map[string]pipeline.Source{}
+	b.repeats = map[caseKey]int{}
 	p.pluginFingerprints = map[string]string{}
 	var err error
 	if p.Keys, err = b.assignKeys(c); err != nil {
@@ -55,12 +62,15 @@ func (b *builder) build(c *config.Pipeline) *Pipeline {
 		QueueMaxBytes:  c.Queue.MaxBytes,
 		QueueMaxEvents: c.Queue.MaxEvents,
 		SweepPeriod:    c.DeadLetters.SweepPeriod,
+		Sources:        new(atomic.Pointer[pipeline.Sources]),
 	}
 	p.Definition.PromisesOrder = p.Definition.MustKeepOrder || cmp.Or(overrides.Ordered, c.Ordered) == "auto" && p.Definition.Workers == 1
 	for _, in := range c.Inputs {
 		p.Definition.Inputs = append(p.Definition.Inputs, b.input(in))
+		b.noteSource(in.ID, in.Range, config.Spelling{})
 	}
-	p.Definition.Steps = b.steps(c.Steps)
+	p.Definition.Steps = b.steps(c.Steps, c.Name)
+	p.Definition.Sources.Store(&pipeline.Sources{Version: rand.Text(), ByID: b.written})
 	if len(b.failures) > 0 {
 		return p
 	}
@@ -71,17 +81,22 @@ func (b *builder) build(c *config.Pipeline) *Pipeline {
 	return p
 }
 
-func (b *builder) steps(described []config.Step) []pipeline.Step {
+// steps builds those of the pipeline or case that owner names.
+func (b *builder) steps(described []config.Step, owner string) []pipeline.Step {
 	steps := make([]pipeline.Step, len(described))
 	for i, step := range described {
 		if step.Plugin != nil {
 			steps[i].Stage = b.stage(step.Plugin)
-		}
-		for _, c := range step.Cases {
-			steps[i].Cases = append(steps[i].Cases, pipeline.Case{When: b.conditionOf(c.When), Steps: b.steps(c.Steps)})
+			b.noteSource(step.Plugin.ID, step.Plugin.Range, step.Plugin.WhenSpelling)
+		} else {
+			steps[i] = b.switchStep(step.Cases, owner)
 		}
 	}
 	return steps
+}
+
+func (b *builder) noteSource(id string, at config.Range, when config.Spelling) {
+	b.written[id] = pipeline.Source{File: at.Filename, Line: at.Start.Line, When: b.config.Spell(when)}
 }
 
 // conditionOf keeps a nil condition from becoming an interface that is not nil.

@@ -19,6 +19,7 @@ func (s *Snapshot) Since(then *Snapshot) *Interval {
 	v.In, v.Filtered, v.Out, v.DeadLettered = s.In-then.In, s.Filtered-then.Filtered, s.Out-then.Out, s.DeadLettered-then.DeadLettered
 	v.Busy, v.Pushing, v.WorkerTime, v.CPU = s.Busy-then.Busy, s.Pushing-then.Pushing, s.WorkerTime-then.WorkerTime, s.CPU-then.CPU
 	v.Inputs, v.Stages = slices.Clone(s.Inputs), slices.Clone(s.Stages)
+	v.Tallies = s.Tallies.since(then.Tallies)
 	for i := range v.Inputs {
 		in := &v.Inputs[i]
 		if at := slices.IndexFunc(then.Inputs, func(old Input) bool { return old.ID == in.ID && old.Name == in.Name }); at >= 0 {

@@ -31,6 +31,7 @@ type Snapshot struct {
 	Letters                                     dlq.Stats
 	Inputs                                      []Input
 	Stages                                      []Stage
+	Tallies                                     Tallies
 }
 
 // Input is an input's counters.
@@ -74,6 +75,7 @@ func Take(p *pipeline.Pipeline) *Snapshot {
 		s.Stages = append(s.Stages, taken)
 	}
 	slices.Reverse(s.Stages)
+	s.Tallies = takeTallies(d)
 	for _, in := range d.Inputs {
 		s.Inputs = append(s.Inputs, Input{in.ID, in.Name, in.Stats.Out.Load(), in.Stats.Truncated.Load(), in.Stats.Pushing.Total()})
 	}
