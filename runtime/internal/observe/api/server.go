@@ -115,7 +115,7 @@ func (s *Server) routes() http.Handler {
 		"/_node/stats": s.nodeStats, "/_node/stats/{sections}": s.nodeStats, "/_node/stats/pipelines/{id}": s.nodeStats,
 		"/_node/settings": s.getSettings, "/_health_report": s.healthReport, "/healthz": alive, "/readyz": s.ready, "/metrics": s.metrics,
 		"/_explain": s.explain, "/_tap": s.tap,
-		"/ui": page, "/ui/{file}": page, "/ui/state": s.pageState, "/ui/letters": s.pageLetters,
+		"/ui": page, "/ui/{file}": page, "/ui/state": s.pageState, "/ui/graph": s.pageGraph, "/ui/letters": s.pageLetters,
 	} {
 		mux.HandleFunc("GET "+path, handler)
 	}

@@ -1,97 +1,129 @@
-import { bar, byId, html, svg } from "./dom.js";
-import { amount, duration, percent, tone } from "./format.js";
+// The panel that shows where events go: it asks for the figures, and acts on what the reader chooses.
+import { ask } from "./connection.js";
+import { byId, html, withAttributes } from "./dom.js";
+import { duration, tone } from "./format.js";
+import { Folds } from "./graph-folds.js";
+import { counted } from "./graph-labels.js";
+import { costRows, matchRows, tagRows } from "./graph-lists.js";
+import { Outline } from "./graph-outline.js";
+import { inputBox, queueBox, stageBox } from "./graph-plugins.js";
+import { stepBoxes } from "./graph-tree.js";
 import { tapPlugin } from "./tap.js";
+import { update } from "./update.js";
 
-const boxHeight = 112, rowGap = 14, columnGap = 48, narrowest = 128, widest = 180;
+/** @import { Answer, View } from "./graph-data.js" */
+/** @import { Pipeline } from "./state.js" */
 
-/** Puts each vertex a column after its last source. An edge over several columns takes a row in each, so that it crosses no box. */
-function arrange({ vertices, edges }) {
-  const columns = [], places = new Map(), routes = [];
-  const place = (column) => {
-    const spot = { column, row: (columns[column] ??= []).length };
-    columns[column].push(spot);
-    return spot;
-  };
-  const into = (id) => edges.filter((edge) => edge.to === id).map((edge) => places.get(edge.from));
-  for (const { id } of vertices) {
-    places.set(id, place(Math.max(-1, ...into(id).map((source) => source.column)) + 1));
+/**
+ * @param {string} id
+ * @param {string} className
+ */
+const part = (id, className) => withAttributes(html("div", className), { id });
+
+const search = withAttributes(html("input", ""), { id: "graph-search", type: "search", placeholder: "Find an id", "aria-label": "Find a plugin by its id", autocomplete: "off" });
+const foldAll = withAttributes(html("button", ""), { id: "graph-fold-all", type: "button" });
+const hint = html("small", "");
+const filtersHeading = html("h3", "");
+const matches = withAttributes(part("graph-matches", ""), { "aria-live": "polite" });
+const inputs = part("graph-inputs", "steps");
+const filters = part("graph-filters", "steps");
+const outputs = part("graph-outputs", "steps");
+const costliest = part("costliest", "ranking");
+const failureTags = part("failure-tags", "ranking");
+
+const columns = html("div", "columns",
+  html("div", "", html("h3", "", "Inputs"), inputs),
+  html("div", "", filtersHeading, filters),
+  html("div", "", html("h3", "", "Outputs"), outputs),
+);
+const timeKeys = html("small", "", html("i", "key first"), "computing ", html("i", "key warm"), "waiting");
+const panel = byId("flow");
+panel.append(
+  html("div", "card", html("h2", "", "Where events go", html("span", "", hint, foldAll, search)), matches, columns),
+  html("div", "card", html("h2", "", "Costliest filters", timeKeys), costliest),
+  html("div", "card", html("h2", "", "Failure tags"), failureTags),
+);
+
+/** @type {Map<string, Folds>} By the pipeline's name. */
+const foldsByPipeline = new Map();
+/** @type {{ pipeline: Pipeline, version: string, view: View } | null} */
+let shown = null;
+let wantedName = "";
+
+/** @param {Pipeline} pipeline */
+export async function drawGraph(pipeline) {
+  const known = shown?.pipeline.name === pipeline.name ? shown : null;
+  wantedName = pipeline.name;
+  /** @type {Answer} */
+  const answer = JSON.parse(await ask("/ui/graph", { pipeline: pipeline.name, version: known?.version ?? "" }));
+  const outline = answer.outline ? new Outline(answer.outline) : known?.view.outline;
+  if (wantedName !== pipeline.name || !outline) return;
+
+  const folds = foldsByPipeline.get(pipeline.name) ?? new Folds();
+  foldsByPipeline.set(pipeline.name, folds);
+  const figures = new Map(Object.entries(answer.plugins));
+  const caseRates = new Map(Object.entries(answer.cases));
+  const view = { outline, folds, figures, caseRates, tags: answer.tags, blamed: pipeline.diagnosis.plugin, tone: tone(pipeline.diagnosis) };
+  shown = { pipeline, version: answer.version, view };
+  update(hint, `Rates over ${duration(answer.seconds)}. Choose a filter or output to tap it.`);
+  redraw();
+}
+
+function redraw() {
+  if (!shown) return;
+  const { pipeline, view } = shown;
+  const { outline } = view;
+  const focused = document.activeElement;
+  const steps = stepBoxes(outline.steps, view);
+  update(inputs, ...outline.inputs.map((input) => inputBox(input, view)), queueBox(pipeline.queue));
+  update(filtersHeading, outline.filters.length > 0 ? counted(outline.filters.length, "filter") : "Filters");
+  update(filters, ...(steps.length > 0 ? steps : [html("p", "empty", "Events go straight to the outputs.")]));
+  update(outputs, ...outline.outputs.map((output) => stageBox(output, view)));
+  update(matches, ...matchRows(search.value, view));
+  update(costliest, ...costRows(view));
+  update(failureTags, ...tagRows(view));
+  update(foldAll, filters.querySelector('[aria-expanded="false"]') ? "Unfold all" : "Fold all");
+  foldAll.hidden = !outline.hasFolds;
+  // A row loses the focus when it changes places in its list.
+  if (focused instanceof HTMLElement && focused !== document.activeElement) focused.focus({ preventScroll: true });
+}
+
+/**
+ * Unfolds the way to a plugin, and returns its box.
+ * @param {string} id
+ */
+function reveal(id) {
+  shown?.view.folds.reveal(id, shown.view.outline);
+  redraw();
+  const box = panel.querySelector(`[data-plugin="${CSS.escape(id)}"]`);
+  if (!(box instanceof HTMLElement)) return null;
+  // Only its column scrolls, so that the search stays in sight.
+  const column = box.closest(".columns > * > .steps");
+  column?.scrollBy(0, box.getBoundingClientRect().top - column.getBoundingClientRect().top - column.clientHeight / 3);
+  return box;
+}
+
+const revealBestMatch = () => reveal(shown?.view.outline.search(search.value)[0]?.id ?? "");
+
+search.addEventListener("input", revealBestMatch);
+search.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter") return;
+  event.preventDefault(); // or the key would go on to press the box
+  revealBestMatch()?.focus();
+});
+
+foldAll.addEventListener("click", () => {
+  shown?.view.folds.setAll(filters.querySelector('[aria-expanded="false"]') !== null);
+  redraw();
+});
+
+panel.addEventListener("click", ({ target }) => {
+  const button = target instanceof Element ? target.closest("button") : null;
+  const { tap, fold, reveal: wanted } = button?.dataset ?? {};
+  if (tap) tapPlugin(tap);
+  if (wanted) reveal(wanted)?.focus();
+  if (fold) {
+    shown?.view.folds.set(fold, button?.ariaExpanded === "false");
+    redraw();
   }
-  const bypasses = new Map();
-  for (const edge of edges) {
-    const from = places.get(edge.from), to = places.get(edge.to), route = [from];
-    for (let column = from.column + 1; column < to.column; column++) {
-      const key = `${edge.from} ${column}`;
-      if (!bypasses.has(key)) bypasses.set(key, Object.assign(place(column), { isBypass: true }));
-      route.push(bypasses.get(key));
-    }
-    routes.push([...route, to]);
-  }
-  return { columns, places, routes };
-}
-
-function lay(container, graph, onTap) {
-  const { columns, places, routes } = arrange(graph);
-  const width = Math.max(narrowest, Math.min(widest, (container.clientWidth - 8 + columnGap) / columns.length - columnGap));
-  const heightOf = (spot) => (spot.isBypass ? 8 : boxHeight);
-  const heightOfAll = (spots) => spots.reduce((sum, spot) => sum + heightOf(spot) + rowGap, 0);
-  const height = Math.max(...columns.map(heightOfAll)) - rowGap;
-  const x = (spot) => spot.column * (width + columnGap);
-  const y = (spot) => (height + rowGap - heightOfAll(columns[spot.column]) + heightOf(spot)) / 2 + heightOfAll(columns[spot.column].slice(0, spot.row));
-
-  const bend = (x1, y1, x2, y2) => `M${x1},${y1} C${(x1 + x2) / 2},${y1} ${(x1 + x2) / 2},${y2} ${x2},${y2}`;
-  const hops = routes.flatMap((route) => route.slice(1).map((to, i) => [route[i], to]));
-  const lines = new Set(hops.flatMap(([from, to]) => {
-    const start = x(from) + width, middle = start + columnGap / 2, onward = to.isBypass ? ` h${width}` : "";
-    // Where several lead to several, they meet in one point instead of crossing.
-    const meets = hops.some(([a, b]) => a === from && b !== to) && hops.some(([a, b]) => a !== from && b === to);
-    return meets ? [bend(start, y(from), middle, height / 2), bend(middle, height / 2, x(to), y(to)) + onward] : [bend(start, y(from), x(to), y(to)) + onward];
-  }));
-  const wires = [...lines].map((d) => svg("path", { d }));
-  const boxes = graph.vertices.map((vertex) => {
-    const box = html("button", "vertex"), spot = places.get(vertex.id);
-    Object.assign(box.style, { left: `${x(spot)}px`, top: `${y(spot) - boxHeight / 2}px`, width: `${width}px`, height: `${boxHeight}px` });
-    box.disabled = !["filter", "output"].includes(vertex.plugin_type);
-    box.addEventListener("click", () => onTap(vertex.id));
-    return box;
-  });
-  const canvas = html("div", "canvas", svg("svg", {}, ...wires), ...boxes);
-  Object.assign(canvas.style, { width: `${columns.length * (width + columnGap) - columnGap}px`, height: `${height}px` });
-  container.replaceChildren(canvas);
-}
-
-function describe(vertex, pipeline) {
-  const small = (text) => html("small", "", text);
-  if (vertex.type === "if") return [small("first match wins"), html("b", "", "switch")];
-  if (vertex.type === "queue") {
-    const { type, events, fill } = pipeline.queue;
-    return [small(type), html("b", "", "queue"), html("span", "", `${amount(events)} events`), bar([fill > 0.9 ? "warm" : "second", fill]), small(`${percent(fill)} full`)];
-  }
-  const plugin = pipeline.plugins[vertex.id];
-  const kind = [vertex.plugin_type, vertex.config_name !== vertex.id && vertex.config_name, vertex.conditional && "when", plugin.threadsafe === false && "serial"];
-  const rates = [...new Set([plugin.in ?? plugin.out, plugin.out].map(amount))];
-  const head = [small(kind.filter(Boolean).join(" · ")), html("b", "", vertex.id), html("span", "", `${rates.join(" → ")}/s`)];
-  if (vertex.plugin_type === "input") return [...head, bar(["warm", plugin.blocked]), small(`${percent(plugin.blocked)} blocked`)];
-  return [...head, timeBar(plugin), small(`${percent(plugin.share)} · ${timePerEvent(plugin)}`)];
-}
-
-export const timeBar = (plugin) => bar(["first", plugin.share - plugin.waiting], ["warm", plugin.waiting]);
-
-export const timePerEvent = (plugin) => (plugin.in === 0 ? "no events" : duration(plugin.perEvent));
-
-let laidFor = "";
-
-const container = Object.assign(html("div", ""), { id: "graph" });
-byId("flow").append(html("div", "card", html("h2", "", "Pipeline"), container));
-
-export function drawGraph(pipeline) {
-  const shape = JSON.stringify([pipeline.graph, container.clientWidth]);
-  if (shape !== laidFor) lay(container, pipeline.graph, tapPlugin);
-  laidFor = shape;
-  container.firstChild.classList.toggle("flowing", pipeline.out > 0);
-  container.querySelectorAll(".vertex").forEach((box, i) => {
-    const vertex = pipeline.graph.vertices[i];
-    box.className = vertex.id === pipeline.diagnosis.plugin ? `vertex blamed ${tone(pipeline.diagnosis)}` : "vertex";
-    box.title = vertex.type === "plugin" ? vertex.id : "";
-    box.replaceChildren(...describe(vertex, pipeline));
-  });
-}
+});

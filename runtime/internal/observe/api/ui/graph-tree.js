@@ -1,0 +1,98 @@
+// The filters and switches, as boxes within boxes.
+import { html, withAttributes } from "./dom.js";
+import { percent } from "./format.js";
+import { classNames, condition, counted, figuresOf, place, rate } from "./graph-labels.js";
+import { stageBox } from "./graph-plugins.js";
+
+/** @import { Step, View } from "./graph-data.js" */
+
+const mostOutputsShown = 6;
+
+/**
+ * @param {Step[]} steps
+ * @param {View} view
+ * @returns {HTMLElement[]}
+ */
+export function stepBoxes(steps, view) {
+  return steps.filter((step) => step.kind !== "output").map((step) => (step.kind === "switch" ? switchBox(step, view) : stageBox(step, view)));
+}
+
+/**
+ * @param {Step} step
+ * @param {View} view
+ */
+function switchBox({ id, steps: cases = [] }, view) {
+  const element = html("div", "switch", ...cases.map((branch, i) => caseBox(branch, i === 0, view)));
+  return withAttributes(element, { "data-key": id, role: "group", "aria-label": "Switch" });
+}
+
+/**
+ * @param {Step} branch
+ * @param {boolean} isFirst
+ * @param {View} view
+ */
+function caseBox(branch, isFirst, view) {
+  const filters = view.outline.filtersWithin(branch);
+  const isFolded = filters.length > 0 && !view.folds.isOpen(branch, view.outline);
+  const hidesBlamed = isFolded && filters.some(({ id }) => id === view.blamed);
+  const taken = view.caseRates.get(branch.id) ?? 0;
+
+  const head = html("div", "case-head", filters.length > 0 ? foldButton(branch, isFolded) : html("span", ""), heading(branch, isFirst), rate(taken));
+  const body = isFolded ? [] : stepBoxes(branch.steps ?? [], view);
+  const foot = html("div", "case-foot", ...(isFolded ? [summary(filters, view)] : []), reach(branch));
+  if (hidesBlamed) foot.append(html("small", "blame", `bottleneck: ${view.blamed}`));
+
+  const classes = { case: true, idle: taken === 0, blamed: hidesBlamed, [view.tone]: hidesBlamed };
+  return withAttributes(html("div", classNames(classes), head, html("div", "steps", ...body), foot), { "data-key": branch.id });
+}
+
+/**
+ * @param {Step} branch
+ * @param {boolean} isFirst
+ */
+function heading(branch, isFirst) {
+  if (branch.kind === "unmatched") return html("span", "", html("small", "", "no case matches"));
+  const label = branch.when ? condition(isFirst ? "if" : "else if", branch.when) : html("span", "condition", html("small", "", "else"));
+  return html("span", "", label, " ", place(branch));
+}
+
+/**
+ * @param {Step} branch
+ * @param {boolean} isFolded
+ */
+function foldButton(branch, isFolded) {
+  const attributes = { type: "button", "data-fold": branch.id, "aria-expanded": String(!isFolded), "aria-label": `Filters of ${branch.when ?? "else"}` };
+  return withAttributes(html("button", "fold"), attributes);
+}
+
+/**
+ * @param {Step[]} filters
+ * @param {View} view
+ */
+function summary(filters, view) {
+  const share = filters.reduce((sum, filter) => sum + figuresOf(filter, view).share, 0);
+  const failing = filters.filter(({ id }) => view.tags.some((count) => count.filter === id && count.rate > 0)).length;
+  const parts = [counted(filters.length, "filter"), share > 0 && `${percent(share)} of the time`, failing > 0 && `${failing} tagging failures`];
+  return html("small", "summary", parts.filter(Boolean).join(" · "));
+}
+
+/** @param {Step} branch */
+function reach({ reaches = [] }) {
+  if (reaches.length === 0) return html("span", "reach", html("small", "dead-end", "reaches no output"));
+  const certain = reaches.filter((output) => !output.conditional);
+  const possible = reaches.filter((output) => output.conditional);
+  return html("span", "reach", ...outputChips("reaches", "chip", certain), ...outputChips("may reach", "chip possible", possible));
+}
+
+/**
+ * @param {string} label
+ * @param {string} className
+ * @param {{ id: string }[]} outputs
+ */
+function outputChips(label, className, outputs) {
+  if (outputs.length === 0) return [];
+  const chips = outputs.map(({ id }) => html("bdi", className, id));
+  const rest = chips.splice(mostOutputsShown);
+  const more = rest.length > 0 ? [html("details", "", html("summary", "", `${rest.length} more`), ...rest)] : [];
+  return [html("small", "", label), ...chips, ...more];
+}
