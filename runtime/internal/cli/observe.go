@@ -7,10 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -67,7 +65,7 @@ func (f *clientFlags) get(ctx context.Context, path string, query url.Values) (i
 
 func (a *app) explainCommand() *cobra.Command {
 	f, sample := new(clientFlags), api.DefaultSample
-	c := &cobra.Command{Use: "explain", Short: "Watch a running process, and name each pipeline's bottleneck", Args: cobra.NoArgs}
+	c := &cobra.Command{Use: "explain", Short: "Watch a running process, and name each pipeline's bottleneck and problems", Args: cobra.NoArgs}
 	c.RunE = func(c *cobra.Command, _ []string) error {
 		body, err := f.get(c.Context(), "/_explain", url.Values{"sample": {sample.String()}})
 		if err != nil {
@@ -83,10 +81,7 @@ func (a *app) explainCommand() *cobra.Command {
 			out.SetIndent("", "  ")
 			return out.Encode(answer)
 		}
-		for _, name := range slices.Sorted(maps.Keys(answer.Pipelines)) {
-			d := answer.Pipelines[name]
-			fmt.Fprintf(a.stdout, "%s: %s (%s)\n  Evidence: %s\n  Advice:   %s\n", printable(name), d.Verdict, printable(d.Plugin), printable(d.Evidence), printable(d.Advice))
-		}
+		printExplanation(a.stdout, answer)
 		return nil
 	}
 	f.addTo(c)

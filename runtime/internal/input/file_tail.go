@@ -1,11 +1,14 @@
 package input
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/input/tail"
@@ -13,11 +16,21 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
-var pathUnreadable = problem.Kind{
-	Code:    "path_unreadable",
-	Summary: "not all that a file input's path names can be read",
-	Advice:  "mend the path or the permissions, or leave that part out with exclude",
-}
+// rotationGap is how long a path that has matched may match nothing, as part of rotation.
+const rotationGap = 10 * time.Second
+
+var (
+	pathUnreadable = problem.Kind{
+		Code:    "path_unreadable",
+		Summary: "not all that a file input's path names can be read",
+		Advice:  "mend the path or the permissions, or leave that part out with exclude",
+	}
+	pathUnmatched = problem.Kind{
+		Code: "path_matches_nothing", IsQuiet: true,
+		Summary: "a file input's path matches no file",
+		Advice:  "mend the path, unless the file is yet to come: it is read as soon as it appears",
+	}
+)
 
 // fileTailer is the file input in tail mode.
 type fileTailer struct {
@@ -26,17 +39,27 @@ type fileTailer struct {
 	selection *selection
 	// reported has the failures that the last search met, which need not be logged again.
 	reported map[string]bool
+	// unmatched has, for the failure of each path that matches nothing, when it becomes a problem.
+	unmatched map[string]time.Time
+	// collects says that files come and go, so that a path which has matched may well be empty.
+	collects bool
+	// isRunning is unset during Open, whose reload may yet fail.
+	isRunning bool
 }
 
 func newFileTailer(b base, selection *selection) *fileTailer {
-	f := &fileTailer{base: b, selection: selection}
+	f := &fileTailer{base: b, selection: selection, collects: b.Options.Get("mode").Text() == "collect"}
 	config := f.base.tailConfig(selection)
 	config.StartAtEnd = b.Options.Get("start_position").Text() == "end"
-	config.EndsQuietLines = b.Options.Get("mode").Text() == "collect"
+	config.EndsQuietLines = f.collects
 	config.Forgets = b.Options.Get("keep_offsets").Kind() == abi.False
 	config.Find = func() tail.Listing {
 		listing, failures := selection.listing()
-		f.report(failures)
+		f.log(failures)
+		if f.isRunning {
+			f.reportUnreadable(failures)
+			f.reportUnmatched(failures)
+		}
 		return listing
 	}
 	config.Failed = func(path string, err error) {
@@ -48,16 +71,16 @@ func newFileTailer(b base, selection *selection) *fileTailer {
 
 func (f *fileTailer) Open() error { return errors.Join(f.base.Open(), f.Tailer.Open()) }
 
-// report takes the failures of one search.
-func (f *fileTailer) report(failures []error) {
+func (f *fileTailer) Run(ctx context.Context, sink record.Sink) error {
+	f.isRunning = true
+	return f.Tailer.Run(ctx, sink)
+}
+
+// log takes the failures of one search.
+func (f *fileTailer) log(failures []error) {
 	current := make(map[string]bool, len(failures))
-	var lasting error
 	for _, err := range failures {
 		current[err.Error()] = true
-		isMissing := errors.Is(err, errNoMatch) || errors.Is(err, fs.ErrNotExist)
-		if !isMissing {
-			lasting = err
-		}
 		switch {
 		case f.reported[err.Error()]:
 		case !errors.Is(err, errNoMatch):
@@ -68,10 +91,46 @@ func (f *fileTailer) report(failures []error) {
 		}
 	}
 	f.reported = current
-	if lasting != nil {
-		f.base.Problems.Raise(pathUnreadable, lasting.Error())
+}
+
+func (f *fileTailer) reportUnreadable(failures []error) {
+	for _, err := range slices.Backward(failures) {
+		if !errors.Is(err, errNoMatch) && !errors.Is(err, fs.ErrNotExist) {
+			f.base.Problems.Raise(pathUnreadable, err.Error())
+			return
+		}
+	}
+	f.base.Problems.Clear(pathUnreadable)
+}
+
+func (f *fileTailer) reportUnmatched(failures []error) {
+	now := time.Now()
+	unmatched := map[string]time.Time{}
+	var causes []string
+	for _, err := range failures {
+		if !errors.Is(err, errNoMatch) {
+			continue
+		}
+		due, isKnown := f.unmatched[err.Error()]
+		switch {
+		case isKnown:
+		case f.unmatched == nil: // the first search
+			due = now
+		case f.collects:
+			continue
+		default:
+			due = now.Add(rotationGap)
+		}
+		unmatched[err.Error()] = due
+		if !now.Before(due) {
+			causes = append(causes, err.Error())
+		}
+	}
+	f.unmatched = unmatched
+	if len(causes) > 0 {
+		f.base.Problems.Raise(pathUnmatched, strings.Join(causes, "\n"))
 	} else {
-		f.base.Problems.Clear(pathUnreadable)
+		f.base.Problems.Clear(pathUnmatched)
 	}
 }
 

@@ -80,6 +80,7 @@ func (n *Node) serveRequests(ctx context.Context, p *pipeline.Pipeline) {
 		if err == nil {
 			err = mailbox.Serve(dir, func(r LetterRequest) any {
 				if r.Purge {
+					defer p.NotePurge()
 					return answerOf(purge(ctx, p.DeadLetters(), r))
 				}
 				return n.replay(ctx, p, r)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/node/assemble"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/health"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
@@ -125,6 +126,7 @@ func (n *Node) supervise(abandon context.Context, m *member, outcome <-chan erro
 	beside.Go(func() { n.serveRequests(running, m.Pipeline) })
 	beside.Go(func() { n.watchOrphans(running, m) })
 	beside.Go(func() { n.limitDraining(running, m) })
+	beside.Go(func() { health.Watch(running, m.Pipeline, n.Problems(), n.log) })
 	err := <-outcome
 	finish()
 	beside.Wait()
@@ -149,6 +151,8 @@ func (n *Node) finish(m *member, err error) {
 	defer n.mu.Unlock()
 	if slices.Contains(n.removed, m) {
 		n.Problems().ClearPipeline(m.name)
+	} else if !n.IsStopping() {
+		n.Problems().For(m.name, "", n.log).Raise(pipelineFinished, "its inputs have ended")
 	}
 	close(m.finished)
 	n.assembler.Bus.SetSender(m, nil)

@@ -111,6 +111,9 @@ func (n *Node) release() {
 	}
 }
 
+// IsStopping reports whether the stop has begun.
+func (n *Node) IsStopping() bool { return n.deadline.stop.Err() != nil }
+
 // Problems returns the list of what is wrong with the process.
 func (n *Node) Problems() *problem.List { return &n.assembler.Problems }
 

@@ -34,6 +34,7 @@ func (n *Node) Reload() {
 	}
 	defer n.release()
 	err := n.reload()
+	n.reportReload(err)
 	n.recordReload(err)
 	if err != nil {
 		n.log.Error().Msg("Reload failed; the pipelines go on as they were\n" + err.Error())
@@ -64,7 +65,7 @@ type update struct {
 }
 
 func (n *Node) reload() error {
-	if n.deadline.stop.Err() != nil {
+	if n.IsStopping() {
 		return errors.New("the process is stopping")
 	}
 	assembly, err := n.assembler.Assemble()
@@ -175,6 +176,9 @@ func (n *Node) apply(u update) {
 	m := u.member
 	switch {
 	case u.isNew:
+		if n.member(m.name) != nil {
+			n.Problems().ClearPipeline(m.name) // those of the finished one that it replaces
+		}
 		n.assembler.Bus.SetSender(m, u.assembled.SendsTo)
 		n.settings.adopt(m.Definition())
 		n.start(m)

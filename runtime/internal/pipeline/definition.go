@@ -93,6 +93,8 @@ type Stage struct {
 	// made up can pass to another block. Dead letters find their plugin by it.
 	Key  string
 	Kind abi.PluginKind
+	// Fingerprint is equal for stages whose plugins are configured alike, and have the same When.
+	Fingerprint string
 	// Plugin may be the very one of the running definition. If it is not threadsafe, it then keeps its instance.
 	Plugin      plugin.Plugin
 	When        Condition

@@ -160,8 +160,12 @@ func (p *Pipeline) store(letters []letter, write func([]dlq.Letter) error) ([]le
 		written = partial.Written
 	}
 	for _, l := range letters[:written] {
-		if l.stats != nil {
-			l.stats.DeadLettered.Add(1)
+		if l.stats == nil {
+			continue
+		}
+		l.stats.DeadLettered.Add(1)
+		if !l.Exhausted {
+			l.stats.NoteRejected(l.Reason)
 		}
 	}
 	p.Stats.DeadLettered.Add(int64(written))

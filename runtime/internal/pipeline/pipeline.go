@@ -172,6 +172,12 @@ func (p *Pipeline) WorkerPlan() WorkerPlan { return p.pool.Load().plan }
 // Generation returns a text that changes whenever a reload replaces the definition.
 func (p *Pipeline) Generation() string { return p.pool.Load().id }
 
+// Running returns Definition, WorkerPlan and Generation, with no reload between them.
+func (p *Pipeline) Running() (*Definition, WorkerPlan, string) {
+	pool := p.pool.Load()
+	return pool.definition, pool.plan, pool.id
+}
+
 // WorkerTime returns how long all workers so far have been there, busy or not.
 func (p *Pipeline) WorkerTime() time.Duration {
 	pool := p.pool.Load()

@@ -16,8 +16,8 @@ var (
 	}
 	eventsParked = problem.Kind{
 		Code:    "events_parked",
-		Summary: "the destination refused events, which are parked as dead letters",
-		Advice:  "mend the cause, and the sweeper will deliver them",
+		Summary: "events that were refused, or whose retries ran out, are parked as dead letters",
+		Advice:  "mend the cause; the sweeper will then deliver them, or 'wasmpipe dlq replay' does at once",
 	}
 	overflowParked = problem.Kind{
 		Code:    "buffer_overflow_parked",

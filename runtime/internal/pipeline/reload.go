@@ -160,14 +160,17 @@ func (p *Pipeline) takeOver(c *Change) *workerPool {
 	}
 	next.earlierTime = p.WorkerTime()
 	next.since = time.Now()
-	for _, stage := range next.definition.Stages() {
-		// What failed before may have been mended.
-		stage.Stats.NoteDelivery()
-		stage.Stats.Unhealthy.Store(false)
-	}
+	fingerprints := map[string]string{}
 	for _, old := range p.pool.Load().stages {
+		fingerprints[old.ID] = old.Fingerprint
 		if successor := c.successors[old.Key]; successor == nil || successor.ID != old.ID {
 			old.problems.ClearAll()
+		}
+	}
+	for _, stage := range next.definition.Stages() {
+		stage.Stats.Unhealthy.Store(false) // its streak of failures starts afresh
+		if before, ok := fingerprints[stage.ID]; !ok || before != stage.Fingerprint {
+			stage.Stats.NoteDelivery() // what failed before may have been mended
 		}
 	}
 	p.pool.Store(next)

@@ -31,18 +31,32 @@ func (s sink) push(c *record.Chunk) error {
 	if c.Done == nil {
 		return s.pipeline.intake.Push(c, &in.Stats.Out)
 	}
-	done := c.Done
+	done, isAwaited := c.Done, c.Urgent
 	tracked := *c
 	tracked.Done = func(err error) {
 		done(err)
-		in.unfinished.Done()
+		s.endChunk(isAwaited)
 	}
-	in.unfinished.Add(1)
+	s.beginChunk(isAwaited)
 	err := s.pipeline.intake.Push(&tracked, &in.Stats.Out)
 	if err != nil {
-		in.unfinished.Done()
+		s.endChunk(isAwaited)
 	}
 	return err
+}
+
+func (s sink) beginChunk(isAwaited bool) {
+	s.input.unfinished.Add(1)
+	if isAwaited {
+		s.pipeline.Stats.Awaiting.Start()
+	}
+}
+
+func (s sink) endChunk(isAwaited bool) {
+	if isAwaited {
+		s.pipeline.Stats.Awaiting.Stop()
+	}
+	s.input.unfinished.Done()
 }
 
 func (s sink) SyncOutputs() error {

@@ -185,6 +185,7 @@ func (r *stageRunner) applyOnExhausted(left []undelivered) bool {
 		message = "Filter has used up its retries"
 	}
 	r.sampledLog.Error().Int("events", len(left)).Str("reason", left[0].reason).Str("on_exhausted", string(action)).Msg(message)
+	r.Stats.NoteFailure(left[0].reason) // the plugin may have reported none
 	switch action {
 	case retry.Block:
 		return false
@@ -192,6 +193,7 @@ func (r *stageRunner) applyOnExhausted(left []undelivered) bool {
 		r.Stats.Dropped.Add(int64(len(left)))
 		r.problems.Lose(droppedOnExhausted, int64(len(left)), left[0].reason)
 	default:
+		r.problems.Raise(eventsParked, left[0].reason)
 		for _, u := range left {
 			r.pass.park(r.sharedStage, u.event, u.reason)
 		}

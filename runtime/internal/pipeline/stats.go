@@ -21,8 +21,10 @@ type Stats struct {
 	DeadLettered atomic.Int64
 	Mismatches   atomic.Int64
 	// Busy is the workers' time on batches.
-	Busy    meter.Timer
-	Latency meter.Histogram
+	Busy meter.Timer
+	// Awaiting is the time for which the inputs' senders wait to hear that their events are safe.
+	Awaiting meter.Timer
+	Latency  meter.Histogram
 }
 
 // InputStats counts one input's events.

@@ -60,6 +60,13 @@ func (pool *workerPool) sweepOnce(ctx context.Context, run func(context.Context,
 	return stoppedAt
 }
 
+// NotePurge ends the problems of parked events, if no letter is left.
+func (p *Pipeline) NotePurge() {
+	if p.env.DeadLetters.Stats().Letters == 0 {
+		p.pool.Load().clearParked()
+	}
+}
+
 // clearParked is for when no parked event is left.
 func (pool *workerPool) clearParked() {
 	for _, s := range pool.stages {

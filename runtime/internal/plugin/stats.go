@@ -34,6 +34,17 @@ type Stats struct {
 	LastFailure atomic.Pointer[string]
 	// Rejections counts the events that an output has rejected since it last delivered.
 	Rejections atomic.Int64
+	// Rejected are those of the DeadLettered that the sweeper leaves alone, and LastRejection is the reason for the latest.
+	Rejected      atomic.Int64
+	LastRejection atomic.Pointer[string]
+}
+
+// NoteRejected counts a stored dead letter whose event is at fault.
+func (s *Stats) NoteRejected(reason string) {
+	if known := s.LastRejection.Load(); known == nil || *known != reason {
+		s.LastRejection.Store(new(reason))
+	}
+	s.Rejected.Add(1)
 }
 
 // NoteDelivery clears LastFailure and Rejections.

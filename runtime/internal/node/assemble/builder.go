@@ -121,6 +121,7 @@ func (b *builder) stage(c *config.Plugin) *pipeline.Stage {
 		b.fail(c.Range, "%s %q: %v", c.Schema.Kind, c.ID, err)
 	}
 	stage.Plugin = plugin
+	stage.Fingerprint = fingerprint(canonical(c.When), b.pipeline.pluginFingerprints[stage.Key])
 	return stage
 }
 

@@ -16,6 +16,7 @@ const DefaultSample = 3 * time.Second
 // Explanation is the answer of /_explain.
 type Explanation struct {
 	Pipelines map[string]diagnose.Diagnosis `json:"pipelines"`
+	Problems  []Problem                     `json:"problems"`
 }
 
 func (s *Server) explain(w http.ResponseWriter, r *http.Request) {
@@ -34,9 +35,11 @@ func (s *Server) explain(w http.ResponseWriter, r *http.Request) {
 	case <-s.closing.Done(): // a shorter sample is better than none
 	case <-time.After(length):
 	}
-	answer := Explanation{map[string]diagnose.Diagnosis{}}
+	problems := s.node.Problems().Current()
+	answer := Explanation{map[string]diagnose.Diagnosis{}, listed(problems, true)}
 	for p, then := range before {
-		answer.Pipelines[then.Name] = diagnose.Of(monitor.Take(p).Since(then), s.CPUs)
+		v := s.history.Of(p).Rhythm().Steady(then, monitor.Take(p))
+		answer.Pipelines[then.Name] = diagnose.Of(v, s.CPUs, outputsDown(then.Name, problems)...)
 	}
 	reply(w, r, http.StatusOK, answer)
 }

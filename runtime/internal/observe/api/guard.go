@@ -27,7 +27,7 @@ func (s *Server) guard(next http.Handler) http.Handler {
 			refuse(w, r, http.StatusForbidden, "the Host header must name this machine's loopback address")
 		case !isOwnOrigin(r):
 			refuse(w, r, http.StatusForbidden, "requests from other origins are refused")
-		case s.Token != "" && !isPublic(r.URL.Path) && !s.hasToken(r):
+		case !isPublic(r.URL.Path) && !s.isTrusted(r):
 			w.Header().Set("WWW-Authenticate", `Basic realm="wasmpipe"`)
 			refuse(w, r, http.StatusUnauthorized, "send the API token as a bearer token, or as the password of any user")
 		default:
@@ -47,6 +47,9 @@ func isOwnOrigin(r *http.Request) bool {
 	origin, err := url.Parse(header)
 	return header == "" || err == nil && origin.Host != "" && strings.EqualFold(origin.Host, r.Host)
 }
+
+// isTrusted reports whether a request may see what quotes the configuration.
+func (s *Server) isTrusted(r *http.Request) bool { return s.Token == "" || s.hasToken(r) }
 
 func (s *Server) hasToken(r *http.Request) bool {
 	_, given, isBasic := r.BasicAuth()

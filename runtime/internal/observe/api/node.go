@@ -15,6 +15,7 @@ import (
 	"github.com/shirou/gopsutil/v4/host"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/version"
 )
@@ -29,10 +30,10 @@ func uuidOf(seed ...string) string {
 }
 
 // envelope returns the members that every answer about the node starts with.
-func (s *Server) envelope(readings []reading) object {
+func (s *Server) envelope() object {
 	return object{
 		"host": s.hostname, "name": s.hostname, "version": logstashVersion, "wasmpipe_version": version.Number, "http_address": s.address,
-		"id": uuidOf(s.hostname, s.DataDir), "ephemeral_id": s.ephemeralID, "snapshot": false, "status": worstStatus(readings),
+		"id": uuidOf(s.hostname, s.DataDir), "ephemeral_id": s.ephemeralID, "snapshot": false, "status": problem.StatusOf(s.node.Problems().Current()),
 		"pipeline": object{
 			"workers": cmp.Or(s.Flags.Workers, s.CPUs), "batch_size": cmp.Or(s.Flags.BatchSize, config.DefaultBatchSize),
 			"batch_delay": cmp.Or(s.Flags.BatchDelay, new(config.DefaultBatchDelay)).Milliseconds(),
@@ -41,7 +42,7 @@ func (s *Server) envelope(readings []reading) object {
 }
 
 func (s *Server) root(w http.ResponseWriter, r *http.Request) {
-	answer := s.envelope(s.read(""))
+	answer := s.envelope()
 	answer["build_sha"], answer["build_date"] = version.Build()
 	answer["build_snapshot"] = false
 	reply(w, r, http.StatusOK, answer)
@@ -54,7 +55,7 @@ type sections map[string]func() any
 func (s *Server) replyWith(w http.ResponseWriter, r *http.Request, of func([]reading) sections) {
 	id := r.PathValue("id")
 	readings := s.read(id)
-	answer, known := s.envelope(readings), of(readings)
+	answer, known := s.envelope(), of(readings)
 	names := strings.FieldsFunc(r.PathValue("sections"), func(r rune) bool { return r == ',' })
 	if id != "" {
 		names = []string{"pipelines"}

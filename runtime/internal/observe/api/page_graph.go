@@ -21,9 +21,7 @@ func (s *Server) pageGraph(w http.ResponseWriter, r *http.Request) {
 	}
 	d := p.Definition()
 	sources := d.Sources.Load()
-	now := monitor.Take(p)
-	then, _ := s.history.Of(p).Before(now.At, graphWindow)
-	v := now.Since(then)
+	v := s.history.Of(p).Lately(monitor.Take(p), graphWindow)
 
 	cases := map[string]float64{}
 	visitCases(d.Steps, func(c *pipeline.CaseStats) {

@@ -1,46 +1,91 @@
 package api
 
 import (
+	"context"
 	"net/http"
 	"time"
 
+	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/diagnose"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/monitor"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/version"
 )
 
+// pageReturnsWithin is how soon after an answer an open page asks again.
+const pageReturnsWithin = 1300 * time.Millisecond
+
 // pageState is all that the page draws. Its shape is the page's own, and no API.
 func (s *Server) pageState(w http.ResponseWriter, r *http.Request) {
+	isStopping := s.node.IsStopping()
+	problems := s.node.Problems().Current()
 	pipelines := []object{}
 	for _, p := range s.read("") {
-		then, _ := p.past.Before(p.At, DefaultSample)
-		v, plugins, stages := p.Since(then), object{}, []string{}
-		for _, in := range v.Inputs {
-			plugins[in.ID] = object{"out": v.Rate(in.Out), "blocked": min(v.Concurrency(in.Pushing), 1)}
-		}
-		for _, stage := range v.Stages {
-			stages = append(stages, stage.ID)
-			plugins[stage.ID] = object{
-				"in": v.Rate(stage.In), "out": v.Rate(stage.Out), "share": v.Share(stage.WorkerTime()), "waiting": v.Share(min(stage.Waiting+stage.BackingOff, stage.WorkerTime())),
-				"perEvent": stage.Busy.Seconds() / float64(max(stage.In, 1)), "threadsafe": stage.Threadsafe,
-			}
-		}
-		pipelines = append(pipelines, object{
-			"name": p.Name, "stages": stages, "diagnosis": diagnose.Of(v, s.CPUs), "graph": graphOf(p.source.Definition()), "plugins": plugins, "history": chartPoints(p),
-			"in": v.Rate(v.In), "out": v.Rate(v.Out), "workers": p.Workers, "busy": v.Share(v.Busy),
-			"queue": object{"type": queueType(p.Queue), "events": p.Queue.Events, "fill": p.QueueFill()}, "letters": p.Letters.Letters,
-		})
+		pipelines = append(pipelines, s.pipelineState(p, problems))
 	}
-	reply(w, r, http.StatusOK, object{"host": s.hostname, "version": version.Number, "uptime": time.Since(started).Seconds(), "pipelines": pipelines})
+	state := object{
+		"host": s.hostname, "version": version.Number, "started": timestamp(started), "uptime": time.Since(started).Seconds(), "now": timestamp(time.Now()),
+		"stopping": isStopping, "problems": listed(problems, true), "pipelines": pipelines,
+	}
+	if reloads := s.node.Reloads(); reloads.Successes > 0 {
+		state["reloaded"] = timestamp(reloads.LastSuccess)
+	}
+	if !isStopping {
+		s.pageAsked.Store(new(time.Now()))
+	}
+	reply(w, r, http.StatusOK, state)
+}
+
+// AwaitPages gives the pages that are open time to learn of a stop, which they could not otherwise tell from a crash.
+// It waits no longer than limit, and not at all if no page is open.
+func (s *Server) AwaitPages(ctx context.Context, limit time.Duration) {
+	if asked := s.pageAsked.Load(); asked != nil {
+		retry.Sleep(ctx, min(pageReturnsWithin-time.Since(*asked), limit), nil)
+	}
+}
+
+func (s *Server) pipelineState(p reading, problems []problem.Problem) object {
+	v := p.past.Lately(p.Snapshot, DefaultSample)
+	stages, outputs := []string{}, 0
+	for _, stage := range p.Stages {
+		stages = append(stages, stage.ID)
+		if stage.Kind == abi.Output {
+			outputs++
+		}
+	}
+	return object{
+		"name": p.Name, "stages": stages, "outputs": outputs, "workers": p.Workers, "finished": p.IsFinished,
+		"status":    problem.StatusOf(problem.Affecting(p.Name, problems)),
+		"diagnosis": diagnose.Of(v, s.CPUs, outputsDown(p.Name, problems)...),
+		"rates":     ratesOf(v), "history": chartPoints(p),
+		"totals": object{"in": p.In, "delivered": p.Delivered, "dropped": p.Dropped, "deadLettered": p.DeadLettered},
+		"queue":  object{"type": queueType(p.Queue), "events": p.Queue.Events, "fill": p.QueueFill()}, "letters": p.Letters.Letters,
+	}
+}
+
+func ratesOf(v *monitor.Interval) object {
+	return object{
+		"in": v.Rate(v.In), "delivered": v.Rate(v.Delivered), "dropped": v.Rate(v.Dropped), "deadLettered": v.Rate(v.DeadLettered),
+		"backpressure": v.Concurrency(v.Pushing), "busy": v.Share(v.Busy),
+	}
 }
 
 func chartPoints(p reading) []object {
 	points := []object{}
-	for i := 1; i < len(p.past); i++ {
-		if age := p.At.Sub(p.past[i].At); age <= monitor.Recent {
-			v := p.past[i].Since(p.past[i-1])
-			points = append(points, object{"age": age.Seconds(), "in": v.Rate(v.In), "out": v.Rate(v.Out), "backpressure": v.Concurrency(v.Pushing), "busy": v.Share(v.Busy)})
+	rhythm := p.past.Rhythm()
+	for i, now := range rhythm.Snapshots {
+		age := p.At.Sub(now.At)
+		if i == 0 || age > monitor.Recent {
+			continue
 		}
+		from, to := rhythm.Around(i)
+		if to == nil {
+			from, to = rhythm.Snapshots[i-1], now
+		}
+		point := ratesOf(to.TotalsSince(from))
+		point["age"] = age.Seconds()
+		points = append(points, point)
 	}
 	return points
 }

@@ -33,6 +33,7 @@ type Node interface {
 	Pipelines() []*pipeline.Pipeline
 	Reloads() node.Reloads
 	Problems() *problem.List
+	IsStopping() bool
 	Settings() map[string]json.RawMessage
 	ChangeSettings(map[string]json.RawMessage) error
 }
@@ -50,6 +51,8 @@ type Server struct {
 	history                          monitor.History
 	taps                             atomic.Int64
 	peakThreads, peakHeap, peakFiles peak
+	// pageAsked is when a page last had an answer that did not tell of the stop, or nil.
+	pageAsked atomic.Pointer[time.Time]
 	// closing ends the answers that go on for long.
 	closing context.Context
 	close   context.CancelFunc

@@ -11,7 +11,6 @@ import (
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/node"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/monitor"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/queue"
 )
@@ -19,20 +18,18 @@ import (
 // reading is a pipeline as one answer sees it.
 type reading struct {
 	*monitor.Snapshot
-	source   *pipeline.Pipeline
-	past     monitor.Past
-	windows  map[string]*monitor.Interval
-	problems []problem.Problem
+	source  *pipeline.Pipeline
+	past    monitor.Past
+	windows map[string]*monitor.Interval
 }
 
 // read returns the pipeline of a name, or all for none.
 func (s *Server) read(name string) (readings []reading) {
-	problems := s.node.Problems().Current()
 	for _, p := range s.node.Pipelines() {
 		if name == "" || name == p.Definition().Name {
 			past := s.history.Of(p)
 			now := monitor.Take(p)
-			readings = append(readings, reading{now, p, past, past.Windows(now), problems})
+			readings = append(readings, reading{now, p, past, past.Windows(now)})
 		}
 	}
 	return readings

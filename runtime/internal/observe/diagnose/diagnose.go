@@ -37,21 +37,25 @@ const saturated = 0.75
 // always is the concurrency of something that went on through a whole interval.
 const always = 0.95
 
+// ManyRejections in a row count as an outage. A quiet pipeline may well see a few bad events and no good one.
+const ManyRejections = 10
+
 // examination is one pipeline's interval, on a machine with so many CPUs.
 type examination struct {
 	*monitor.Interval
 	cpus int
 }
 
-// Of returns the diagnosis of an interval.
-func Of(v *monitor.Interval, cpus int) Diagnosis {
+// Of returns the diagnosis of an interval. knownDown has the ids of outputs that are down, though they may have had no work in it.
+func Of(v *monitor.Interval, cpus int, knownDown ...string) Diagnosis {
 	x := examination{v, cpus}
-	if down := x.most(func(s *monitor.Stage) time.Duration { return when(IsDown(s), s.Busy) }); down != nil && BlockedByLetters(v) == nil {
-		return x.outputDown(down)
-	}
 	if blocking := BlockedByLetters(v); blocking != nil {
 		return x.lettersBlock(blocking)
 	}
+	if down := x.outputsDown(knownDown); len(down) > 0 {
+		return x.outputDown(down[0], down[1:])
+	}
+	awaited := x.most(func(s *monitor.Stage) time.Duration { return when(x.holdsSendersUp(s), held(s)) })
 	stuck := x.most(func(s *monitor.Stage) time.Duration { return when(x.isStuck(s), s.Busy) })
 	behind := x.most(func(s *monitor.Stage) time.Duration { return when(x.areSendersSaturated(s), s.Busy) })
 	switch {
@@ -62,6 +66,8 @@ func Of(v *monitor.Interval, cpus int) Diagnosis {
 		return x.stuck(stuck)
 	case x.Queue.Dir != "" && x.Concurrency(x.Pushing) >= 0.5 && x.QueueFill() >= 0.5:
 		return x.smallQueue(x.largestCost())
+	case awaited != nil:
+		return x.sendersWait(awaited)
 	default:
 		return x.inputLimited()
 	}
@@ -80,11 +86,19 @@ func Of(v *monitor.Interval, cpus int) Diagnosis {
 	return x.largestCost()
 }
 
-// IsDown reports whether an output kept failing through an interval, and delivered nothing.
-func IsDown(s *monitor.Stage) bool {
-	// A quiet pipeline may well see a few bad events and no good one.
-	const manyRejections = 10
-	return s.Kind == abi.Output && s.Out == 0 && s.Busy > 0 && (s.LastFailure != "" || s.BackingOff > 0 || s.Rejections >= manyRejections)
+// outputsDown keeps to the order written, so that the one named first stays the same.
+func (x examination) outputsDown(known []string) (down []*monitor.Stage) {
+	for i := range x.Stages {
+		if s := &x.Stages[i]; isDown(s) || slices.Contains(known, s.ID) {
+			down = append(down, s)
+		}
+	}
+	return down
+}
+
+// isDown reports whether an output kept failing through an interval, and delivered nothing.
+func isDown(s *monitor.Stage) bool {
+	return s.Kind == abi.Output && s.Out == 0 && s.Busy > 0 && (s.LastFailure != "" || s.BackingOff > 0 || s.Rejections >= ManyRejections)
 }
 
 // BlockedByLetters returns the stage whose dead letters hold workers up, if any.
@@ -97,6 +111,21 @@ func BlockedByLetters(v *monitor.Interval) *monitor.Stage {
 // isStuck finds a plugin that holds a batch all the time, while other workers may well be idle.
 func (x examination) isStuck(s *monitor.Stage) bool {
 	return x.Concurrency(s.Busy) >= always && s.Out+s.Dropped+s.Failed == 0
+}
+
+// holdsSendersUp finds a plugin that the inputs' senders wait for much of the time. One that sends
+// nothing more until it has its answer leaves workers idle, however slow the plugin is.
+func (x examination) holdsSendersUp(s *monitor.Stage) bool {
+	isSafeBefore := x.Queue.Dir != "" || s.Buffer != nil && s.Buffer.Dir != ""
+	return !isSafeBefore && x.Concurrency(x.Awaiting) >= 0.5 && x.Concurrency(held(s)) >= 0.5
+}
+
+// held returns an output's time on batches, or a filter's on sleep and I/O.
+func held(s *monitor.Stage) time.Duration {
+	if s.Kind == abi.Output {
+		return s.Busy
+	}
+	return s.Waiting
 }
 
 // areSendersSaturated finds an output whose senders have no time to spare, while the workers have or the buffer fills.

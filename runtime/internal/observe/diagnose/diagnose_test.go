@@ -153,6 +153,15 @@ func TestInputLimited(t *testing.T) {
 			s.Busy = 1200 * ms
 			s.compute(s.grok, 700*ms)
 		}},
+		{"senders wait for a batch to fill, and not for the output", "loud", "idle 95%", "keeps up", func(s sample) {
+			s.Awaiting = 1000 * ms
+			s.wait(s.search, 100*ms)
+		}},
+		{"senders are answered by a persisted queue", "loud", "idle 50%", "keeps up", func(s sample) {
+			s.Queue.Dir = "queue"
+			s.Awaiting = 1000 * ms
+			s.wait(s.search, 1000*ms)
+		}},
 		{"only decoding", "loud", "Decoding", "plainer codec", func(s sample) { s.Busy = 2000 * ms }},
 	})
 }
@@ -201,6 +210,10 @@ func TestFilterBlocked(t *testing.T) {
 			s.compute(s.grok, 900*ms)
 			s.wait(s.lookup, 1100*ms)
 		}},
+		{"one sender waits for each answer", "lookup", "keeps them waiting", "have the filter wait less", func(s sample) {
+			s.Awaiting = 1000 * ms
+			s.wait(s.lookup, 980*ms)
+		}},
 		{"backed off", "lookup", "failed several whole batches", "Mend it", func(s sample) { s.backOff(s.lookup, 2000*ms) }},
 		{"one worker of two stuck", "lookup", "finished no event", "asleep or waiting", func(s sample) {
 			s.wait(s.lookup, 1000*ms)
@@ -215,6 +228,14 @@ func TestOutputSlow(t *testing.T) {
 		{"waiting for the destination", "search", "90% of that is waiting for the destination", "Give it a buffer {}", func(s sample) {
 			s.wait(s.search, 1800*ms)
 			s.compute(s.search, 200*ms)
+		}},
+		{"one sender waits for each answer", "search", "keeps them waiting 98% of the time", "waits for each answer", func(s sample) {
+			s.Awaiting = 1000 * ms
+			s.wait(s.search, 980*ms)
+		}},
+		{"one sender waits behind a memory buffer", "search", "keeps them waiting 98% of the time", "persisted", func(s sample) {
+			s.Awaiting = 1000 * ms
+			s.send(4, 980*ms)
 		}},
 		{"some requests fail", "search", "50% of that is waits between retries", "may make it worse", func(s sample) {
 			s.wait(s.search, 1000*ms)
@@ -281,6 +302,19 @@ func TestOutputDown(t *testing.T) {
 			s.waitForRoom(s.search, 1000*ms)
 		}},
 	})
+}
+
+func TestOutputsThatAreKnownToBeDownAreNamedInOrderBetweenEvents(t *testing.T) {
+	s := newSample()
+	s.WorkerTime = 2 * time.Second
+	s.lookup.Kind = abi.Output
+	s.lookup.MayDrop = true
+	finishNothing(s.lookup)
+	s.failOutput()
+	d := Of(s.Interval, cpus, "search", "lookup")
+	if d.Verdict != OutputDown || d.Plugin != "lookup" || !strings.Contains(d.Evidence, `"search" is down too`) || !strings.Contains(d.Advice, "loses its events") {
+		t.Errorf("%+v", d)
+	}
 }
 
 func TestSingleWorker(t *testing.T) {

@@ -12,8 +12,11 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/monitor"
 )
 
-func (x examination) outputDown(s *monitor.Stage) Diagnosis {
+func (x examination) outputDown(s *monitor.Stage, others []*monitor.Stage) Diagnosis {
 	evidence := fmt.Sprintf("The %s delivered nothing in %s, with %s.", title(s), x.length(), count(s.Retries, "retry", "retries"))
+	if s.Out > 0 {
+		evidence = fmt.Sprintf("The %s has stopped delivering.", title(s))
+	}
 	if s.LastFailure != "" {
 		evidence += " Its last error: " + strings.TrimRight(s.LastFailure, ".") + "."
 	}
@@ -30,12 +33,19 @@ func (x examination) outputDown(s *monitor.Stage) Diagnosis {
 	case s.LastFailure == "" && s.Rejections > 0:
 		evidence += " It has rejected " + count(s.Rejections, "event", "events") + " since it last delivered."
 		advice = "'wasmpipe dlq list' has the reasons. Mend the cause, and then run 'wasmpipe dlq replay'."
-	case s.Dropped > 0:
-		evidence += " It dropped " + count(s.Dropped, "event", "events") + "."
+	case s.MayDrop || s.Dropped > 0:
 		advice = `Bring the destination back, or mend the output and reload. Until then, on_exhausted = "drop" or when_full = "drop_oldest" loses its events.`
-	case s.DeadLettered > 0:
-		evidence += " " + count(s.DeadLettered, "event", "events") + " went to the dead-letter queue."
+	case s.MayPark || s.DeadLettered > 0:
 		advice = "Bring the destination back, or mend the output and reload. Its dead letters are then offered again."
+	}
+	if s.Dropped > 0 {
+		evidence += " It dropped " + count(s.Dropped, "event", "events") + "."
+	}
+	if s.DeadLettered > 0 {
+		evidence += " " + count(s.DeadLettered, "event", "events") + " went to the dead-letter queue."
+	}
+	for _, other := range others {
+		evidence += " The " + title(other) + " is down too."
 	}
 	return Diagnosis{OutputDown, s.ID, evidence + " " + x.upstream(), advice}
 }
@@ -82,6 +92,22 @@ func (x examination) stuck(s *monitor.Stage) Diagnosis {
 		d.Verdict, d.Advice = OutputSlow, "Look at the destination, which has yet to answer. A network output tries again after retry { request_timeout }."
 	case s.Waiting+s.BackingOff > s.Busy/2:
 		d.Verdict, d.Advice = FilterBlocked, "It is asleep or waiting for I/O. Have it wait less, or lower batch_size so that more workers share the events."
+	}
+	return d
+}
+
+func (x examination) sendersWait(s *monitor.Stage) Diagnosis {
+	d := Diagnosis{OutputSlow, s.ID,
+		fmt.Sprintf("Senders are answered once their events are delivered, and the %s keeps them waiting %s of the time, at %s. The workers are idle %s of the time.",
+			title(s), percent(min(x.Concurrency(held(s)), x.Concurrency(x.Awaiting))), x.pace(x.Filtered), percent(1-x.Share(x.Busy))),
+		`A sender that waits for each answer goes no faster than this, and more workers will not help. ` +
+			`Use a persisted queue or a buffer { type = "persisted" }, which answers once events are on disk, or have senders send more at once.`}
+	switch {
+	case s.Kind == abi.Filter:
+		d.Verdict = FilterBlocked
+		d.Advice = "A sender that waits for each answer goes no faster than this. Use a persisted queue, which answers once events are on disk, or have the filter wait less."
+	case s.Name == "pipeline":
+		d.Advice = downstreamAdvice
 	}
 	return d
 }
@@ -225,7 +251,11 @@ func (x examination) share(spent time.Duration) string { return percent(x.Share(
 func (x examination) length() string { return x.Length.Round(100 * time.Millisecond).String() }
 
 func (x examination) pace(events int64) string {
-	return count(int64(x.Rate(events)+0.5), "event", "events") + " a second"
+	rate := x.Rate(events)
+	if rate > 0 && rate < 0.95 {
+		return fmt.Sprintf("%.2g events a second", rate)
+	}
+	return count(int64(rate+0.5), "event", "events") + " a second"
 }
 
 func title(s *monitor.Stage) string { return fmt.Sprintf("%s %q", s.Kind, s.ID) }

@@ -13,11 +13,22 @@ type Interval struct {
 	QueuedEvents, QueuedBytes int64
 }
 
-// Since counts a plugin that came after then from zero.
-func (s *Snapshot) Since(then *Snapshot) *Interval {
+// TotalsSince is Since without the plugins.
+func (s *Snapshot) TotalsSince(then *Snapshot) *Interval {
 	v := &Interval{*s, s.At.Sub(then.At), s.Queue.Events - then.Queue.Events, s.Queue.Bytes - then.Queue.Bytes}
 	v.In, v.Filtered, v.Out, v.DeadLettered = s.In-then.In, s.Filtered-then.Filtered, s.Out-then.Out, s.DeadLettered-then.DeadLettered
 	v.Busy, v.Pushing, v.WorkerTime, v.CPU = s.Busy-then.Busy, s.Pushing-then.Pushing, s.WorkerTime-then.WorkerTime, s.CPU-then.CPU
+	v.Awaiting -= then.Awaiting
+	// A reload that removes a plugin takes its counts out of these sums.
+	v.Delivered = max(s.Delivered-then.Delivered, 0)
+	v.Dropped = max(s.Dropped-then.Dropped, 0)
+	v.Inputs, v.Stages = nil, nil
+	return v
+}
+
+// Since counts a plugin that came after then from zero.
+func (s *Snapshot) Since(then *Snapshot) *Interval {
+	v := s.TotalsSince(then)
 	v.Inputs, v.Stages = slices.Clone(s.Inputs), slices.Clone(s.Stages)
 	v.Tallies = s.Tallies.since(then.Tallies)
 	for i := range v.Inputs {
@@ -29,7 +40,9 @@ func (s *Snapshot) Since(then *Snapshot) *Interval {
 	}
 	for i := range v.Stages {
 		stage := &v.Stages[i]
-		if at := slices.IndexFunc(then.Stages, func(old Stage) bool { return old.Live == stage.Live }); at >= 0 {
+		if i < len(then.Stages) && then.Stages[i].Live == stage.Live {
+			stage.subtract(&then.Stages[i])
+		} else if at := slices.IndexFunc(then.Stages, func(old Stage) bool { return old.Live == stage.Live }); at >= 0 {
 			stage.subtract(&then.Stages[at])
 		}
 	}
@@ -42,6 +55,7 @@ func (s *Stage) subtract(old *Stage) {
 	s.Faults, s.Timeouts, s.DeadLetterWait = s.Faults-old.Faults, s.Timeouts-old.Timeouts, s.DeadLetterWait-old.DeadLetterWait
 	s.Busy, s.Waiting, s.BackingOff, s.Queueing = s.Busy-old.Busy, s.Waiting-old.Waiting, s.BackingOff-old.BackingOff, s.Queueing-old.Queueing
 	s.Buffering -= old.Buffering
+	s.Rejected -= old.Rejected
 }
 
 // Rate returns a count for each second.

@@ -8,6 +8,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/queue"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/dlq"
 )
@@ -16,6 +17,8 @@ import (
 type Snapshot struct {
 	At   time.Time
 	Name string
+	// Generation is equal for snapshots with no reload between them, which have the same stages.
+	Generation string
 	// CPU is the whole process's time so far.
 	CPU time.Duration
 
@@ -26,12 +29,14 @@ type Snapshot struct {
 	IsFinished                                bool
 
 	In, Filtered, Out, DeadLettered, Mismatches int64
-	Busy, Pushing, WorkerTime                   time.Duration
-	Queue                                       queue.Stats
-	Letters                                     dlq.Stats
-	Inputs                                      []Input
-	Stages                                      []Stage
-	Tallies                                     Tallies
+	// Delivered is the sum over the outputs, and Dropped that over the filters and outputs.
+	Delivered, Dropped                  int64
+	Busy, Pushing, Awaiting, WorkerTime time.Duration
+	Queue                               queue.Stats
+	Letters                             dlq.Stats
+	Inputs                              []Input
+	Stages                              []Stage
+	Tallies                             Tallies
 }
 
 // Input is an input's counters.
@@ -46,8 +51,10 @@ type Stage struct {
 	ID, Name              string
 	Kind                  abi.PluginKind
 	Threadsafe, Unhealthy bool
-	LastFailure           string
-	Rejections            int64
+	// MayDrop and MayPark say what the stage's settings do with events that it cannot deliver.
+	MayDrop, MayPark     bool
+	LastFailure          string
+	Rejections, Rejected int64
 
 	In, Out, Emitted, Dropped, Failed, DeadLettered          int64
 	Retries, Faults, Timeouts, StateLosses, LostHeld, Memory int64
@@ -59,28 +66,40 @@ type Stage struct {
 	Live *plugin.Stats
 }
 
-// Take reads against the flow, so that no count is ahead of one upstream.
+// Take returns a pipeline's counters and tallies, and the process's CPU time.
 func Take(p *pipeline.Pipeline) *Snapshot {
-	d, plan := p.Definition(), p.WorkerPlan()
+	s, _ := TakeCounters(p)
+	s.CPU = CPUTime()
+	s.Tallies = takeTallies(p.Definition())
+	return s
+}
+
+// TakeCounters leaves out CPU and Tallies, which cost more, and also returns the stages that the snapshot's are of.
+// It reads against the flow, so that no count is ahead of one upstream.
+func TakeCounters(p *pipeline.Pipeline) (*Snapshot, []*pipeline.Stage) {
+	d, plan, generation := p.Running()
+	stages := d.Stages()
 	s := &Snapshot{
-		Name: d.Name, CPU: CPUTime(), Workers: plan.Workers, BatchSize: d.BatchSize, BatchDelay: d.BatchDelay,
+		Name: d.Name, Generation: generation, Workers: plan.Workers, BatchSize: d.BatchSize, BatchDelay: d.BatchDelay,
 		IsHeldToOne: d.Workers == 0 && len(plan.Unsafe) > 0, MustKeepOrder: d.MustKeepOrder, PromisesOrder: d.PromisesOrder, IsFinished: p.IsFinished(),
 		Letters: p.DeadLetters().Stats(), Queue: p.QueueStats(), At: time.Now(),
 		Out: p.Stats.Out.Load(), Filtered: p.Stats.Filtered.Load(), DeadLettered: p.Stats.DeadLettered.Load(), Mismatches: p.Stats.Mismatches.Load(),
-		Busy: p.Stats.Busy.Total(), WorkerTime: p.WorkerTime(),
+		Busy: p.Stats.Busy.Total(), Awaiting: p.Stats.Awaiting.Total(), WorkerTime: p.WorkerTime(), Stages: make([]Stage, len(stages)),
 	}
-	for _, stage := range slices.Backward(d.Stages()) {
+	for i, stage := range slices.Backward(stages) {
 		taken := takeStage(stage, !slices.Contains(plan.Unsafe, stage.ID))
 		taken.Buffer = p.BufferStats(stage)
-		s.Stages = append(s.Stages, taken)
+		s.Stages[i] = taken
+		s.Dropped += taken.Dropped
+		if stage.Kind == abi.Output {
+			s.Delivered += taken.Out
+		}
 	}
-	slices.Reverse(s.Stages)
-	s.Tallies = takeTallies(d)
 	for _, in := range d.Inputs {
 		s.Inputs = append(s.Inputs, Input{in.ID, in.Name, in.Stats.Out.Load(), in.Stats.Truncated.Load(), in.Stats.Pushing.Total()})
 	}
 	s.In, s.Pushing = p.Intake()
-	return s
+	return s, stages
 }
 
 func takeStage(stage *pipeline.Stage, threadsafe bool) Stage {
@@ -90,11 +109,14 @@ func takeStage(stage *pipeline.Stage, threadsafe bool) Stage {
 		Out: c.Out.Load(), Dropped: c.Dropped.Load(), DeadLettered: c.DeadLettered.Load(), Failed: c.Failed.Load(), Emitted: c.Emitted.Load(), In: c.In.Load(),
 		Retries: c.Retries.Load(), Faults: c.Faults.Load(), Timeouts: c.Timeouts.Load(), StateLosses: c.StateLosses.Load(), LostHeld: c.LostHeld.Load(),
 		Memory: c.GuestMemory.Load(), Waiting: c.Waiting.Total(), BackingOff: c.BackingOff.Total(), Queueing: c.Queueing.Total(), Busy: c.Busy.Total(),
-		DeadLetterWait: c.DeadLetterWait.Total(), Rejections: c.Rejections.Load(), Buffering: c.Buffering.Total(),
+		DeadLetterWait: c.DeadLetterWait.Total(), Rejections: c.Rejections.Load(), Rejected: c.Rejected.Load(), Buffering: c.Buffering.Total(),
 	}
 	if failure := c.LastFailure.Load(); failure != nil {
 		s.LastFailure = *failure
 	}
+	onExhausted := stage.Retry.Policy.Load().OnExhausted
+	s.MayDrop = onExhausted == retry.Drop || stage.Buffer != nil && stage.Buffer.WhenFull == pipeline.FullDropOldest
+	s.MayPark = onExhausted == retry.DeadLetter
 	return s
 }
 

@@ -16,7 +16,7 @@ import (
 // LossShownFor is how long a loss stays on the list after it last happened.
 const LossShownFor = 15 * time.Minute
 
-// Kind describes one sort of problem. Its texts are fixed, so they may be shown without a token.
+// Kind describes one sort of problem.
 type Kind struct {
 	// Code is a name in lower case, such as "udp_datagrams_dropped". It is public: health and metrics show it.
 	Code string
@@ -26,6 +26,10 @@ type Kind struct {
 	Advice string
 	// Unit is what a loss is counted in, such as "events" or "files". It is empty for a problem that is no loss.
 	Unit string
+	// IsRed says that the pipeline has come to a halt. Any other problem is yellow.
+	IsRed bool
+	// IsQuiet keeps a lasting problem out of the log, where its finder writes lines of its own or there is no need of any.
+	IsQuiet bool
 }
 
 // Problem is one kind of problem at one place.
@@ -98,7 +102,7 @@ func (l *List) For(pipeline, plugin string, log zerolog.Logger) Reporter {
 
 // Raise puts a problem on the list until Clear. It logs the problem unless it is there already.
 func (r Reporter) Raise(kind Kind, cause string) {
-	if r.record(kind, cause, func(e *entry) { e.isRaised = true }) {
+	if r.record(kind, cause, func(e *entry) { e.isRaised = true }) && !kind.IsQuiet {
 		r.log.Warn().Str("problem", kind.Code).Str("cause", cause).Msg(kind.sentence())
 	}
 }
@@ -150,8 +154,12 @@ func (r Reporter) Clear(kind Kind) {
 	}
 	r.list.mu.Lock()
 	defer r.list.mu.Unlock()
-	if e := r.list.entries[key{r.pipeline, r.plugin, kind.Code}]; e != nil && e.isRaised {
-		e.isRaised = false
+	e := r.list.entries[key{r.pipeline, r.plugin, kind.Code}]
+	if e == nil || !e.isRaised {
+		return
+	}
+	e.isRaised = false
+	if !kind.IsQuiet {
 		r.log.Info().Str("problem", kind.Code).Msg("A problem is over")
 	}
 }
