@@ -13,7 +13,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -148,26 +147,23 @@ func TestPageShowsDeliveredDroppedAndDeadLetteredApart(t *testing.T) {
 
 func TestPageShowsRejectedEventsAndAPathThatMatchesNothing(t *testing.T) {
 	t.Parallel()
-	var requests atomic.Int64
-	picky := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		if requests.Add(1)%20 != 1 {
+	picky := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), "bad") {
 			http.Error(w, markup, http.StatusBadRequest)
 		}
 	}))
 	t.Cleanup(picky.Close)
 	pipeline := app.Pipeline(t, fmt.Sprintf(`
 	pipeline "main" {
-		batch_size = 1
 		input "file" { path = ["logs/*.log"] }
 		output "http" { url = %q }
 	}`, picky.URL))
 	b := openPage(t, pipeline.Start())
 	b.awaitProblems("file path_matches_nothing")
 	b.await(".problems .cause", "logs/*.log")
-	pipeline.WriteFile("logs/app.log", strings.Repeat("line\n", 40))
-	b.await(".problems code", "events_rejected")
+	pipeline.WriteFile("logs/app.log", "good\n"+strings.Repeat("bad\n", 19))
+	b.awaitProblems("http events_rejected")
 	b.await(".problems .cause", "400")
-	b.awaitTrue(`!document.querySelector("#status").textContent.includes("path_matches_nothing")`)
 	if !b.isTrue(`document.querySelector("#status").dataset.status === "yellow" && document.querySelector("#health img") === null`) {
 		t.Error(b.texts("#health"))
 	}

@@ -68,7 +68,7 @@ func TestPrometheusShowsALossInTheAlertsAndEveryPanel(t *testing.T) {
 		output "http" {
 			url = "http://127.0.0.1:%d"
 			retry {
-				max_attempts = 1
+				count        = 0
 				on_exhausted = "drop"
 			}
 			buffer {}

@@ -14,8 +14,8 @@ import (
 
 func (x examination) outputDown(s *monitor.Stage, others []*monitor.Stage) Diagnosis {
 	evidence := fmt.Sprintf("The %s delivered nothing in %s, with %s.", title(s), x.length(), count(s.Retries, "retry", "retries"))
-	if s.Out > 0 {
-		evidence = fmt.Sprintf("The %s has stopped delivering.", title(s))
+	if s.Out > 0 || s.Busy == 0 {
+		evidence = fmt.Sprintf("The %s has delivered nothing since it last failed.", title(s))
 	}
 	if s.LastFailure != "" {
 		evidence += " Its last error: " + strings.TrimRight(s.LastFailure, ".") + "."

@@ -27,7 +27,7 @@ function figureCard(key, title, figure, ...notes) {
 
 /** @param {Pipeline} pipeline */
 function flowCards({ rates, totals, outputs, letters }) {
-  const remarks = { in: "", delivered: outputs > 1 ? `, by ${outputs} outputs` : "", dropped: "", deadLettered: `, ${amount(letters)} held` };
+  const remarks = { in: "", delivered: outputs > 1 ? `, over ${outputs} outputs` : "", dropped: "", deadLettered: `, ${amount(letters)} held` };
   return flows.map(({ member, title }) => figureCard(member, title, amount(rates[member]), "events a second", `${amount(totals[member])} in all${remarks[member]}`));
 }
 
