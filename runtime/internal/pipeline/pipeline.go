@@ -42,6 +42,8 @@ type DeadLetterQueue interface {
 	Visit(ctx context.Context, pageSize int, visit func(page []dlq.Letter) (remove []bool, err error)) error
 	Stats() dlq.Stats
 	Dir() string
+	Summary() (dlq.Summary, error)
+	LetterAt(at dlq.Place) (dlq.Letter, error)
 }
 
 // Pipeline is a running pipeline. Its queue and unchanged inputs last through reloads; its worker pool is replaced.

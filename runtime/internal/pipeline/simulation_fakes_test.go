@@ -372,3 +372,9 @@ func (q *fakeLetters) Stats() dlq.Stats {
 }
 
 func (*fakeLetters) Dir() string { return "" }
+
+func (*fakeLetters) Summary() (dlq.Summary, error) { return dlq.Summary{}, errors.ErrUnsupported }
+
+func (*fakeLetters) LetterAt(dlq.Place) (dlq.Letter, error) {
+	return dlq.Letter{}, errors.ErrUnsupported
+}

@@ -17,3 +17,15 @@ func (l *Letter) AppendJSON(dst []byte, arena *event.Arena, pipeline string) ([]
 	shown = arena.Put(shown, "event", e.Fields())
 	return arena.Put(shown, "metadata", e.Metadata()).AppendJSON(dst), nil
 }
+
+// AppendJSON appends the group as operators see it, using arena to do so.
+func (g *Group) AppendJSON(dst []byte, arena *event.Arena, pipeline string) []byte {
+	shown := arena.Object()
+	shown = arena.Put(shown, "count", arena.Int(g.Count))
+	shown = arena.Put(shown, "pipeline", event.String(pipeline))
+	shown = arena.Put(shown, "plugin", event.String(g.Plugin))
+	shown = arena.Put(shown, "reason", event.String(g.Reason))
+	shown = arena.Put(shown, "varies", event.Bool(g.IsVaried))
+	shown = arena.Put(shown, "first", arena.Time(g.First))
+	return arena.Put(shown, "last", arena.Time(g.Last)).AppendJSON(dst)
+}

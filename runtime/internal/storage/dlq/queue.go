@@ -74,6 +74,8 @@ type Queue struct {
 	admission sync.Mutex     // makes checking for room and appending one step
 	oldest    *seglog.Cursor // next letter to drop; guarded by admission
 
+	summaries summaryCache
+
 	mu        sync.Mutex // never held during I/O
 	opts      Options
 	room      chan struct{} // closed and replaced when there may be more room

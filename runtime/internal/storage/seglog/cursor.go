@@ -34,6 +34,9 @@ type Cursor struct {
 // Cursor returns a cursor at the oldest record.
 func (l *Log) Cursor() *Cursor { return &Cursor{log: l} }
 
+// CursorAt returns a cursor at the first record that is not before a position.
+func (l *Log) CursorAt(from Pos) *Cursor { return &Cursor{log: l, next: from} }
+
 // Next returns the next durable, unreleased record, whose data is valid until
 // the next call. At the end it returns io.EOF; call it again after a Sync.
 func (c *Cursor) Next() (Ref, []byte, error) {
