@@ -22,12 +22,24 @@ type letterJob func(assembler *assemble.Assembler, pipeline string, request node
 
 func (a *app) dlqCommand() *cobra.Command {
 	return group("dlq", "Work with dead letters, also beside a running process",
-		a.letterCommand("list", "Print dead letters as JSON lines", a.listLetters),
+		a.listCommand(),
 		a.letterCommand("replay", "Offer dead letters again to the plugins that failed them", a.handleLetters),
 		a.letterCommand("purge", "Delete dead letters", func(assembler *assemble.Assembler, pipeline string, request node.LetterRequest) error {
 			request.Purge = true
 			return a.handleLetters(assembler, pipeline, request)
 		}))
+}
+
+func (a *app) listCommand() *cobra.Command {
+	var asSummary bool
+	c := a.letterCommand("list", "Print dead letters as JSON lines", func(assembler *assemble.Assembler, pipeline string, request node.LetterRequest) error {
+		if asSummary {
+			return a.summarizeLetters(assembler, pipeline, request)
+		}
+		return a.listLetters(assembler, pipeline, request)
+	})
+	c.Flags().BoolVar(&asSummary, "summary", false, "print a line for each plugin and reason, with a count, newest first")
+	return c
 }
 
 func (a *app) letterCommand(name, short string, job letterJob) *cobra.Command {
@@ -101,6 +113,7 @@ func pipelineNames(assembler *assemble.Assembler, only string) (names []string, 
 
 func (a *app) listLetters(assembler *assemble.Assembler, pipeline string, request node.LetterRequest) error {
 	out, arena := bufio.NewWriter(a.stdout), event.NewArena()
+	isForTerminal := isTerminal(a.stdout)
 	var line []byte
 	err := dlq.List(assembler.State.DeadLetters(pipeline), func(l dlq.Letter) (err error) {
 		if !request.Picks(&l) {
@@ -108,11 +121,25 @@ func (a *app) listLetters(assembler *assemble.Assembler, pipeline string, reques
 		}
 		defer arena.Reset()
 		if line, err = l.AppendJSON(line[:0], arena, pipeline); err == nil {
-			_, err = out.Write(append(line, '\n'))
+			err = writeJSONLine(out, line, isForTerminal)
 		}
 		return err
 	})
 	return errors.Join(err, out.Flush())
+}
+
+func (a *app) summarizeLetters(assembler *assemble.Assembler, pipeline string, request node.LetterRequest) error {
+	summary, err := dlq.Summarize(assembler.State.DeadLetters(pipeline), request.Picks)
+	arena := event.NewArena()
+	for _, group := range summary.Groups {
+		if err := writeJSONLine(a.stdout, group.AppendJSON(nil, arena, pipeline), isTerminal(a.stdout)); err != nil {
+			return err
+		}
+	}
+	if summary.Omitted > 0 {
+		a.log.Warn().Str("pipeline", pipeline).Int64("letters", summary.Omitted).Msg("Older groups are left out; --plugin narrows the choice")
+	}
+	return err
 }
 
 func (a *app) handleLetters(assembler *assemble.Assembler, pipeline string, request node.LetterRequest) error {

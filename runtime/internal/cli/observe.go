@@ -9,13 +9,11 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/api"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/tap"
 )
 
 // clientFlags say how to reach a running process.
@@ -30,8 +28,8 @@ func (f *clientFlags) addTo(c *cobra.Command) {
 	c.Flags().BoolVar(&f.asJSON, "json", false, "print JSON")
 }
 
-// get returns the body of a 200, to be closed.
-func (f *clientFlags) get(ctx context.Context, path string, query url.Values) (io.ReadCloser, error) {
+// get returns a 200, whose body is to be closed.
+func (f *clientFlags) get(ctx context.Context, path string, query url.Values) (*http.Response, error) {
 	token, err := f.token()
 	if err != nil {
 		return nil, err
@@ -52,7 +50,7 @@ func (f *clientFlags) get(ctx context.Context, path string, query url.Values) (i
 		return nil, failure{fmt.Errorf("no wasmpipe answers at %s; pass --api with the address that it logged at its start (%w)", f.address, errors.Unwrap(err))}
 	}
 	if response.StatusCode == http.StatusOK {
-		return response.Body, nil
+		return response, nil
 	}
 	defer response.Body.Close()
 	if response.StatusCode == http.StatusUnauthorized {
@@ -67,13 +65,13 @@ func (a *app) explainCommand() *cobra.Command {
 	f, sample := new(clientFlags), api.DefaultSample
 	c := &cobra.Command{Use: "explain", Short: "Watch a running process, and name each pipeline's bottleneck and problems", Args: cobra.NoArgs}
 	c.RunE = func(c *cobra.Command, _ []string) error {
-		body, err := f.get(c.Context(), "/_explain", url.Values{"sample": {sample.String()}})
+		response, err := f.get(c.Context(), "/_explain", url.Values{"sample": {sample.String()}})
 		if err != nil {
 			return err
 		}
-		defer body.Close()
+		defer response.Body.Close()
 		var answer api.Explanation
-		if err := json.NewDecoder(body).Decode(&answer); err != nil {
+		if err := json.NewDecoder(response.Body).Decode(&answer); err != nil {
 			return failure{fmt.Errorf("reading the answer of %s: %w", f.address, err)}
 		}
 		if f.asJSON {
@@ -90,51 +88,4 @@ func (a *app) explainCommand() *cobra.Command {
 		return err
 	})
 	return c
-}
-
-func (a *app) tapCommand() *cobra.Command {
-	f, rate, count := new(clientFlags), 0, uint(0)
-	c := &cobra.Command{Use: "tap [PIPELINE[.PLUGIN]]", Short: "Stream a sample of live events, and what each filter changed", Args: cobra.MaximumNArgs(1)}
-	c.RunE = func(c *cobra.Command, args []string) error {
-		body, err := f.get(c.Context(), "/_tap", url.Values{"target": args, "rate": {strconv.Itoa(rate)}})
-		if err != nil {
-			return err
-		}
-		defer body.Close()
-		a.log.Info().Str("api", f.address).Msg("Tapping")
-		lines := json.NewDecoder(body)
-		for n := uint(0); count == 0 || n < count; n++ {
-			var line json.RawMessage
-			if err := lines.Decode(&line); errors.Is(err, io.EOF) {
-				a.log.Info().Msg("The process has stopped, or a reload has removed what was tapped")
-				return nil
-			} else if err != nil {
-				return failure{fmt.Errorf("the tap broke off: %w", err)}
-			}
-			if err := a.printSample(line, f.asJSON); err != nil {
-				return failure{err}
-			}
-		}
-		return nil
-	}
-	f.addTo(c)
-	c.Flags().IntVar(&rate, "rate", tap.DefaultRate, "most `events` a second from each pipeline")
-	c.Flags().UintVarP(&count, "count", "n", 0, "stop after so many `events`")
-	return c
-}
-
-func (a *app) printSample(line json.RawMessage, asJSON bool) error {
-	var sample tap.Sample
-	if err := json.Unmarshal(line, &sample); err != nil {
-		return err
-	}
-	lines := []string{string(line)}
-	if !asJSON {
-		lines = sample.Lines()
-		for i := range lines {
-			lines[i] = printable(lines[i])
-		}
-	}
-	_, err := fmt.Fprintln(a.stdout, strings.Join(lines, "\n"))
-	return err
 }

@@ -43,7 +43,7 @@ func (o *output) push(ctx context.Context, events []*event.Event, s *settlement)
 	o.Stats.Buffering.Start()
 	defer o.Stats.Buffering.Stop()
 	o.admit(events)
-	o.pass.tracer.send(o.ID)
+	o.pass.tracer.send(o.Key)
 
 	c := &o.pass.chunk
 	for len(events) > 0 {

@@ -42,7 +42,7 @@ func (f *filter) run(ctx context.Context, events []*event.Event) []*event.Event 
 	if isFlushDue {
 		f.flush(ctx)
 	}
-	f.pass.tracer.noteHops(f.ID, selected, f.emitted)
+	f.pass.tracer.noteHops(f.Stage, selected, f.emitted)
 	f.passed = mergeEmitted(f.passed[:0], events, f.emitted)
 	f.Stats.Out.Add(int64(len(f.passed) - (len(events) - len(selected))))
 	return f.passed

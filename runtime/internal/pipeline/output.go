@@ -72,7 +72,7 @@ func (o *output) run(ctx context.Context, events []*event.Event, deliver func(co
 		defer o.Stats.Latency.Since(time.Now())
 		if !o.pass.isSender { // a sender's events were counted as they entered the buffer
 			o.admit(events)
-			o.pass.tracer.send(o.ID)
+			o.pass.tracer.send(o.Key)
 		}
 		deliver(ctx, events)
 	}

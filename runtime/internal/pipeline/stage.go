@@ -118,7 +118,7 @@ func (r *stageRunner) noteSelection(selected, all int) {
 func (r *stageRunner) admit(events []*event.Event) {
 	r.Stats.In.Add(int64(max(len(events)-r.alreadyCounted, 0)))
 	r.alreadyCounted = 0
-	r.pass.tracer.follow(r.ID, events, r.pass.ticket)
+	r.pass.tracer.follow(r.Key, events, r.pass.ticket)
 }
 
 // startAttempts begins the count of retries for one batch.

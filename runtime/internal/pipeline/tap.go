@@ -7,8 +7,8 @@ import (
 
 // Tap asks the workers for copies of events. They never wait for it: a trace that finds no room is left out.
 type Tap struct {
-	// Plugin is the id of the one filter or output to watch. If it is empty, events are followed through every filter.
-	Plugin string
+	// Key is that of the one filter or output to watch. If it is empty, events are followed through every filter.
+	Key    string
 	Traces chan<- Trace
 	wanted atomic.Int64
 }

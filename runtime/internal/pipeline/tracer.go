@@ -25,10 +25,10 @@ type openTrace struct {
 	reason string
 }
 
-// follow picks events, spread over the batch, for the taps on a plugin, or on the whole pipeline if id is empty.
-func (t *tracer) follow(id string, events []*event.Event, ticket uint64) {
+// follow picks events, spread over the batch, for the taps on a stage, or on the whole pipeline if key is empty.
+func (t *tracer) follow(key string, events []*event.Event, ticket uint64) {
 	for _, tap := range t.pipeline.attachedTaps() {
-		if tap.Plugin != id || len(events) == 0 || tap.wanted.Load() == 0 {
+		if tap.Key != key || len(events) == 0 || tap.wanted.Load() == 0 {
 			continue
 		}
 		wanted := int(tap.wanted.Swap(0))
@@ -54,13 +54,13 @@ func copyForTap(e *event.Event) []byte {
 }
 
 // noteHops records what a filter did to the followed events among those that it was given.
-func (t *tracer) noteHops(id string, given []*event.Event, emitted []emission) {
+func (t *tracer) noteHops(filter *Stage, given []*event.Event, emitted []emission) {
 	for i := range t.traces {
 		if trace := &t.traces[i]; trace.event != nil && slices.Contains(given, trace.event) {
-			trace.addHop(id, emitted)
+			trace.addHop(filter.ID, emitted)
 		}
 	}
-	t.send(id)
+	t.send(filter.Key)
 }
 
 func (t *openTrace) addHop(id string, emitted []emission) {
@@ -91,10 +91,10 @@ func (t *tracer) noteLetter(e *event.Event, reason string) {
 	}
 }
 
-// send ends the traces of the taps on a plugin, or on the whole pipeline if id is empty.
-func (t *tracer) send(id string) {
+// send ends the traces of the taps on a stage, or on the whole pipeline if key is empty.
+func (t *tracer) send(key string) {
 	t.traces = slices.DeleteFunc(t.traces, func(trace openTrace) bool {
-		if trace.tap.Plugin != id {
+		if trace.tap.Key != key {
 			return false
 		}
 		select {

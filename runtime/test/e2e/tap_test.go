@@ -69,7 +69,7 @@ func TestTapCommand(t *testing.T) {
 		output "null" {}
 	}`).Start()
 	got := app.Command(t, "tap", "main.mutate", "--api", process.API(), "-n", "2").Want(0).Stdout
-	if strings.Count(got, `  mutate`+"\n"+`    ~ [message] "a\u001b[2J " -> "A\u001b[2J "`) != 2 || strings.ContainsAny(got, "\x1b\u009b") {
+	if strings.Count(got, `  mutate`+"\n"+`    ~ [message] "a\u001b[2J\u009b" -> "A\u001b[2J\u009b"`) != 2 || strings.ContainsAny(got, "\x1b\u009b") {
 		t.Errorf("it printed %q", got)
 	}
 	app.Command(t, "tap", "main.mutat", "--api", process.API()).Want(2, "main.mutate")
@@ -98,5 +98,27 @@ func TestATapEndsWithItsPlugin(t *testing.T) {
 	process.Signal(syscall.SIGHUP)
 	if rest, err := io.ReadAll(samples); err != nil || len(rest) > 0 {
 		t.Errorf("%v: %s", err, rest)
+	}
+}
+
+func TestATapStaysWithItsBlockAndSaysWhyItEnds(t *testing.T) {
+	t.Parallel()
+	const first, second = `filter "mutate" { replace = { a = "first" } }` + "\n", `filter "mutate" { replace = { b = "second" } }`
+	p := app.Pipeline(t, apptest.Stdio(first+second))
+	process := p.Start()
+	removed, renamed := openTap(t, process, "target=main.mutate"), openTap(t, process, "target=main.mutate_2") //nolint:bodyclose // openTap does
+	p.WriteFile("pipeline.hcl", apptest.Stdio(second))
+	process.Signal(syscall.SIGHUP)
+	if _, err := io.ReadAll(removed.Body); err != nil || !strings.Contains(removed.Trailer.Get("Wasmpipe-Tap-End"), "a reload removed") {
+		t.Errorf("%v: %v", err, removed.Trailer)
+	}
+	process.Send("{}\n")
+	lines := bufio.NewReader(renamed.Body)
+	if line, err := lines.ReadString('\n'); !strings.Contains(line, `{"plugin":"mutate","changes":[{"field":"[b]"`) {
+		t.Errorf("%v: %s", err, line)
+	}
+	process.Finish("").Want(0)
+	if _, err := io.ReadAll(lines); err != nil || renamed.Trailer.Get("Wasmpipe-Tap-End") != "wasmpipe has stopped" {
+		t.Errorf("%v: %v", err, renamed.Trailer)
 	}
 }

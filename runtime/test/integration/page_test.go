@@ -69,7 +69,7 @@ func TestPage(t *testing.T) {
 	b.await("#health", "output_slow")
 	b.await("#flow", "redact")
 	b.await("#throughput polyline", "")
-	b.await("#letters", "signal 9")
+	b.await("#letters .count", "2")
 	b.click("#tap-toggle")
 	b.await("#tap", "[REDACTED]")
 	if os.Getenv("WASMPIPE_SCREENSHOTS") != "" {
@@ -78,6 +78,8 @@ func TestPage(t *testing.T) {
 	}
 
 	process.Send(markup + "\n")
+	b.await("#letters .count", "3")
+	b.click("#letters summary")
 	b.await("#letters", markup)
 	if b.isTrue(`document.querySelector("main img") !== null`) {
 		t.Error("an event's text became an element")

@@ -50,6 +50,7 @@ type Server struct {
 
 	history                          monitor.History
 	taps                             atomic.Int64
+	pageTaps                         pageTaps
 	peakThreads, peakHeap, peakFiles peak
 	// pageAsked is when a page last had an answer that did not tell of the stop, or nil.
 	pageAsked atomic.Pointer[time.Time]
@@ -118,7 +119,9 @@ func (s *Server) routes() http.Handler {
 		"/_node/stats": s.nodeStats, "/_node/stats/{sections}": s.nodeStats, "/_node/stats/pipelines/{id}": s.nodeStats,
 		"/_node/settings": s.getSettings, "/_health_report": s.healthReport, "/healthz": alive, "/readyz": s.ready, "/metrics": s.metrics,
 		"/_explain": s.explain, "/_tap": s.tap,
-		"/ui": page, "/ui/{file}": page, "/ui/state": s.pageState, "/ui/graph": s.pageGraph, "/ui/letters": s.pageLetters,
+		"/ui": page, "/ui/{file}": page, "/ui/state": s.pageState, "/ui/graph": s.pageGraph,
+		"/ui/letters": s.pageLetters, "/ui/letter": s.pageLetter,
+		"/ui/tap": s.pageTap, "/ui/tap/close": s.closePageTap, "/ui/tap/choices": s.pageTapChoices,
 	} {
 		mux.HandleFunc("GET "+path, handler)
 	}

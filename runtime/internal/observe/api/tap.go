@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strconv"
@@ -13,33 +12,32 @@ import (
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/tap"
-	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
 )
 
-// mostTaps bounds the copying that workers can be asked to do.
-const mostTaps = 8
+// TapEndTrailer says why the stream of /_tap ended. It is a trailer so that every line of the body is a sample.
+const TapEndTrailer = "Wasmpipe-Tap-End"
 
-// tapPoints returns the plugin to watch in each pipeline that a target names.
-func (s *Server) tapPoints(target string) (map[*pipeline.Pipeline]string, error) {
-	points, known := map[*pipeline.Pipeline]string{}, []string{}
+// tapTargetNamed reads PIPELINE or PIPELINE.ID.
+func (s *Server) tapTargetNamed(name string) (tapTarget, error) {
+	if name == "" {
+		return tapTarget{}, nil
+	}
+	var known []string
 	for _, p := range s.node.Pipelines() {
 		d := p.Definition()
 		known = append(known, d.Name)
-		// Events do not know their input, so only a pipeline's sole one can be named.
-		if target == "" || target == d.Name || len(d.Inputs) == 1 && target == d.Name+"."+d.Inputs[0].ID {
-			points[p] = ""
-		}
 		for _, stage := range d.Stages() {
 			known = append(known, d.Name+"."+stage.ID)
-			if target == d.Name+"."+stage.ID {
-				points[p] = stage.ID
+			if name == d.Name+"."+stage.ID {
+				return tapTarget{d.Name, stage.Key}, nil
 			}
 		}
+		// Events do not know their input, so only a pipeline's sole one can be named.
+		if name == d.Name || len(d.Inputs) == 1 && name == d.Name+"."+d.Inputs[0].ID {
+			return tapTarget{pipeline: d.Name}, nil
+		}
 	}
-	if len(points) == 0 {
-		return nil, fmt.Errorf("there is no pipeline, filter or output %q; there are: %s", target, strings.Join(slices.Compact(known), ", "))
-	}
-	return points, nil
+	return tapTarget{}, fmt.Errorf("there is no pipeline, filter or output %q; there are: %s", name, strings.Join(slices.Compact(known), ", "))
 }
 
 func (s *Server) tap(w http.ResponseWriter, r *http.Request) {
@@ -48,48 +46,44 @@ func (s *Server) tap(w http.ResponseWriter, r *http.Request) {
 		refuse(w, r, http.StatusBadRequest, fmt.Sprintf("the rate must be from 1 to %d", tap.MostRate))
 		return
 	}
-	target := r.URL.Query().Get("target")
-	points, err := s.tapPoints(target)
+	target, err := s.tapTargetNamed(r.URL.Query().Get("target"))
 	if err != nil {
 		refuse(w, r, http.StatusNotFound, err.Error())
 		return
 	}
-	defer s.taps.Add(-1)
-	if s.taps.Add(1) > mostTaps {
-		refuse(w, r, http.StatusTooManyRequests, fmt.Sprintf("%d taps are open already", mostTaps))
+	t, err := s.openTap(target, rate)
+	if err != nil {
+		refuse(w, r, http.StatusTooManyRequests, err.Error())
 		return
 	}
-	ctx, cancel := context.WithCancel(r.Context())
-	defer cancel()
-	defer context.AfterFunc(s.closing, cancel)()
-	samples, checks := make(chan tap.Sample), time.Tick(time.Second)
-	attach := func() context.CancelFunc {
-		attached, detach := context.WithCancel(ctx)
-		for p, plugin := range points {
-			tap.Start(attached, p, plugin, rate, samples)
-		}
-		return detach
-	}
-	detach := attach()
-
+	defer t.close()
 	setType(w, "application/x-ndjson")
-	stream, lines := http.NewResponseController(w), json.NewEncoder(w)
-	for lines.SetEscapeHTML(false); stream.Flush() == nil; {
+	w.Header().Set("Trailer", TapEndTrailer)
+	why := t.stream(r.Context(), w)
+	w.Header().Set(TapEndTrailer, why.Error())
+}
+
+// stream writes a line for each sample, and returns why it ended.
+func (t *openTap) stream(ctx context.Context, w http.ResponseWriter) error {
+	connection, lines, checks := http.NewResponseController(w), json.NewEncoder(w), time.Tick(time.Second)
+	lines.SetEscapeHTML(false)
+	err := t.follow()
+	for err == nil {
+		// A reader that has stopped must not keep its place for ever. Any failure shows in Flush.
+		_ = connection.SetWriteDeadline(time.Now().Add(time.Minute))
+		if err := connection.Flush(); err != nil {
+			return err
+		}
 		select {
 		case <-ctx.Done():
-			return
-		case <-checks: // a reload may have added or removed what the target names
-			if now, err := s.tapPoints(target); err != nil {
-				return
-			} else if !maps.Equal(now, points) {
-				detach()
-				points = now
-				detach = attach()
-			}
-		case sample := <-samples:
-			// A reader that has stopped must not keep its place for ever. Any failure shows in Flush.
-			_ = stream.SetWriteDeadline(time.Now().Add(time.Minute))
-			_ = lines.Encode(sample)
+			err = ctx.Err()
+		case <-t.server.closing.Done():
+			err = errStopped
+		case <-checks:
+			err = t.follow()
+		case sample := <-t.samples:
+			err = lines.Encode(sample)
 		}
 	}
+	return err
 }

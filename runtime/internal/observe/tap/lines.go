@@ -1,8 +1,11 @@
 package tap
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
-// Lines returns the sample for people to read. They may hold control characters.
+// Lines returns the sample for people to read on a terminal.
 func (s *Sample) Lines() []string {
 	lines := []string{s.Pipeline + " " + string(s.Event)}
 	if string(s.Event) == "null" {
@@ -11,17 +14,40 @@ func (s *Sample) Lines() []string {
 	for _, step := range s.Steps {
 		lines = append(lines, "  "+step.Plugin+step.outcome())
 		for _, c := range step.Changes {
-			switch {
-			case c.Before == nil:
-				lines = append(lines, fmt.Sprintf("    + %s %s", c.Field, c.After))
-			case c.After == nil:
-				lines = append(lines, "    - "+c.Field)
-			default:
-				lines = append(lines, fmt.Sprintf("    ~ %s %s -> %s", c.Field, c.Before, c.After))
-			}
+			lines = append(lines, c.lines()...)
 		}
 	}
+	for i := range lines {
+		lines[i] = Visible(lines[i])
+	}
 	return lines
+}
+
+func (c Change) lines() []string {
+	switch {
+	case c.Before == nil:
+		return []string{fmt.Sprintf("    + %s %s", c.Field, c.After)}
+	case c.After == nil:
+		return []string{"    - " + c.Field}
+	}
+	before, after := c.Excerpts()
+	from, to := "    ~ "+c.Field+" "+joinParts(before), " -> "+joinParts(after)
+	// Terminals have no common way to isolate a value, and on one line two such values would change places.
+	if strings.ContainsFunc(from, isRightToLeft) {
+		return []string{from, "     " + to}
+	}
+	return []string{from + to}
+}
+
+func joinParts(parts []Part) string {
+	var text strings.Builder
+	for _, part := range parts {
+		text.WriteString(part.Text)
+		if part.Omitted > 0 {
+			fmt.Fprintf(&text, "…(%d characters)…", part.Omitted)
+		}
+	}
+	return text.String()
 }
 
 func (s *Step) outcome() string {

@@ -20,6 +20,8 @@ type Sample struct {
 	// Event is as it came to the first step, with its metadata. It is null if it was too large to copy.
 	Event json.RawMessage `json:"event"`
 	Steps []Step          `json:"steps"`
+	// Result is the event as it left the last step. It is nil if there was no step, nothing went on, or it was too large.
+	Result []byte `json:"-"`
 }
 
 // Step is what one filter did. If it replaced the event, the changes lead to the first one that it emitted.
@@ -39,10 +41,10 @@ type Change struct {
 	After  json.RawMessage `json:"after,omitempty"`
 }
 
-// Start has up to rate samples a second sent until ctx ends. An empty plugin means every filter.
-func Start(ctx context.Context, p *pipeline.Pipeline, plugin string, rate int, samples chan<- Sample) {
+// Start has up to rate samples a second sent until ctx ends. It watches the stage with a key or, if that is empty, every filter.
+func Start(ctx context.Context, p *pipeline.Pipeline, key string, rate int, samples chan<- Sample) {
 	traces := make(chan pipeline.Trace, rate)
-	t := &pipeline.Tap{Plugin: plugin, Traces: traces}
+	t := &pipeline.Tap{Key: key, Traces: traces}
 	for range rate {
 		t.Want(rate)
 	}
@@ -76,7 +78,9 @@ func describe(arena *event.Arena, pipelineName string, trace pipeline.Trace) Sam
 		} else {
 			step.TooLarge = !hop.Dropped || hop.Emitted > 0
 		}
-		sample.Steps, before = append(sample.Steps, step), after
+		sample.Steps = append(sample.Steps, step)
+		sample.Result = hop.After
+		before = after
 	}
 	return sample
 }

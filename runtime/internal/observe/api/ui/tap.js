@@ -1,72 +1,120 @@
-import { byId, html } from "./dom.js";
-import { entry, parse, show } from "./events.js";
+// The tap's panel: starts and pauses it, and says what it is doing.
+import { ask } from "./connection.js";
+import { byId, html, withAttributes } from "./dom.js";
+import { tapEntry } from "./tap_entry.js";
+import { addEntry, clearFeed, feed } from "./tap_feed.js";
+import { readTap } from "./tap_reader.js";
+import { choose, chosenStage, isChoiceRemoved, offer, onPick, selector, stageWithID } from "./tap_selector.js";
 import { update } from "./update.js";
 
-const mostSamples = 30;
-const selector = html("select", ""), toggle = Object.assign(html("button", "", "Start"), { id: "tap-toggle" }), feed = html("div", "feed");
-byId("tap").append(html("h2", "", "Tap", html("span", "", selector, toggle)), feed);
+/** @import { Choices, Sample, Stage } from "./events_answers.js" */
+/** @import { Pipeline } from "./state.js" */
 
-function change({ field, before, after }) {
-  if (before === undefined) return html("span", "added", `+${field} ${show(after)}`);
-  if (after === undefined) return html("span", "removed", `−${field}`);
-  return html("span", "changed", `${field} ${show(before)} → ${show(after)}`);
+const invitation = "Start the tap to see live events, and what each filter changes.";
+
+const toggle = withAttributes(html("button", "", "Start"), { id: "tap-toggle" });
+const status = withAttributes(html("p", "", invitation), { id: "tap-status", role: "status" });
+byId("tap").append(html("h2", "", "Tap", html("span", "controls", selector, toggle)), status, feed);
+
+/** The pipeline whose blocks the selector has. */
+let shown = { name: "", generation: "" };
+
+/** @type {(() => void) | null} */
+let closeTap = null;
+
+/**
+ * @param {string} text
+ * @param {string} className
+ */
+function drawStatus(text, className = "") {
+  update(status, text);
+  status.className = className;
+  toggle.textContent = closeTap ? "Pause" : "Start";
+  toggle.disabled = isChoiceRemoved();
 }
 
-function step(s) {
-  const notes = [s.dead_letter && `dead letter: ${s.dead_letter}`, s.dropped && "dropped", s.emitted && `emitted ${s.emitted}`, s.too_large && "too large to compare"];
-  const parts = [...notes.filter(Boolean).map((note) => html("span", "reason", note)), ...s.changes.map(change)];
-  return html("div", "step", html("b", "", s.plugin), html("div", "", ...(parts.length ? parts : [html("span", "event", "no change")])));
+function stop() {
+  closeTap?.();
+  closeTap = null;
 }
 
-let tapping = null;
-
-function stopTap() {
-  tapping?.abort();
-  tapping = null;
-  toggle.textContent = "Start";
+/** @param {string} why */
+function end(why) {
+  stop();
+  drawStatus(`The tap has ended: ${why}.`, "ended");
 }
 
-function clearTap() {
-  stopTap();
-  feed.replaceChildren(html("p", "empty", "Start the tap to see live events, and what each filter changes."));
+function pause() {
+  stop();
+  drawStatus("Paused.");
 }
 
-async function startTap(target) {
-  stopTap();
-  const own = (tapping = new AbortController());
-  toggle.textContent = "Stop";
-  feed.replaceChildren(html("p", "empty", "Waiting for events"));
-  try {
-    const response = await fetch(`${location.origin}/_tap?${new URLSearchParams({ target, rate: 1 })}`, { signal: own.signal });
-    if (!response.ok) throw new Error((await response.json()).error.message);
-    const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-    for (let rest = "", read; !(read = await reader.read()).done;) {
-      const lines = (rest + read.value).split("\n");
-      rest = lines.pop();
-      for (const { event, steps } of lines.map(parse)) {
-        feed.querySelector(".empty")?.remove();
-        feed.prepend(entry(html("div", "event", event ? show(event) : "An event too large to show"), ...steps.map(step)));
-        feed.children[mostSamples]?.remove();
-      }
-    }
-  } catch (error) {
-    if (!own.signal.aborted) feed.prepend(html("p", "empty", `The tap has ended: ${error.message}`));
+/** @param {Sample[]} samples */
+function show(samples) {
+  for (const sample of samples) addEntry(tapEntry(sample));
+  drawStatus(`Watching ${chosenStage()?.id ?? "every filter"}, up to one event a second.`);
+}
+
+function start() {
+  stop();
+  closeTap = readTap({ pipeline: shown.name, key: chosenStage()?.key ?? "" }, show, end);
+  drawStatus("Starting.");
+}
+
+/** @param {Stage | null} stage */
+function tapStage(stage) {
+  if (stage?.key !== chosenStage()?.key) clearFeed();
+  choose(stage);
+  start();
+}
+
+/**
+ * Taps a filter or output of the shown pipeline, and brings the tap into view.
+ * @param {string} id
+ */
+export function tapPlugin(id) {
+  tapStage(stageWithID(id) ?? null);
+  toggle.focus({ preventScroll: true });
+  byId("tap").scrollIntoView({ block: "center" });
+}
+
+/** @param {Choices} choices */
+function showOtherPipeline({ stages, pipelines }) {
+  stop();
+  clearFeed();
+  choose(null);
+  offer(stages);
+  if (shown.name && !pipelines.includes(shown.name)) drawStatus(`A reload removed the pipeline ${shown.name}, and any tap on it has ended.`, "ended");
+  else drawStatus(invitation);
+}
+
+/** @param {Choices} choices */
+function followReload({ stages }) {
+  const before = chosenStage();
+  const wasRemoved = isChoiceRemoved();
+  offer(stages);
+  const after = chosenStage();
+  if (isChoiceRemoved()) {
+    end(`a reload removed ${after?.id}, which it watched`);
+    return;
   }
-  if (tapping === own) stopTap();
+  if (wasRemoved) pause();
+  if (before?.id !== after?.id) addEntry(html("p", "notice", `A reload renamed ${before?.id} to ${after?.id}. It is the same block.`));
+  else if (!after && feed.hasChildNodes()) addEntry(html("p", "notice", "The pipeline changed here. Older events have the ids of their time."));
 }
 
-let shown = "";
+let requests = 0;
 
-export function tapPlugin(plugin) {
-  selector.value = plugin;
-  startTap(plugin ? `${shown}.${plugin}` : shown);
+/** @param {Pipeline} pipeline */
+export async function drawTap({ name }) {
+  const request = ++requests;
+  /** @type {Choices | null} */
+  const choices = JSON.parse(await ask("/ui/tap/choices", { pipeline: name, generation: name === shown.name ? shown.generation : "" }));
+  if (!choices || request !== requests) return;
+  if (name === shown.name) followReload(choices);
+  else showOtherPipeline(choices);
+  shown = { name, generation: choices.generation };
 }
 
-export function drawTap({ name, stages }) {
-  if (shown !== name) clearTap();
-  shown = name;
-  update(selector, new Option("every filter", ""), ...stages.map((id) => new Option(id, id)));
-}
-
-toggle.addEventListener("click", () => (tapping ? stopTap() : tapPlugin(selector.value)));
-selector.addEventListener("change", () => tapPlugin(selector.value));
+toggle.addEventListener("click", () => (closeTap ? pause() : start()));
+onPick(tapStage);
