@@ -248,7 +248,8 @@ func TestPageTapIsUsableWithHundredsOfFilters(t *testing.T) {
 	b := openPage(t, process)
 	b.startTap()
 	b.awaitTapped(process, "{}", "dropped it")
-	b.await("#tap summary", "all 700 changes by 701 filters")
+	b.await("#tap .omitted", "692 more changes")
+	b.await("#tap summary", "its way through 701 filters")
 	if height := evaluate[int](b, `document.querySelector("#tap article").offsetHeight`); height > 300 {
 		t.Errorf("the entry is %d tall", height)
 	}

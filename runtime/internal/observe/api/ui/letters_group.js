@@ -35,8 +35,8 @@ async function newestLetter(pipeline, group) {
     const letter = JSON.parse(await ask("/ui/letter", { pipeline, at: group.newest }));
     const fate = letter.retryable ? "The sweeper will offer it again." : "It stays until it is replayed or purged.";
     return [
-      html("p", "", "The letter of ", moment(letter.time), `. ${fate}`),
       html("p", "reason", exactText(letter.reason)),
+      html("p", "", "The letter of ", moment(letter.time), `. ${fate}`),
       wholeEvent("Its event", letter.event),
     ];
   } catch (error) {

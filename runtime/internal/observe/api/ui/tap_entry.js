@@ -58,11 +58,21 @@ function abridge(steps) {
 /** @param {Step[]} steps */
 const changeCount = (steps) => steps.reduce((sum, step) => sum + step.changes.length, 0);
 
+/**
+ * @param {number} n
+ * @param {string} noun
+ */
+const counted = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+
 /** @param {Sample} sample */
 export function tapEntry({ event, result, steps }) {
   const brief = abridge(steps);
   const isAbridged = brief !== steps;
-  const extent = isAbridged ? `, and all ${changeCount(steps)} changes by ${steps.length} ${steps.length === 1 ? "filter" : "filters"}` : "";
+  const unseen = changeCount(steps) - changeCount(brief);
+  const rows = brief.map(stepRow);
+  if (unseen > 0) rows.push(html("div", "", html("span", "omitted", counted(unseen, "more change"))));
+  if (rows.length === 0 && isAbridged) rows.push(html("small", "", "no change"));
+  const extent = isAbridged ? `, and its way through ${counted(steps.length, "filter")}` : "";
   const more = html("details", "", html("summary", "", `The whole event${extent}`));
   more.hidden = !event && !result && !isAbridged;
   more.addEventListener("toggle", () => {
@@ -71,5 +81,5 @@ export function tapEntry({ event, result, steps }) {
     if (isAbridged) more.append(html("div", "steps", ...steps.map(stepRow)));
   }, { once: true });
   const preview = html("div", "preview", event ? exactJSON(event) : "An event over 64 KiB, which a tap does not copy");
-  return html("article", "", ...brief.map(stepRow), preview, more);
+  return html("article", "", ...rows, preview, more);
 }
