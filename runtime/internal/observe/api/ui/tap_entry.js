@@ -71,7 +71,7 @@ export function tapEntry({ event, result, steps }) {
   const unseen = changeCount(steps) - changeCount(brief);
   const rows = brief.map(stepRow);
   if (unseen > 0) rows.push(html("div", "", html("span", "omitted", counted(unseen, "more change"))));
-  if (rows.length === 0 && isAbridged) rows.push(html("small", "", "no change"));
+  if (rows.length === 0 && isAbridged) rows.push(html("div", "", html("small", "", "no change")));
   const extent = isAbridged ? `, and its way through ${counted(steps.length, "filter")}` : "";
   const more = html("details", "", html("summary", "", `The whole event${extent}`));
   more.hidden = !event && !result && !isAbridged;
