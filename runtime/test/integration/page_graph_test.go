@@ -76,7 +76,7 @@ func TestGraphShowsConditionsAsText(t *testing.T) {
 	}`, when)).Start())
 	b.await(".case-head code", when)
 	b.await(boxOf("constructor")+" .rate", "0/s")
-	b.awaitTrue(caseOf("no case matches") + `.textContent.match(/matches[1-9].*\/sreaches no output$/) != null`)
+	b.awaitTrue(caseOf("no case matches") + `.textContent.match(/reaches no output[1-9].*\/s$/) != null`)
 	if b.isTrue(`document.querySelector("#flow img") !== null`) {
 		t.Error("a condition became an element")
 	}
@@ -156,6 +156,9 @@ func TestGraphOf700Filters(t *testing.T) {
 	wantFocus(element("#graph-search"))
 	b.do(chromedp.KeyEvent(kb.Enter))
 	wantFocus(element(boxOf("k31_step19")))
+	if chosen := evaluate[string](b, element("#tap select")+".value"); chosen != "" {
+		t.Errorf("a search tapped %q", chosen)
+	}
 
 	// The rows of the list change places, since most filters cost about the same.
 	row := element(`#costliest [data-reveal="k17_step15"]`)
@@ -177,7 +180,17 @@ func TestGraphOf700Filters(t *testing.T) {
 	if n := filtersShown(); n != 701 {
 		t.Errorf("%d filters show when all are unfolded", n)
 	}
+	b.click("#graph-hide-idle")
+	if n, switches := filtersShown(), len(b.texts("#flow .switch")); n != 21 || switches != 2 {
+		t.Errorf("%d filters and %d switches are at work", n, switches)
+	}
+	b.click("#graph-hide-idle")
 	b.wantGraphToFit()
+	b.resize(phone)
+	const sign = `getComputedStyle(document.getElementById("graph-filters").parentElement, "::after").content.includes("Scroll for more")`
+	b.awaitTrue(sign)
+	b.isTrue(`document.getElementById("graph-filters").scrollTo(0, 1e6) === null`)
+	b.awaitTrue("!" + sign)
 	const sizes = `performance.getEntriesByType("resource").filter(e => e.name.includes("/ui/graph?")).map(e => e.decodedBodySize)`
 	b.awaitRefreshes(2)
 	if largest := slices.Max(evaluate[[]int](b, sizes)); largest > 10_000 {

@@ -43,6 +43,7 @@ export interface View {
   figures: Map<string, Figures>;
   caseRates: Map<string, number>;
   tags: Answer["tags"];
+  hidesIdle: boolean;
   /** The id of the plugin that the diagnosis blames, and the class of its colour. */
   blamed: string;
   tone: string;

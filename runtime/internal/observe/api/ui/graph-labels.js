@@ -14,17 +14,37 @@ const idle = { in: 0, out: 0, share: 0, waiting: 0, perEvent: 0 };
 export const figuresOf = (plugin, view) => view.figures.get(plugin.id) ?? idle;
 
 /**
- * Gives a rate, or several that differ with arrows between.
- * @param {...number} rates
+ * Gives a rate, and the rate that leaves if the difference is more than batches under way would make.
+ * @param {number} arriving
  */
-export const rate = (...rates) => html("span", "rate", `${[...new Set(rates.map(amount))].join(" → ")}/s`);
+export function rate(arriving, leaving = arriving) {
+  const differs = Math.abs(arriving - leaving) > arriving / 100;
+  return html("span", "rate", differs ? `${amount(arriving)} → ${amount(leaving)}/s` : `${amount(arriving)}/s`);
+}
+
+const smallShare = new Intl.NumberFormat("en", { style: "percent", maximumSignificantDigits: 1 });
+
+/**
+ * Most filters of a large pipeline take less than a hundredth of the time.
+ * @param {number} share
+ */
+export function timeShare(share) {
+  if (share === 0 || share >= 0.01) return percent(share);
+  return share < 0.001 ? "<0.1%" : smallShare.format(share);
+}
+
+/** @type {Record<string, string>} By the tone of the diagnosis. */
+const blames = { good: "sets the pace", busy: "bottleneck", bad: "cannot deliver" };
+
+/** @param {View} view */
+export const blame = (view) => blames[view.tone];
 
 /** @param {Figures} figures */
 export const timeBar = ({ share, waiting }) => bar(["first", share - waiting], ["warm", waiting]);
 
 /** @param {Figures} figures */
 export function cost({ in: arriving, share, perEvent }) {
-  const label = html("small", "cost", arriving > 0 ? `${percent(share)} · ${duration(perEvent)}` : percent(share));
+  const label = html("small", "cost", arriving > 0 ? `${timeShare(share)} · ${duration(perEvent)}` : timeShare(share));
   return withAttributes(label, { title: "Share of the workers' time, and time for each event" });
 }
 

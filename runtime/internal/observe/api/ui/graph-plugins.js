@@ -1,7 +1,7 @@
 // The boxes of inputs, the queue, filters and outputs.
 import { bar, html, withAttributes } from "./dom.js";
 import { amount, percent } from "./format.js";
-import { classNames, condition, cost, figuresOf, place, rate, timeBar } from "./graph-labels.js";
+import { blame, classNames, condition, cost, figuresOf, place, rate, timeBar } from "./graph-labels.js";
 
 /** @import { Step, View } from "./graph-data.js" */
 /** @import { Pipeline } from "./state.js" */
@@ -16,8 +16,12 @@ function box(tag, plugin, view, ...details) {
   const figures = figuresOf(plugin, view);
   const isBlamed = plugin.id === view.blamed;
   const notes = [plugin.name !== plugin.id && plugin.name, plugin.serial && "one at a time"].filter(Boolean).join(" · ");
-  const title = html("span", "title", html("b", "", html("bdi", "", plugin.id)), " ", html("small", "", notes), " ", place(plugin));
-  if (isBlamed) title.append(" ", html("small", "blame", "bottleneck"));
+  const title = html("span", "title", html("b", "", html("bdi", "", plugin.id)), " ", html("small", "", notes), " ");
+  const remarks = html("span", "remarks", place(plugin));
+  if (isBlamed) remarks.append(" ", html("small", "blame", blame(view)));
+  // A filter has room for them in its one line.
+  if (plugin.kind === "filter") title.append(remarks);
+  else details.unshift(remarks);
   const classes = { plugin: true, [plugin.kind]: true, idle: !figures.in && !figures.share, found: plugin.id === view.folds.found, blamed: isBlamed, [view.tone]: isBlamed };
   const element = html(tag, classNames(classes), title, rate(figures.in, figures.out), ...details);
   return withAttributes(element, { "data-key": plugin.id, "data-plugin": plugin.id });

@@ -1,7 +1,6 @@
 // The filters and switches, as boxes within boxes.
 import { html, withAttributes } from "./dom.js";
-import { percent } from "./format.js";
-import { classNames, condition, counted, figuresOf, place, rate } from "./graph-labels.js";
+import { blame, classNames, condition, counted, figuresOf, place, rate, timeShare } from "./graph-labels.js";
 import { stageBox } from "./graph-plugins.js";
 
 /** @import { Step, View } from "./graph-data.js" */
@@ -9,12 +8,25 @@ import { stageBox } from "./graph-plugins.js";
 const mostOutputsShown = 6;
 
 /**
+ * @param {Step} step
+ * @param {View} view
+ * @returns {boolean}
+ */
+function isShown(step, view) {
+  if (step.kind === "output") return false;
+  const isAtWork = view.figures.has(step.id) || view.caseRates.has(step.id);
+  if (!view.hidesIdle || isAtWork || step.id === view.folds.found || step.id === view.blamed) return true;
+  // That events go past a switch is no reason to show it.
+  return (step.steps ?? []).some((inner) => inner.kind !== "unmatched" && isShown(inner, view));
+}
+
+/**
  * @param {Step[]} steps
  * @param {View} view
  * @returns {HTMLElement[]}
  */
 export function stepBoxes(steps, view) {
-  return steps.filter((step) => step.kind !== "output").map((step) => (step.kind === "switch" ? switchBox(step, view) : stageBox(step, view)));
+  return steps.filter((step) => isShown(step, view)).map((step) => (step.kind === "switch" ? switchBox(step, view) : stageBox(step, view)));
 }
 
 /**
@@ -22,7 +34,9 @@ export function stepBoxes(steps, view) {
  * @param {View} view
  */
 function switchBox({ id, steps: cases = [] }, view) {
-  const element = html("div", "switch", ...cases.map((branch, i) => caseBox(branch, i === 0, view)));
+  const shown = cases.filter((branch) => isShown(branch, view));
+  const boxes = shown.map((branch) => (branch.kind === "case" ? caseBox(branch, branch === cases[0], view) : unmatchedBox(branch, view)));
+  const element = html("div", "switch", ...boxes);
   return withAttributes(element, { "data-key": id, role: "group", "aria-label": "Switch" });
 }
 
@@ -40,7 +54,7 @@ function caseBox(branch, isFirst, view) {
   const head = html("div", "case-head", filters.length > 0 ? foldButton(branch, isFolded) : html("span", ""), heading(branch, isFirst), rate(taken));
   const body = isFolded ? [] : stepBoxes(branch.steps ?? [], view);
   const foot = html("div", "case-foot", ...(isFolded ? [summary(filters, view)] : []), reach(branch));
-  if (hidesBlamed) foot.append(html("small", "blame", `bottleneck: ${view.blamed}`));
+  if (hidesBlamed) foot.append(html("small", "blame", `${blame(view)}: ${view.blamed}`));
 
   const classes = { case: true, idle: taken === 0, blamed: hidesBlamed, [view.tone]: hidesBlamed };
   return withAttributes(html("div", classNames(classes), head, html("div", "steps", ...body), foot), { "data-key": branch.id });
@@ -48,10 +62,20 @@ function caseBox(branch, isFirst, view) {
 
 /**
  * @param {Step} branch
+ * @param {View} view
+ */
+function unmatchedBox(branch, view) {
+  const taken = view.caseRates.get(branch.id) ?? 0;
+  const label = html("span", "case-foot", html("small", "", "no case matches"), reach(branch));
+  const head = html("div", "case-head", html("span", ""), label, rate(taken));
+  return withAttributes(html("div", classNames({ case: true, idle: taken === 0 }), head), { "data-key": branch.id });
+}
+
+/**
+ * @param {Step} branch
  * @param {boolean} isFirst
  */
 function heading(branch, isFirst) {
-  if (branch.kind === "unmatched") return html("span", "", html("small", "", "no case matches"));
   const label = branch.when ? condition(isFirst ? "if" : "else if", branch.when) : html("span", "condition", html("small", "", "else"));
   return html("span", "", label, " ", place(branch));
 }
@@ -72,7 +96,7 @@ function foldButton(branch, isFolded) {
 function summary(filters, view) {
   const share = filters.reduce((sum, filter) => sum + figuresOf(filter, view).share, 0);
   const failing = filters.filter(({ id }) => view.tags.some((count) => count.filter === id && count.rate > 0)).length;
-  const parts = [counted(filters.length, "filter"), share > 0 && `${percent(share)} of the time`, failing > 0 && `${failing} tagging failures`];
+  const parts = [counted(filters.length, "filter"), share > 0 && `${timeShare(share)} of the time`, failing > 0 && `${failing} tagging failures`];
   return html("small", "summary", parts.filter(Boolean).join(" · "));
 }
 

@@ -21,7 +21,9 @@ import { update } from "./update.js";
 const part = (id, className) => withAttributes(html("div", className), { id });
 
 const search = withAttributes(html("input", ""), { id: "graph-search", type: "search", placeholder: "Find an id", "aria-label": "Find a plugin by its id", autocomplete: "off" });
+const searchForm = withAttributes(html("form", "", search), { role: "search" });
 const foldAll = withAttributes(html("button", ""), { id: "graph-fold-all", type: "button" });
+const hideIdle = withAttributes(html("input", ""), { id: "graph-hide-idle", type: "checkbox" });
 const hint = html("small", "");
 const filtersHeading = html("h3", "");
 const matches = withAttributes(part("graph-matches", ""), { "aria-live": "polite" });
@@ -39,7 +41,7 @@ const columns = html("div", "columns",
 const timeKeys = html("small", "", html("i", "key first"), "computing ", html("i", "key warm"), "waiting");
 const panel = byId("flow");
 panel.append(
-  html("div", "card", html("h2", "", "Where events go", html("span", "", hint, foldAll, search)), matches, columns),
+  html("div", "card", html("h2", "", "Where events go", html("span", "", hint, html("label", "", hideIdle, "Hide idle"), foldAll, searchForm)), matches, columns),
   html("div", "card", html("h2", "", "Costliest filters", timeKeys), costliest),
   html("div", "card", html("h2", "", "Failure tags"), failureTags),
 );
@@ -63,11 +65,14 @@ export async function drawGraph(pipeline) {
   foldsByPipeline.set(pipeline.name, folds);
   const figures = new Map(Object.entries(answer.plugins));
   const caseRates = new Map(Object.entries(answer.cases));
-  const view = { outline, folds, figures, caseRates, tags: answer.tags, blamed: pipeline.diagnosis.plugin, tone: tone(pipeline.diagnosis) };
+  const { diagnosis } = pipeline;
+  const view = { outline, folds, figures, caseRates, tags: answer.tags, hidesIdle: hideIdle.checked, blamed: diagnosis.plugin, tone: tone(diagnosis) };
   shown = { pipeline, version: answer.version, view };
   update(hint, `Rates over ${duration(answer.seconds)}. Choose a filter or output to tap it.`);
   redraw();
 }
+
+const isAnyFolded = () => filters.querySelector('[aria-expanded="false"]') !== null;
 
 function redraw() {
   if (!shown) return;
@@ -77,15 +82,23 @@ function redraw() {
   const steps = stepBoxes(outline.steps, view);
   update(inputs, ...outline.inputs.map((input) => inputBox(input, view)), queueBox(pipeline.queue));
   update(filtersHeading, outline.filters.length > 0 ? counted(outline.filters.length, "filter") : "Filters");
-  update(filters, ...(steps.length > 0 ? steps : [html("p", "empty", "Events go straight to the outputs.")]));
+  update(filters, ...(steps.length > 0 ? steps : [html("p", "empty", view.hidesIdle ? "No filter is at work." : "Events go straight to the outputs.")]));
   update(outputs, ...outline.outputs.map((output) => stageBox(output, view)));
   update(matches, ...matchRows(search.value, view));
   update(costliest, ...costRows(view));
   update(failureTags, ...tagRows(view));
-  update(foldAll, filters.querySelector('[aria-expanded="false"]') ? "Unfold all" : "Fold all");
+  update(foldAll, isAnyFolded() ? "Unfold all" : "Fold all");
   foldAll.hidden = !outline.hasFolds;
+  markScrolling();
   // A row loses the focus when it changes places in its list.
   if (focused instanceof HTMLElement && focused !== document.activeElement) focused.focus({ preventScroll: true });
+}
+
+/** A phone shows no scroll bar, so a column says when it has more. */
+function markScrolling() {
+  for (const column of [inputs, filters, outputs]) {
+    column.parentElement?.classList.toggle("has-more", column.scrollHeight - column.scrollTop - column.clientHeight > 8);
+  }
 }
 
 /**
@@ -105,15 +118,20 @@ function reveal(id) {
 
 const revealBestMatch = () => reveal(shown?.view.outline.search(search.value)[0]?.id ?? "");
 
+columns.addEventListener("scroll", markScrolling, { capture: true });
 search.addEventListener("input", revealBestMatch);
-search.addEventListener("keydown", (event) => {
-  if (event.key !== "Enter") return;
-  event.preventDefault(); // or the key would go on to press the box
+searchForm.addEventListener("submit", (event) => {
+  event.preventDefault();
   revealBestMatch()?.focus();
 });
 
+hideIdle.addEventListener("change", () => {
+  if (shown) shown.view.hidesIdle = hideIdle.checked;
+  redraw();
+});
+
 foldAll.addEventListener("click", () => {
-  shown?.view.folds.setAll(filters.querySelector('[aria-expanded="false"]') !== null);
+  shown?.view.folds.setAll(isAnyFolded());
   redraw();
 });
 
