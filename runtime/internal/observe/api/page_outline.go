@@ -7,7 +7,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
 )
 
-// outline is a pipeline as it is written. ui/graph-data.d.ts describes it for the page.
+// outline is a pipeline as it is written. ui/graph_data.d.ts describes it for the page.
 type outline struct {
 	Inputs []outlineStep `json:"inputs"`
 	Steps  []outlineStep `json:"steps"`

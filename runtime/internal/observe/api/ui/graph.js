@@ -2,16 +2,16 @@
 import { ask } from "./connection.js";
 import { byId, html, withAttributes } from "./dom.js";
 import { duration, tone } from "./format.js";
-import { Folds } from "./graph-folds.js";
-import { counted } from "./graph-labels.js";
-import { costRows, matchRows, tagRows } from "./graph-lists.js";
-import { Outline } from "./graph-outline.js";
-import { inputBox, queueBox, stageBox } from "./graph-plugins.js";
-import { stepBoxes } from "./graph-tree.js";
+import { Folds } from "./graph_folds.js";
+import { counted } from "./graph_labels.js";
+import { costRows, matchRows, tagRows } from "./graph_lists.js";
+import { Outline } from "./graph_outline.js";
+import { inputBox, queueBox, stageBox } from "./graph_plugins.js";
+import { stepBoxes } from "./graph_tree.js";
 import { tapPlugin } from "./tap.js";
 import { update } from "./update.js";
 
-/** @import { Answer, View } from "./graph-data.js" */
+/** @import { Answer, View } from "./graph_data.js" */
 /** @import { Pipeline } from "./state.js" */
 
 /**

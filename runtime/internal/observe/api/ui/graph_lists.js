@@ -1,9 +1,9 @@
 // Lists that lead to a plugin in the graph: the matches of a search, the costliest filters and the failure tags.
 import { html, withAttributes } from "./dom.js";
 import { amount } from "./format.js";
-import { cost, figuresOf, place, rate, timeBar } from "./graph-labels.js";
+import { cost, figuresOf, place, rate, timeBar } from "./graph_labels.js";
 
-/** @import { Step, View } from "./graph-data.js" */
+/** @import { Step, View } from "./graph_data.js" */
 
 const mostRows = 10;
 

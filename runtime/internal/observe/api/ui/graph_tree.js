@@ -1,9 +1,9 @@
 // The filters and switches, as boxes within boxes.
 import { html, withAttributes } from "./dom.js";
-import { blame, classNames, condition, counted, figuresOf, place, rate, timeShare } from "./graph-labels.js";
-import { stageBox } from "./graph-plugins.js";
+import { blame, classNames, condition, counted, figuresOf, place, rate, timeShare } from "./graph_labels.js";
+import { stageBox } from "./graph_plugins.js";
 
-/** @import { Step, View } from "./graph-data.js" */
+/** @import { Step, View } from "./graph_data.js" */
 
 const mostOutputsShown = 6;
 

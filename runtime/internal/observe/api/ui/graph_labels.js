@@ -2,7 +2,7 @@
 import { bar, html, withAttributes } from "./dom.js";
 import { amount, duration, percent } from "./format.js";
 
-/** @import { Figures, Step, View } from "./graph-data.js" */
+/** @import { Figures, Step, View } from "./graph_data.js" */
 
 const idle = { in: 0, out: 0, share: 0, waiting: 0, perEvent: 0 };
 

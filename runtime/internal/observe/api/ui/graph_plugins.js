@@ -1,9 +1,9 @@
 // The boxes of inputs, the queue, filters and outputs.
 import { bar, html, withAttributes } from "./dom.js";
 import { amount, percent } from "./format.js";
-import { blame, classNames, condition, cost, figuresOf, place, rate, timeBar } from "./graph-labels.js";
+import { blame, classNames, condition, cost, figuresOf, place, rate, timeBar } from "./graph_labels.js";
 
-/** @import { Step, View } from "./graph-data.js" */
+/** @import { Step, View } from "./graph_data.js" */
 /** @import { Pipeline } from "./state.js" */
 
 /**

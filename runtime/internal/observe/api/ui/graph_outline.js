@@ -1,6 +1,6 @@
 // A pipeline's steps, with what lies around and within each.
 
-/** @import { Step } from "./graph-data.js" */
+/** @import { Step } from "./graph_data.js" */
 
 export class Outline {
   /** @type {Map<string, Step>} The inputs, filters and outputs, in the order written. */

@@ -1,7 +1,7 @@
 // Which cases of a pipeline are unfolded. A case keeps its id through reloads, and so stays as it was.
 
-/** @import { Step } from "./graph-data.js" */
-/** @import { Outline } from "./graph-outline.js" */
+/** @import { Step } from "./graph_data.js" */
+/** @import { Outline } from "./graph_outline.js" */
 
 // A case starts folded if it, or its pipeline, has more filters than this.
 const mostInCase = 8;

@@ -38,8 +38,8 @@ export interface Step {
 
 /** All that one drawing is made from. */
 export interface View {
-  outline: import("./graph-outline.js").Outline;
-  folds: import("./graph-folds.js").Folds;
+  outline: import("./graph_outline.js").Outline;
+  folds: import("./graph_folds.js").Folds;
   figures: Map<string, Figures>;
   caseRates: Map<string, number>;
   tags: Answer["tags"];
