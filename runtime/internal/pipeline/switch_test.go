@@ -1,6 +1,10 @@
 package pipeline
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/plugin"
+)
 
 func TestEachWayThroughASwitchIsCounted(t *testing.T) {
 	var a, ax, notAX, b, rest, never, all CaseStats
@@ -15,4 +19,20 @@ func TestEachWayThroughASwitchIsCounted(t *testing.T) {
 		counts = append(counts, stats.Events.Load())
 	}
 	expect(t, "counts", counts, "[3 1 2 1 4 0 8]")
+}
+
+func TestAFailureTagIsCountedForTheFilterOfItsCase(t *testing.T) {
+	failing := eachEvent("failing", func(c *plugin.Call, i int) error {
+		c.Judge(i, plugin.Failed, "no")
+		return nil
+	})
+	failing.OnError = ErrorTag
+	r := newRig(t, []string{"a", "b", "ab"}, newCollector("out").Stage)
+	r.Steps = append(r.Steps, Step{Cases: []Case{{When: has("a"), Steps: []Step{{Stage: failing}}}}})
+	r.run()
+	counts := map[string]int64{}
+	for _, count := range failing.Stats.FailureTags.All() {
+		counts[count.Tag] = count.Events.Load()
+	}
+	expect(t, "counts", counts, "map[_wasmfailure:2]")
 }

@@ -217,11 +217,11 @@ func TestGraphRatesAreSteadyBehindASlowDestination(t *testing.T) {
 			}
 		}
 	}`, slow.URL)).Start())
-	b.awaitRefreshes(13)
-	// A batch of 125 every six seconds is 21 a second.
+	b.awaitRefreshes(16)
+	// A batch of 125 every six seconds is 21 a second. A plain window of ten seconds would give 12 and 25 by turns.
 	for range 7 {
 		b.awaitRefreshes(0)
-		if rate := evaluate[float64](b, "parseFloat("+caseOf("hello")+`.querySelector(".rate").textContent)`); rate < 10 || rate > 32 {
+		if rate := evaluate[float64](b, "parseFloat("+caseOf("hello")+`.querySelector(".rate").textContent)`); rate < 15 || rate > 24 {
 			t.Errorf("the rate is %v", rate)
 		}
 	}

@@ -1,9 +1,8 @@
 // The panel that shows where events go: it asks for the figures, and acts on what the reader chooses.
 import { ask } from "./connection.js";
 import { byId, html, withAttributes } from "./dom.js";
-import { duration, tone } from "./format.js";
+import { counted, duration, tone } from "./format.js";
 import { Folds } from "./graph_folds.js";
-import { counted } from "./graph_labels.js";
 import { costRows, matchRows, tagRows } from "./graph_lists.js";
 import { Outline } from "./graph_outline.js";
 import { inputBox, queueBox, stageBox } from "./graph_plugins.js";
@@ -81,7 +80,7 @@ function redraw() {
   const focused = document.activeElement;
   const steps = stepBoxes(outline.steps, view);
   update(inputs, ...outline.inputs.map((input) => inputBox(input, view)), queueBox(pipeline.queue));
-  update(filtersHeading, outline.filters.length > 0 ? counted(outline.filters.length, "filter") : "Filters");
+  update(filtersHeading, outline.filters.length > 0 ? counted(outline.filters.length, "filters") : "Filters");
   update(filters, ...(steps.length > 0 ? steps : [html("p", "empty", view.hidesIdle ? "No filter is at work." : "Events go straight to the outputs.")]));
   update(outputs, ...outline.outputs.map((output) => stageBox(output, view)));
   update(matches, ...matchRows(search.value, view));

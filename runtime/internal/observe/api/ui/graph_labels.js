@@ -66,12 +66,6 @@ export function condition(keyword, text) {
 }
 
 /**
- * @param {number} count
- * @param {string} noun
- */
-export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
-
-/**
  * Joins the names whose value is true.
  * @param {Record<string, unknown>} classes
  */

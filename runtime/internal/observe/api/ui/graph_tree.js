@@ -1,6 +1,7 @@
 // The filters and switches, as boxes within boxes.
 import { html, withAttributes } from "./dom.js";
-import { blame, classNames, condition, counted, figuresOf, place, rate, timeShare } from "./graph_labels.js";
+import { counted } from "./format.js";
+import { blame, classNames, condition, figuresOf, place, rate, timeShare } from "./graph_labels.js";
 import { stageBox } from "./graph_plugins.js";
 
 /** @import { Step, View } from "./graph_data.js" */
@@ -96,7 +97,7 @@ function foldButton(branch, isFolded) {
 function summary(filters, view) {
   const share = filters.reduce((sum, filter) => sum + figuresOf(filter, view).share, 0);
   const failing = filters.filter(({ id }) => view.tags.some((count) => count.filter === id && count.rate > 0)).length;
-  const parts = [counted(filters.length, "filter"), share > 0 && `${timeShare(share)} of the time`, failing > 0 && `${failing} tagging failures`];
+  const parts = [counted(filters.length, "filters"), share > 0 && `${timeShare(share)} of the time`, failing > 0 && `${failing} tagging failures`];
   return html("small", "summary", parts.filter(Boolean).join(" · "));
 }
 
