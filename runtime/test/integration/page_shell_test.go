@@ -126,3 +126,23 @@ func TestPageAsksForAChangedTokenOnce(t *testing.T) {
 	b.click("#sign-in")
 	b.awaitTrue(`document.getElementById("connection").textContent === "" && document.getElementById("sign-in").hidden`)
 }
+
+func TestPageKeepsTheFocusInARowThatChangesPlaces(t *testing.T) {
+	b := openPage(t, app.Pipeline(t, apptest.Stdio("")).Start())
+	b.isTrue(`import("/ui/update.js").then(({ update }) => {
+		const list = document.body.appendChild(document.createElement("div"));
+		const row = (key) => {
+			const button = document.createElement("button");
+			button.dataset.key = button.textContent = key;
+			return button;
+		};
+		update(list, ...[..."abcd"].map(row));
+		list.children[2].focus();
+		update(list, ...[..."dceba"].map(row));
+		window.outcome = list.textContent + " " + document.activeElement.textContent;
+	}) !== null`)
+	b.awaitTrue(`window.outcome !== undefined`)
+	if got := evaluate[string](b, `window.outcome`); got != "dceba c" {
+		t.Errorf("the rows and the focus are %q", got)
+	}
+}

@@ -77,7 +77,6 @@ function redraw() {
   if (!shown) return;
   const { pipeline, view } = shown;
   const { outline } = view;
-  const focused = document.activeElement;
   const steps = stepBoxes(outline.steps, view);
   update(inputs, ...outline.inputs.map((input) => inputBox(input, view)), queueBox(pipeline.queue));
   update(filtersHeading, outline.filters.length > 0 ? counted(outline.filters.length, "filters") : "Filters");
@@ -89,8 +88,6 @@ function redraw() {
   update(foldAll, isAnyFolded() ? "Unfold all" : "Fold all");
   foldAll.hidden = !outline.hasFolds;
   markScrolling();
-  // A row loses the focus when it changes places in its list.
-  if (focused instanceof HTMLElement && focused !== document.activeElement) focused.focus({ preventScroll: true });
 }
 
 /** A phone shows no scroll bar, so a column says when it has more. */

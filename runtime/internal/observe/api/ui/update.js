@@ -22,12 +22,27 @@ export function update(parent, ...children) {
     patch(match, fresh);
     return match;
   });
+  arrange(parent, wanted);
+}
+
+/**
+ * Moving a node takes the focus or the selection from it, so the others move around such a one.
+ * @param {Element} parent
+ * @param {Node[]} wanted
+ */
+function arrange(parent, wanted) {
   const kept = new Set(wanted);
-  for (const node of old) {
+  for (const node of [...parent.childNodes]) {
     if (!kept.has(node)) node.remove();
   }
   let next = parent.firstChild;
   for (const node of wanted) {
+    const mustStay = node !== next && node.parentNode === parent && (node.contains(document.activeElement) || isSelected(node));
+    while (mustStay && next && next !== node) {
+      const passed = next;
+      next = next.nextSibling;
+      passed.remove();
+    }
     if (node === next) next = node.nextSibling;
     else parent.insertBefore(node, next);
   }
