@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/abi"
@@ -15,9 +16,10 @@ import (
 type item struct {
 	text   []byte
 	offset int64
-	// stream and time come from cri, which is the only codec to make streams other than plain.
+	// stream, time and attrs come from cri and docker, which alone make streams other than plain. attrs is JSON, or empty.
 	stream stream
 	time   []byte
+	attrs  []byte
 	tags   []string
 	isCut  bool
 }
@@ -49,7 +51,7 @@ func (h *held) hasWaited(idle time.Duration, now time.Time) bool {
 func (h *held) open(first *item) {
 	h.item = item{
 		text: emptied(h.text), offset: first.offset, stream: first.stream,
-		time: append(h.time[:0], first.time...), tags: append(h.tags[:0], first.tags...),
+		time: append(h.time[:0], first.time...), attrs: append(h.attrs[:0], first.attrs...), tags: append(h.tags[:0], first.tags...),
 	}
 	h.isOpen = true
 }
@@ -57,7 +59,7 @@ func (h *held) open(first *item) {
 // chain is the codecs of one stream that come after its lines are framed. Any of them may be nil.
 type chain struct {
 	decoder   *Decoder
-	cri       *criJoiner
+	container *containerJoiner
 	multiline *multiliner
 	csv       *csvReader
 	json      *jsonSplitter
@@ -65,8 +67,17 @@ type chain struct {
 	// floors has, for each stream, the offset before which a previous run emitted all.
 	floors [streamCount]int64
 	out    record.Chunk
-	arena  *event.Arena
 	err    error
+}
+
+// arenas are shared, since an input may have hundreds of streams and parses one line at a time.
+var arenas = sync.Pool{New: func() any { return event.NewArena() }}
+
+func borrowArena() *event.Arena { return arenas.Get().(*event.Arena) }
+
+func returnArena(arena *event.Arena) {
+	arena.Reset()
+	arenas.Put(arena)
 }
 
 func newChain(d *Decoder) *chain {
@@ -82,7 +93,7 @@ func newChain(d *Decoder) *chain {
 	case spec.splitsJSON:
 		c.json = &jsonSplitter{chain: c}
 		next = c.json.takeLine
-		if spec.cri || spec.multiline != nil || spec.isJSONPerLine {
+		if spec.container != "" || spec.multiline != nil || spec.isJSONPerLine {
 			next = c.json.takeDocument
 		}
 	}
@@ -90,9 +101,9 @@ func newChain(d *Decoder) *chain {
 		c.multiline = &multiliner{multilineOptions: spec.multiline, next: next}
 		next = c.multiline.take
 	}
-	if spec.cri {
-		c.cri = &criJoiner{chain: c, next: next}
-		next = c.cri.take
+	if spec.container != "" {
+		c.container = &containerJoiner{chain: c, format: spec.container, docker: dockerReader{keepsAttrs: spec.keepsAttrs}, next: next}
+		next = c.container.take
 	}
 	d.first = next
 	return c
@@ -117,17 +128,15 @@ func (c *chain) write(it *item) {
 
 // writeObject adds what the item carries to its JSON, whose own fields win.
 func (c *chain) writeObject(it *item) {
-	if c.arena == nil {
-		c.arena = event.NewArena()
-	}
-	defer c.arena.Reset()
-	object, ok := c.arena.ParseJSON(event.View(it.text))
+	arena := borrowArena()
+	defer returnArena(arena)
+	object, ok := arena.ParseJSON(event.View(it.text))
 	if !ok || object.Kind() != abi.Object {
 		c.writeMessage(it, event.TagJSONFailure)
 		return
 	}
 	for _, key := range slices.Backward(c.decoder.decoding.target) {
-		object = c.arena.Put(c.arena.Object(), key, object)
+		object = arena.Put(arena.Object(), key, object)
 	}
 	c.writeMembers(it, object)
 }
@@ -139,11 +148,9 @@ func (c *chain) writeCEF(it *item) {
 	if it.isCut || isBlank(it.text) {
 		return
 	}
-	if c.arena == nil {
-		c.arena = event.NewArena()
-	}
-	defer c.arena.Reset()
-	c.writeMembers(it, c.decoder.decoding.cef.read(c.arena, event.View(it.text), time.Now()).Fields())
+	arena := borrowArena()
+	defer returnArena(arena)
+	c.writeMembers(it, c.decoder.decoding.cef.read(arena, event.View(it.text), time.Now()).Fields())
 }
 
 func (c *chain) writeMembers(it *item, object event.Value) {
@@ -172,6 +179,9 @@ func appendExtras(data []byte, it *item, tag string) []byte {
 	if it.stream != plain {
 		data = event.AppendQuoted(append(data, `"`+event.KeyTimestamp+`":`...), event.View(it.time))
 		data = append(append(append(data, `,"stream":"`...), streamNames[it.stream]...), `",`...)
+	}
+	if len(it.attrs) > 0 {
+		data = append(append(append(data, `"attrs":`...), it.attrs...), ',')
 	}
 	if len(it.tags) == 0 && tag == "" {
 		return data
@@ -226,8 +236,8 @@ func (c *chain) takeLines(data []byte, lines []record.Record) error {
 }
 
 func (c *chain) finish() error {
-	if c.cri != nil {
-		c.cri.flush()
+	if c.container != nil {
+		c.container.flush()
 	}
 	if c.multiline != nil {
 		c.multiline.flushAll()
@@ -246,8 +256,8 @@ func (c *chain) floor(s stream, framed int64) int64 {
 	switch {
 	case c.multiline != nil && c.multiline.groups[s].isOpen:
 		return c.multiline.groups[s].offset
-	case c.cri != nil && c.cri.partials[s].isOpen:
-		return c.cri.partials[s].offset
+	case c.container != nil && c.container.partials[s].isOpen:
+		return c.container.partials[s].offset
 	case c.csv != nil && s == plain && c.csv.raw.isOpen:
 		return c.csv.raw.offset
 	case c.json != nil && s == plain && c.json.isBehind:
@@ -278,7 +288,7 @@ func (d *Decoder) State() []byte {
 		return nil
 	}
 	var saved savedState
-	if c.cri != nil {
+	if c.container != nil {
 		floors := [streamCount]int64{c.floor(plain, d.consumed), c.floor(stdout, d.consumed), c.floor(stderr, d.consumed)}
 		if floors != [streamCount]int64{d.consumed, d.consumed, d.consumed} {
 			saved.Floors = &floors

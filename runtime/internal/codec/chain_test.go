@@ -119,6 +119,26 @@ var chainCases = []struct {
 		"{" + fromOut + `,"a":1}`, `{"message":"no",` + fromOut + `,"tags":["_jsonparsefailure"]}`}},
 	{`cri{"max_event_bytes":40}`, strings.Repeat(at+"stdout P 1234567\n", 9) + at + "stdout F\n", []string{
 		`{"message":"` + strings.Repeat("1234567", 6)[:40] + `",` + fromOut + `,"tags":["_truncated"]}`}},
+
+	{"docker", byDocker("stdout", `a\u003cb`) + byDocker("stderr", `oh\r\n`) + byDocker("stdout", `\"c\"\n`) + byDocker("stdout", `\n`) + byDocker("stderr", "end\xFF"), []string{
+		`{"message":"oh",` + fromErr + "}", `{"message":"a<b\"c\"",` + fromOut + "}", `{"message":"",` + fromOut + "}", `{"message":"end�",` + fromErr + "}"}},
+	{"docker", "odd\n\n" + `{"log":1,"stream":"stdout","time":"2026-01-02T03:04:05Z"}` + "\n" + `{"log":"a"}` + "\n" + `{"stream":"stdout","time":"2026-01-02T03:04:05.5Z"}` + "\n" + byDocker("stdout", `b\n`), []string{
+		`{"message":"odd","tags":["_dockerparsefailure"]}`,
+		`{"message":"{\"log\":1,\"stream\":\"stdout\",\"time\":\"2026-01-02T03:04:05Z\"}","tags":["_dockerparsefailure"]}`,
+		`{"message":"{\"log\":\"a\"}","tags":["_dockerparsefailure"]}`, `{"message":"b",` + fromOut + "}"}},
+	{`docker{"max_event_bytes":12}`, byDocker("stdout", `abcdefgh\n`), []string{`{"message":"{\"log\":\"abcd","tags":["_truncated"]}`}},
+	{"docker | " + indented, byDocker("stderr", `E\n`) + byDocker("stdout", `a\n`) + byDocker("stderr", " at") + byDocker("stdout", `b\n`) + byDocker("stderr", ` x\n`), []string{
+		`{"message":"a",` + fromOut + "}", `{"message":"b",` + fromOut + "}", `{"message":"E\n at x",` + fromErr + `,"tags":["multiline"]}`}},
+	{"docker | json_lines", byDocker("stdout", `{\"a\"`) + byDocker("stdout", `:1}\n`), []string{"{" + fromOut + `,"a":1}`}},
+	{`docker{"keep_attrs":true} | json`, byDocker("stdout", `{\"a\"`) + byDocker("stdout", `:1}\n`) + byDocker("stderr", `no\n`), []string{
+		"{" + fromOut + `,"attrs":{"tag":"web"},"a":1}`, `{"message":"no",` + fromErr + `,"attrs":{"tag":"web"},"tags":["_jsonparsefailure"]}`}},
+	{"container", byDocker("stdout", `a\n`) + at + "stderr F b\n{\nodd\n", []string{
+		`{"message":"a",` + fromOut + "}", `{"message":"b",` + fromErr + "}", `{"message":"{","tags":["_dockerparsefailure"]}`, `{"message":"odd","tags":["_criparsefailure"]}`}},
+}
+
+// byDocker returns a line of Docker's log, given its text as JSON spells it.
+func byDocker(stream, text string) string {
+	return `{"log":"` + text + `","stream":"` + stream + `","attrs":{"tag":"web"},"time":"2026-01-02T03:04:05.5Z"}` + "\n"
 }
 
 func TestChainsGiveTheSameHoweverTheTextArrives(t *testing.T) {

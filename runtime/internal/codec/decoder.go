@@ -134,8 +134,8 @@ func (d *Decoder) Decode(data []byte) error {
 // streamsJSON reports whether bytes go straight to the json codec, without being framed as lines.
 func (d *Decoder) streamsJSON() bool { return d.charset.isUTF8 && d.decoding.isOnlyJSON() }
 
-// keepsBadBytes reports whether lines go to the chain unchecked. See criJoiner.
-func (d *Decoder) keepsBadBytes() bool { return d.charset.isUTF8 && d.decoding.cri }
+// keepsBadBytes reports whether lines go to the chain unchecked. See containerJoiner.
+func (d *Decoder) keepsBadBytes() bool { return d.charset.isUTF8 && d.decoding.container != "" }
 
 // frame emits the lines that data completes, and holds the rest.
 func (d *Decoder) frame(data []byte) error {

@@ -37,10 +37,11 @@ type Decoding struct {
 	unmarked *charset
 	marked   []*charset
 
-	cri, splitsJSON, isJSONPerLine bool
-	multiline                      *multilineOptions
-	csv                            *csvOptions
-	cef                            *cefReader
+	container                             containerFormat
+	keepsAttrs, splitsJSON, isJSONPerLine bool
+	multiline                             *multilineOptions
+	csv                                   *csvOptions
+	cef                                   *cefReader
 	// target is where a JSON object goes in its event, or empty for the top.
 	target event.Path
 	// takesWhole says that a message which its protocol frames is one event, whatever line ends it holds.
@@ -51,7 +52,7 @@ type Decoding struct {
 }
 
 // chainOrder ranks the codecs. Each in a chain must rank above the one before.
-var chainOrder = map[string]int{"line": 1, "plain": 1, "cef": 4, "cri": 2, "multiline": 3, "json": 4, "json_lines": 4, "csv": 4}
+var chainOrder = map[string]int{"line": 1, "plain": 1, "cef": 4, "cri": 2, "docker": 2, "container": 2, "multiline": 3, "json": 4, "json_lines": 4, "csv": 4}
 
 // NewDecoding checks a chain of input codecs; an empty one means line. Lines
 // that are cut are counted in truncated unless that is nil.
@@ -68,7 +69,7 @@ func NewDecoding(chain []Spec, log zerolog.Logger, truncated *atomic.Int64) (*De
 			return nil, unknownCodec(spec.Name, InputSchemas())
 		}
 		if i > 0 && chainOrder[spec.Name] <= chainOrder[chain[i-1].Name] {
-			return nil, fmt.Errorf("codec %q cannot follow %q: the order is line, cri, multiline, and then one of json, json_lines, csv and cef", spec.Name, chain[i-1].Name)
+			return nil, fmt.Errorf("codec %q cannot follow %q: the order is line, cri or docker, multiline, and then one of json, json_lines, csv and cef", spec.Name, chain[i-1].Name)
 		}
 		err := d.add(spec)
 		if err == nil && i == 0 {
@@ -89,8 +90,9 @@ func NewDecoding(chain []Spec, log zerolog.Logger, truncated *atomic.Int64) (*De
 
 func (d *Decoding) add(spec Spec) (err error) {
 	switch spec.Name {
-	case "cri":
-		d.cri = true
+	case "cri", "docker", "container":
+		d.container = containerFormat(spec.Name)
+		d.keepsAttrs = spec.Options.Get("keep_attrs").Text() == "true"
 	case "multiline":
 		d.multiline, err = newMultilineOptions(spec)
 	case "csv":
@@ -113,7 +115,7 @@ func (d *Decoding) isChain() bool { return d.splitsJSON || d.RewritesRecords() }
 
 // RewritesRecords reports whether a record may be other than the text that it came from.
 func (d *Decoding) RewritesRecords() bool {
-	return d.cri || d.multiline != nil || d.csv != nil || d.cef != nil || len(d.target) > 0
+	return d.container != "" || d.multiline != nil || d.csv != nil || d.cef != nil || len(d.target) > 0
 }
 
 // TakesWholeMessages reports whether DecodeAll makes one event of all that it is given.
@@ -131,7 +133,7 @@ func (d *Decoding) NewEvent(arena *event.Arena, text string, now time.Time) *eve
 }
 
 func (d *Decoding) isOnlyJSON() bool {
-	return d.splitsJSON && !d.isJSONPerLine && !d.cri && d.multiline == nil && d.stripCR
+	return d.splitsJSON && !d.isJSONPerLine && d.container == "" && d.multiline == nil && d.stripCR
 }
 
 func refuseFraming(spec Spec) error {

@@ -29,7 +29,9 @@ func (d *Decoder) Trim() {
 		return
 	}
 	d.chain.out = record.Chunk{}
-	d.chain.arena = nil
+	if d.chain.container != nil {
+		d.chain.container.docker.parts = nil
+	}
 	if csv := d.chain.csv; csv != nil && !csv.raw.isOpen {
 		csv.row = csvRow{}
 	}
@@ -42,8 +44,8 @@ func (d *Decoder) eachGrowing(visit func(h *held, isOpen bool)) {
 		return
 	}
 	for s := range streamCount {
-		if c.cri != nil {
-			visit(&c.cri.partials[s], c.cri.partials[s].isOpen)
+		if c.container != nil {
+			visit(&c.container.partials[s], c.container.partials[s].isOpen)
 		}
 		if c.multiline != nil {
 			visit(&c.multiline.groups[s].held, c.multiline.groups[s].isOpen)

@@ -5,8 +5,8 @@ import "time"
 // eachWaiting visits the events that end if no more text comes for them, each with how long that takes.
 func (c *chain) eachWaiting(visit func(h *held, idle time.Duration)) {
 	for s := range streamCount {
-		if c.cri != nil && c.cri.partials[s].isOpen {
-			visit(&c.cri.partials[s], criIdle)
+		if c.container != nil && c.container.partials[s].isOpen {
+			visit(&c.container.partials[s], partialIdle)
 		}
 		if c.multiline != nil && c.multiline.groups[s].isOpen {
 			visit(&c.multiline.groups[s].held, c.multiline.idle)
@@ -36,15 +36,15 @@ func (d *Decoder) FlushAt() (at time.Time, ok bool) {
 	return at, !at.IsZero()
 }
 
-// FlushIdle emits the multiline events and partial CRI lines that have waited long enough for more.
+// FlushIdle emits the multiline events and containers' partial lines that have waited long enough for more.
 func (d *Decoder) FlushIdle(now time.Time) error {
 	c := d.chain
 	if c == nil {
 		return nil
 	}
 	for s := range streamCount {
-		if c.cri != nil && c.cri.partials[s].hasWaited(criIdle, now) {
-			c.cri.release(&c.cri.partials[s])
+		if c.container != nil && c.container.partials[s].hasWaited(partialIdle, now) {
+			c.container.release(&c.container.partials[s])
 		}
 	}
 	if c.multiline != nil {

@@ -60,7 +60,7 @@ func (j *jsonSplitter) takeLine(line *item) {
 
 // takeDocument takes text that an earlier codec has made whole.
 func (j *jsonSplitter) takeDocument(document *item) {
-	j.template = item{stream: document.stream, time: document.time, tags: document.tags}
+	j.template = item{stream: document.stream, time: document.time, attrs: document.attrs, tags: document.tags}
 	j.takeLine(document)
 	j.finish()
 }

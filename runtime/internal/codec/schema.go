@@ -39,6 +39,9 @@ func InputSchemas() []abi.Plugin {
 		{Name: "json", Kind: kind, Threadsafe: true, Summary: "Reads JSON objects, or arrays of them, on any number of lines.", Options: append(jsonOptions,
 			abi.Option{Name: "per_line", Type: abi.TypeBool, Description: "Whether each line stands alone, so that one that is cut short takes no other with it."})},
 		{Name: "cri", Kind: kind, Threadsafe: true, Summary: "Reads Kubernetes container logs, and joins their partial lines.", Options: options},
+		{Name: "docker", Kind: kind, Threadsafe: true, Summary: "Reads Docker's json-file logs, and joins their partial lines.", Options: append([]abi.Option{
+			{Name: "keep_attrs", Type: abi.TypeBool, Description: "Whether events get [attrs], with the tag, labels and variables that Docker's log options add."},
+		}, options...)},
 		{Name: "multiline", Kind: kind, Threadsafe: true, Summary: "Joins lines that belong together, such as a stack trace.", Options: append(multilineSchema(), options...)},
 		{Name: "csv", Kind: kind, Threadsafe: true, Summary: "Makes each row of CSV an event.", Options: append(csvSchema(), options...)},
 		{Name: "plain", Kind: kind, Threadsafe: true, Summary: "Makes a whole datagram, request or Kafka message one event. On a stream it is line.", Options: options},
