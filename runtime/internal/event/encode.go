@@ -24,6 +24,9 @@ func (v Value) AppendJSON(dst []byte) []byte {
 	case abi.Number, abi.True, abi.False:
 		return append(dst, v.Text()...)
 	case abi.Object:
+		if v.plain {
+			return append(dst, (*constantNode)(v.ptr).json...)
+		}
 		return v.node().appendObject(dst)
 	case abi.Array:
 		dst = append(dst, '[')

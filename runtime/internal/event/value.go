@@ -23,7 +23,7 @@ type Value struct {
 	ptr  unsafe.Pointer // bytes of a string or number, or a *node
 	size uint32
 	kind abi.Kind
-	// plain says that a scalar's bytes are known to be its JSON, less any quotes.
+	// plain says that a scalar's bytes are known to be its JSON, less any quotes, or that an object is a Constant.
 	plain bool
 }
 

@@ -12,6 +12,7 @@ import (
 
 // Arrival is what an input does to a new event besides add_field and tags. A persisted queue stores it.
 type Arrival struct {
+	Fixed    *Fixed    `json:"fixed,omitempty"`
 	Defaults []Default `json:"defaults,omitempty"`
 	// ParsesMessage replaces a message of JSON with its members. Fields that the event has already win.
 	ParsesMessage bool `json:"parses_message,omitempty"`
@@ -20,7 +21,23 @@ type Arrival struct {
 	RawTag     string `json:"raw_tag,omitempty"`
 }
 
-func (a *Arrival) isEmpty() bool {
+// Fixed is a top-level field that only the input may give. What an event brings under that name gets an underscore before it.
+type Fixed struct {
+	Name  string          `json:"name"`
+	Value *event.Constant `json:"value"`
+}
+
+func (f *Fixed) apply(e *event.Event) {
+	key := event.NewKey(f.Name)
+	if !e.SetNewKey(key, f.Value.Value()) {
+		e.SetKey(event.NewKey("_"+f.Name), e.GetKey(key))
+		e.SetKey(key, f.Value.Value())
+	}
+}
+
+func (a *Arrival) isEmpty() bool { return a.Fixed == nil && a.hasNoRules() }
+
+func (a *Arrival) hasNoRules() bool {
 	return len(a.Defaults) == 0 && !a.ParsesMessage && a.MessageTag == "" && a.RawTag == ""
 }
 
@@ -72,6 +89,7 @@ func (d *Decorations) With(more Arrival) *Decorations {
 		copied = *d
 	}
 	a := &copied.Spec.Arrival
+	a.Fixed = cmp.Or(more.Fixed, a.Fixed)
 	a.Defaults = slices.Concat(a.Defaults, more.Defaults)
 	a.ParsesMessage = a.ParsesMessage || more.ParsesMessage
 	a.MessageTag = cmp.Or(more.MessageTag, a.MessageTag)
@@ -91,7 +109,10 @@ func pathsOf(defaults []Default) (paths []event.Path) {
 // ApplyToNew is Apply for an event that an input has just made.
 func (d *Decorations) ApplyToNew(e *event.Event, delivery Delivery, now func() time.Time) error {
 	a := &d.Spec.Arrival
-	if a.isEmpty() {
+	if a.Fixed != nil {
+		a.Fixed.apply(e)
+	}
+	if a.hasNoRules() {
 		return d.Apply(e, now)
 	}
 	message := e.Fields().Get(event.KeyMessage)

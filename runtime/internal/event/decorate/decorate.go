@@ -47,6 +47,9 @@ func Compile(spec Spec) (d *Decorations, err error) {
 	if len(spec.AddField)+len(spec.RemoveField)+len(spec.AddTag)+len(spec.RemoveTag) == 0 && spec.Arrival.isEmpty() {
 		return nil, nil
 	}
+	if fixed := spec.Arrival.Fixed; fixed != nil && fixed.Value == nil {
+		return nil, fmt.Errorf("the field %q has no value", fixed.Name)
+	}
 	d = &Decorations{Spec: spec, addField: make([]addField, len(spec.AddField))}
 	for i, add := range spec.AddField {
 		if d.addField[i].field, err = sprintf.CompileField(add.Field); err == nil {
