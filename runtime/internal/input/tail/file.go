@@ -162,6 +162,11 @@ func (t *Tailer) closeLeastNeeded() bool {
 			return true
 		}
 	}
+	// Deleted files that wait for a verdict must not keep all others from being read.
+	if i := slices.IndexFunc(t.opened, func(f *file) bool { return f.unlinked && t.held[f] }); i >= 0 {
+		t.forget(t.opened[i])
+		return true
+	}
 	return false
 }
 
@@ -206,6 +211,7 @@ func (t *Tailer) forget(f *file) {
 	delete(t.files, f.id)
 	delete(t.waiting, f)
 	delete(t.repeats, f)
+	delete(t.held, f)
 	t.dirty = true
 }
 

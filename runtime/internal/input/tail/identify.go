@@ -125,6 +125,9 @@ func (t *Tailer) bestCandidate(f *file, head []byte) (best candidate, err error)
 		if s.read.Length == 0 || !t.cameBefore(s, f) || !mayContinue(f, s) {
 			continue
 		}
+		if t.HasOwnFolders && filepath.Dir(s.path) != filepath.Dir(f.path) {
+			continue
+		}
 		found, err := compare(f.text, head, s)
 		if err != nil {
 			return candidate{}, err

@@ -195,7 +195,7 @@ func (t *Tailer) settleOrphans(now time.Time) error {
 			continue
 		}
 		// A missing folder may be a disk that is yet to be mounted.
-		if _, err := os.Stat(filepath.Dir(s.at)); err == nil || age > folderWait {
+		if _, err := os.Stat(filepath.Dir(s.at)); err == nil || age > folderWait || t.HasOwnFolders {
 			delete(t.orphans, s)
 			t.dirty = true
 		}

@@ -22,16 +22,27 @@ func (t *Tailer) idle() error {
 	timer := time.NewTimer(time.Until(until))
 	defer timer.Stop()
 	t.mu.Unlock()
-	defer t.mu.Lock()
+	isRejudged := false
 	select {
 	case <-t.ctx.Done():
 	case <-timer.C:
 	case <-t.watcher.ready:
+	case <-t.Rejudge:
+		isRejudged = true
+	}
+	t.mu.Lock()
+	if isRejudged {
+		t.rejudge()
 	}
 	return t.progress.failure()
 }
 
 func (t *Tailer) takeNotices() {
+	select {
+	case <-t.Rejudge:
+		t.rejudge()
+	default:
+	}
 	written, rearranged := t.watcher.take()
 	t.stale = t.stale || rearranged
 	for path := range written {

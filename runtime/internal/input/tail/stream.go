@@ -2,6 +2,7 @@ package tail
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"time"
 
@@ -34,6 +35,10 @@ type stream struct {
 	// evicted says that the decoder was dropped to keep within the budget. FlushAt is when its idle flush was due, or zero.
 	evicted bool
 	flushAt time.Time
+
+	// source and discards are from the last verdict, if there is a Judge.
+	source   *record.Source
+	discards bool
 
 	// step gathers the chunks that decoder is emitting.
 	step *step
@@ -85,7 +90,11 @@ func (s *stream) nextFlush() (at time.Time) {
 }
 
 func (t *Tailer) newDecoder(s *stream, from checkpoint, emit func(*record.Chunk) error) *codec.Decoder {
-	decoder := t.Decoding.NewDecoder(t.Source(s.path), emit)
+	var source *record.Source
+	if t.Judge == nil {
+		source = t.Source(s.path)
+	}
+	decoder := t.Decoding.NewDecoder(source, emit)
 	decoder.Resume(s.head[:min(len(s.head), 3)], from.offset)
 	if len(from.codec) > 0 {
 		if err := decoder.Restore(from.codec); err != nil {
@@ -100,6 +109,10 @@ func (t *Tailer) newDecoder(s *stream, from checkpoint, emit func(*record.Chunk)
 func (t *Tailer) decode(s *stream, size int, use func(*codec.Decoder) error) error {
 	if s.decoder == nil {
 		s.decoder = t.newDecoder(s, s.pushed, func(c *record.Chunk) error {
+			if s.discards {
+				return nil
+			}
+			c.Source = cmp.Or(s.source, c.Source)
 			// If Push fails, Done is never called, so the step stays pending and no offset passes it.
 			c.Done = s.step.addChunk()
 			t.mu.Unlock()

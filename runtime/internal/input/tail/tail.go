@@ -9,7 +9,7 @@
 // the offsets. These hold throughout:
 //   - A stream is in the saved offsets before its first event is pushed.
 //   - A saved offset covers only events that were acknowledged, and whose outputs were synced.
-//   - Text that a stream was seen to have is either pushed or reported as lost.
+//   - Text that a stream was seen to have is pushed, discarded by a verdict, or reported as lost.
 package tail
 
 import (
@@ -46,12 +46,18 @@ type Listing struct {
 type Config struct {
 	Find func() Listing
 	// Selects reports whether Find would list a file of that name.
-	Selects  func(path string) bool
-	Source   func(path string) *record.Source
-	Decoding *codec.Decoding
-	StateDir string
-	Log      zerolog.Logger
-	Problems problem.Reporter
+	Selects func(path string) bool
+	Source  func(path string) *record.Source
+	// Judge, if set, takes the place of Source. It is asked before each turn at a file, and gives a source with Read.
+	Judge func(path string) (Verdict, *record.Source)
+	// Rejudge signals that Judge may no longer hold a file.
+	Rejudge <-chan struct{}
+	// HasOwnFolders says that each listed folder is one writer's: text never moves to another, and a folder that has gone stays gone.
+	HasOwnFolders bool
+	Decoding      *codec.Decoding
+	StateDir      string
+	Log           zerolog.Logger
+	Problems      problem.Reporter
 	// Descriptors is the process's share for files that are read.
 	Descriptors *limits.Share
 	// UnfinishedBytes is the budget for events whose end has not been read.
@@ -109,6 +115,8 @@ type Tailer struct {
 	repeats map[*file]*stream
 	// failures has the reason for each file that cannot be read.
 	failures map[*file]string
+	// held has the files whose last verdict was Hold.
+	held map[*file]bool
 	// index is nil until it is needed after a scan.
 	index *streamIndex
 	// dirty says that the next save has something to write, even if no offset has moved.
@@ -150,6 +158,7 @@ func New(c Config) *Tailer {
 		orphans:    map[*stream]bool{},
 		repeats:    map[*file]*stream{},
 		failures:   map[*file]string{},
+		held:       map[*file]bool{},
 		waiting:    map[*file]time.Time{},
 		newWatcher: newWatcher,
 	}

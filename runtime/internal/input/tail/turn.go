@@ -35,6 +35,9 @@ func (t *Tailer) turn(f *file) (more bool, err error) {
 		}
 		return t.turn(f) // the file may have changed, or been closed, meanwhile
 	}
+	if !t.judge(f) {
+		return false, nil
+	}
 	if err := t.rewind(f, head); err != nil {
 		t.fail(f, err)
 		return false, nil
@@ -140,6 +143,9 @@ func (t *Tailer) prepare(f *file) (head []byte, ready bool, err error) {
 		return nil, false, nil
 	}
 	if f.isDecompressing() && f.caughtUp && f.isUnchanged(info) {
+		if f.unlinked {
+			t.forget(f)
+		}
 		return nil, false, nil // checking its fingerprint would mean decompressing all of it
 	}
 	f.caughtUp = false
