@@ -81,6 +81,7 @@ func definitions() []definition {
 		{generatorSchema(), newGenerator, takesCodec},
 		{httpSchema(), newHTTP, takesCodec | takesTLS | takesAuth},
 		{kafkaSchema(), newKafka, takesCodec | takesTLS | takesAuth},
+		{kubernetesSchema(), newKubernetes, takesCodec},
 		{stdinSchema(), newStdin, takesCodec},
 		{syslogSchema(), newSyslog, takesTLS},
 		{tcpSchema(), newTCP, takesCodec | takesTLS},
@@ -126,6 +127,8 @@ func build(s Settings) (record.Input, *base, error) {
 			// The syslog input applies the pattern to what its codec gives.
 		case len(chain) > 0 && d.takes&takesCodec == 0:
 			return nil, nil, fmt.Errorf("the %s input frames its own events, and takes no codec", s.Name)
+		case s.Name == "kubernetes":
+			chain = containerChain(chain)
 		case d.takes&takesCodec == 0:
 			chain = []codec.Spec{{Name: "line", Options: s.Options}} // for its charset and max_event_bytes
 		}
