@@ -90,7 +90,7 @@ func release(out, platform string) ([]string, error) {
 // addManual copies the docs and what they link to, less what builds have left there.
 func addManual(dir string) (err error) {
 	for _, root := range []string{
-		"README.md", "Dockerfile", "abi/SPEC.md", "configs", "docs", "examples", "packaging/monitoring", "packaging/wasmpipe.service",
+		"README.md", "Dockerfile", "abi/SPEC.md", "configs", "docs", "examples", "packaging/kubernetes", "packaging/monitoring", "packaging/wasmpipe.service",
 		"plugins/filter", "plugins/output", "runtime/internal/text/grok/patterns", "sdk",
 	} {
 		err = errors.Join(err, filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
