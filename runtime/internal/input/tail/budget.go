@@ -10,6 +10,9 @@ import (
 // would exceed it is evicted: it drops its decoder, and goes on reading only to
 // look for the event's end. It then rebuilds the decoder from the file.
 
+// crowd is how many files with a backlog may keep their decoders' buffers.
+const crowd = 32
+
 var errShrunk = errors.New("the file has become shorter")
 
 // charge brings the total up to date with what the stream's decoder holds.
@@ -27,6 +30,9 @@ func (t *Tailer) dropDecoder(s *stream) {
 	t.charge(s)
 }
 
+// isCrowded reports whether so many files are due a turn that their decoders must not keep buffers from one turn to the next.
+func (t *Tailer) isCrowded() bool { return len(t.queue) >= crowd }
+
 // keepWithinBudget ends a turn. Compressed files are few, and too slow to read again, so they keep their decoders.
 func (t *Tailer) keepWithinBudget(f *file) {
 	s := f.stream
@@ -43,7 +49,7 @@ func (t *Tailer) keepWithinBudget(f *file) {
 		s.flushAt, _ = s.decoder.FlushAt()
 		s.evicted = true
 		t.dropDecoder(s)
-	case f.caughtUp && !isLarge:
+	case !isLarge && (f.caughtUp || t.isCrowded()):
 		s.decoder.Trim()
 	}
 }

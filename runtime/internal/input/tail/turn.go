@@ -43,6 +43,9 @@ func (t *Tailer) turn(f *file) (more bool, err error) {
 		return false, nil
 	}
 	reads := int64(readsPerTurn)
+	if t.isCrowded() {
+		reads *= 4 // the decoder's buffers are made anew for each turn
+	}
 	if s.evicted {
 		// Reading as much again as the decoder held keeps the cost of rebuilding it in proportion.
 		reads += (s.read.Length - s.pushed.offset) / readSize
