@@ -20,6 +20,9 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
+// maxOpenPodLogs covers a full node, since a deleted pod's last lines can be read only from a file that is open.
+const maxOpenPodLogs = 1024
+
 func kubernetesSchema() abi.Plugin {
 	return abi.Plugin{Name: "kubernetes", Summary: "Follows the logs of a node's pods, and adds what the API server knows of each.", Options: []abi.Option{
 		{Name: "node", Type: abi.TypeString, Description: "The name of this node. The default is the variable NODE_NAME."},
@@ -142,6 +145,7 @@ func (k *kubernetesInput) Open() (err error) {
 		Log:             k.Log,
 		Problems:        k.Problems,
 		Descriptors:     k.Descriptors.Reading,
+		MaxOpenFiles:    maxOpenPodLogs,
 		UnfinishedBytes: k.UnfinishedBytes,
 		StartAtEnd:      k.Options.Get("start_position").Text() == "end",
 		Failed:          k.logFailure,

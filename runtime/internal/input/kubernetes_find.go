@@ -23,10 +23,19 @@ func (k *kubernetesInput) selects(path string) bool {
 	return ok && !k.isOwn(file.Pod)
 }
 
-// find lists rotated logs too: a container may have begun and rotated its log while nothing was reading.
 func (k *kubernetesInput) find() tail.Listing {
-	var search podSearch
-	pods := map[kube.PodID]bool{}
+	search, pods := k.search()
+	if k.isRunning {
+		k.reportFailure(search)
+		k.retain(pods)
+	}
+	return search.Listing
+}
+
+// search lists rotated logs too: a container may have begun and rotated its log while nothing was reading.
+func (k *kubernetesInput) search() (search *podSearch, pods map[kube.PodID]bool) {
+	search = new(podSearch)
+	pods = map[kube.PodID]bool{}
 	if _, err := os.Stat(k.root); err != nil {
 		search.failure = fmt.Errorf("%w: mount the node's folder of pod logs there, or mend path", err)
 	}
@@ -36,11 +45,7 @@ func (k *kubernetesInput) find() tail.Listing {
 			search.addPod(filepath.Join(k.root, folder.Name()))
 		}
 	}
-	if k.isRunning {
-		k.reportFailure(&search)
-		k.retain(pods)
-	}
-	return search.Listing
+	return search, pods
 }
 
 // retain forgets the pods that neither have a folder nor a file that is still being read.

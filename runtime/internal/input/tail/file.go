@@ -1,6 +1,7 @@
 package tail
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -138,7 +139,7 @@ func (t *Tailer) readHead(f *file) ([]byte, error) {
 
 // acquireDescriptor takes one from the process's share, and closes a file first if it must.
 func (t *Tailer) acquireDescriptor() bool {
-	if len(t.opened) < maxOpenFiles && t.Descriptors.TryAcquire() {
+	if len(t.opened) < cmp.Or(t.MaxOpenFiles, maxOpenFiles) && t.Descriptors.TryAcquire() {
 		return true
 	}
 	if len(t.opened) > 0 && !t.closeLeastNeeded() {

@@ -60,6 +60,8 @@ type Config struct {
 	Problems      problem.Reporter
 	// Descriptors is the process's share for files that are read.
 	Descriptors *limits.Share
+	// MaxOpenFiles, if set, replaces the usual limit on files that stay open.
+	MaxOpenFiles int
 	// UnfinishedBytes is the budget for events whose end has not been read.
 	UnfinishedBytes int
 	// StartAtEnd skips what files hold when StateDir is first used.
