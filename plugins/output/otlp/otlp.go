@@ -49,6 +49,8 @@ type output struct {
 	sender             sdk.Sender
 	clock              outgoing.Clock
 
+	resourceSchemaURL, resourceDropped sdk.Column
+
 	// The rest is reused from call to call.
 	records, body message
 	encoded       []encoded
@@ -74,6 +76,8 @@ func configure(s *sdk.Setup, o *options) (sdk.Output, error) {
 		ownResource: s.Read(otel.Key([]byte("resource"))), scope: s.Read(otel.Key([]byte("scope"))),
 		request: sdk.Request{URL: url, Body: new(sdk.Body), Compression: o.Compression, Headers: []sdk.Header{{Name: "Content-Type", Value: contentType}}},
 	}
+	out.resourceSchemaURL = s.Read(otel.Key([]byte("resource_schema_url")))
+	out.resourceDropped = s.Read(otel.Key([]byte("resource_dropped_attributes_count")))
 	out.sender = sdk.Sender{Send: out.send, Accepted: settle, MaxBytes: maxRequestBytes, Size: out.size}
 	return out.deliver, nil
 }
@@ -81,7 +85,7 @@ func configure(s *sdk.Setup, o *options) (sdk.Output, error) {
 func (out *output) deliver(events sdk.Events) {
 	groups, _ := outgoing.GroupBy(events, func(key []byte, e sdk.Outgoing) []byte {
 		m := message(key)
-		out.appendResource(&m, e, e.Get(out.ownResource))
+		out.appendResource(&m, e)
 		appendScope(&m, e.Get(out.scope))
 		return m
 	})
@@ -90,7 +94,7 @@ func (out *output) deliver(events sdk.Events) {
 	now := sdk.Now().UnixNano()
 	for _, group := range groups {
 		from := new(origin)
-		out.appendResource(&from.resource, group[0], group[0].Get(out.ownResource))
+		out.appendResource(&from.resource, group[0])
 		appendScope(&from.scope, group[0].Get(out.scope))
 		for _, e := range group {
 			start := len(out.records)

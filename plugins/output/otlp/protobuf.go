@@ -1,10 +1,12 @@
 package otlp
 
 import (
+	"encoding/base64"
 	"encoding/binary"
 	"iter"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	sdk "github.com/wasmpipe/wasmpipe/sdk/go"
@@ -26,6 +28,7 @@ const (
 	anyDouble = 4
 	anyArray  = 5
 	anyList   = 6
+	anyBytes  = 7
 	listItem  = 1
 	pairKey   = 1
 	pairValue = 2
@@ -93,13 +96,50 @@ func (m *message) value(field byte, v sdk.Value) {
 		}
 		m.end(items)
 	case sdk.Object:
-		members := m.begin(anyList)
-		for key, member := range v.Members() {
-			m.pair(listItem, key, member)
+		if !m.wrapped(v) {
+			m.list(v)
 		}
-		m.end(members)
 	}
 	m.end(start)
+}
+
+func (m *message) list(object sdk.Value) {
+	start := m.begin(anyList)
+	for key, member := range object.Members() {
+		m.pair(listItem, key, member)
+	}
+	m.end(start)
+}
+
+// wrapped appends what an object stands for, if it is how the otlp input writes a value that JSON has no type for.
+func (m *message) wrapped(object sdk.Value) (isWrapped bool) {
+	var name []byte
+	var v sdk.Value
+	for key, member := range object.Members() {
+		if name != nil || len(key) == 0 || key[0] != '@' {
+			return false
+		}
+		name, v = key, member
+	}
+	switch {
+	case string(name) == "@map" && v.Kind == sdk.Object:
+		m.list(v)
+	case string(name) == "@bytes" && v.Kind == sdk.String:
+		data, err := base64.StdEncoding.AppendDecode(nil, v.Data)
+		if err != nil {
+			return false
+		}
+		m.bytes(anyBytes, data)
+	case string(name) == "@double" && v.Kind == sdk.String:
+		f, err := strconv.ParseFloat(string(v.Data), 64)
+		if err != nil {
+			return false
+		}
+		m.fixed64(anyDouble, math.Float64bits(f))
+	default:
+		return false
+	}
+	return true
 }
 
 // number keeps the digits of one that neither an int nor a double can hold, as a string.

@@ -11,6 +11,13 @@ import (
 
 func (l *listener) Claims() []record.Claim { return portClaims(record.TCPPort, l.address) }
 
+func (h *httpServer) Claims() (claims []record.Claim) {
+	for _, l := range h.listeners {
+		claims = append(claims, l.Claims()...)
+	}
+	return claims
+}
+
 func (d *datagrams) Claims() []record.Claim { return portClaims(record.UDPPort, d.address) }
 
 func (s *syslogInput) Claims() (claims []record.Claim) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"os"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -45,6 +46,8 @@ type drainingConn struct {
 	// queued returns how many bytes the kernel holds.
 	queued  func() int64
 	unwatch [2]func() bool
+	// owed counts the requests that have been read, and whose answers have yet to leave.
+	owed atomic.Int32
 
 	isDraining bool
 	bytesLeft  int64
@@ -93,6 +96,15 @@ func (c *drainingConn) Read(buffer []byte) (int, error) {
 	return n, err
 }
 
+// oweAnswer keeps a stop from ending reads until answered is called. HTTP/2 reads all the
+// time, and would close the connection on requests that still wait for their events to be safe.
+func (c *drainingConn) oweAnswer() (answered func()) {
+	c.owed.Add(1)
+	return func() {
+		time.AfterFunc(drainWait, func() { c.owed.Add(-1) }) // net/http ends a stream only after its handler
+	}
+}
+
 func (c *drainingConn) beginDrain() {
 	queued := c.queued()
 	c.isDraining = true
@@ -111,6 +123,10 @@ func (c *drainingConn) drain(buffer []byte) (int, error) {
 	giveUpAt := time.Now().Add(min(c.waitLeft, heldBackSilence))
 	for {
 		start := time.Now()
+		isOwed := c.owed.Load() > 0
+		if isOwed {
+			giveUpAt = start.Add(drainWait)
+		}
 		isReady := isReadable(c.socket)
 		if isReady {
 			_ = c.SetReadDeadline(start.Add(heldBackSilence))
@@ -120,7 +136,7 @@ func (c *drainingConn) drain(buffer []byte) (int, error) {
 		switch {
 		case c.shutdown.isAbandoned():
 			return 0, shutdownError{record.ErrAbandoned}
-		case c.bytesLeft <= 0 || !isReady && !start.Before(giveUpAt):
+		case c.bytesLeft <= 0 && !isOwed || !isReady && !start.Before(giveUpAt):
 			return 0, shutdownError{context.Canceled}
 		}
 		n, err := c.socket.Read(buffer)

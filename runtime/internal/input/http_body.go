@@ -1,6 +1,7 @@
 package input
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -41,10 +42,13 @@ type body struct {
 	account *budget.Account
 }
 
+// opener returns the reader of what a request holds, after decompression.
+type opener func(http.ResponseWriter, *http.Request) (io.Reader, error)
+
 // read returns a body that must be released, also with an error. It gives up when ctx ends.
-func (l *bodyReader) read(ctx context.Context, w http.ResponseWriter, r *http.Request) (*body, error) {
+func (l *bodyReader) read(ctx context.Context, w http.ResponseWriter, r *http.Request, open opener) (*body, error) {
 	b := &body{account: l.budget.NewAccount()}
-	content, err := l.content(w, r)
+	content, err := open(w, r)
 	if err != nil {
 		return b, err
 	}
@@ -67,17 +71,25 @@ func (l *bodyReader) read(ctx context.Context, w http.ResponseWriter, r *http.Re
 	}
 }
 
-func (l *bodyReader) content(w http.ResponseWriter, r *http.Request) (io.Reader, error) {
+// httpContent is the opener of a whole body.
+func (l *bodyReader) httpContent(w http.ResponseWriter, r *http.Request) (io.Reader, error) {
 	if r.ContentLength > l.maxBytes {
 		return nil, &http.MaxBytesError{}
 	}
+	return decompress(r.Header.Get("Content-Encoding"), l.sent(w, http.MaxBytesReader(w, r.Body, l.maxBytes)))
+}
+
+// sent returns a reader of a request's body that fails when the sender stalls.
+func (l *bodyReader) sent(w http.ResponseWriter, body io.Reader) io.Reader {
 	control := http.NewResponseController(w)
-	limited := http.MaxBytesReader(w, r.Body, l.maxBytes)
-	sent := readerFunc(func(buffer []byte) (int, error) {
+	return readerFunc(func(buffer []byte) (int, error) {
 		_ = control.SetReadDeadline(time.Now().Add(l.idle)) // it fails only on a closed connection, as the read then does
-		return limited.Read(buffer)
+		return body.Read(buffer)
 	})
-	switch strings.ToLower(r.Header.Get("Content-Encoding")) {
+}
+
+func decompress(encoding string, sent io.Reader) (io.Reader, error) {
+	switch strings.ToLower(encoding) {
 	case "", "identity":
 		return sent, nil
 	case "gzip", "x-gzip":
@@ -106,13 +118,26 @@ func (l *bodyReader) newBlock() *block {
 	return new(block)
 }
 
+// join returns the content in one piece, which takes the place of the parts and is valid until release.
+func (l *bodyReader) join(b *body) []byte {
+	if len(b.parts) == 1 {
+		return b.parts[0]
+	}
+	defer l.recycle(b)
+	return bytes.Join(b.parts, nil)
+}
+
 // release may be called more than once.
 func (l *bodyReader) release(b *body) {
+	l.recycle(b)
+	b.account.Release()
+}
+
+func (l *bodyReader) recycle(b *body) {
 	for _, part := range b.parts {
 		l.blocks.Put((*block)(part[:readSize]))
 	}
 	b.parts = nil
-	b.account.Release()
 }
 
 // fill is io.ReadFull that returns the reader's own error, so that an end can be told from a body that was cut short.

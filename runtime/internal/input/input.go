@@ -82,6 +82,7 @@ func definitions() []definition {
 		{httpSchema(), newHTTP, takesCodec | takesTLS | takesAuth},
 		{kafkaSchema(), newKafka, takesCodec | takesTLS | takesAuth},
 		{kubernetesSchema(), newKubernetes, takesCodec},
+		{otlpSchema(), newOTLP, takesTLS | takesAuth},
 		{stdinSchema(), newStdin, takesCodec},
 		{syslogSchema(), newSyslog, takesTLS},
 		{tcpSchema(), newTCP, takesCodec | takesTLS},

@@ -49,8 +49,10 @@ func listenerAdvice() map[string]string {
 }
 
 // address reads that option. A bare port is on loopback.
-func (b *base) address() (string, error) {
-	address := b.Options.Get("address").Text()
+func (b *base) address() (string, error) { return parseAddress(b.Options.Get("address").Text()) }
+
+func parseAddress(written string) (string, error) {
+	address := written
 	if !strings.Contains(address, ":") {
 		address = "127.0.0.1:" + address
 	}
@@ -59,7 +61,7 @@ func (b *base) address() (string, error) {
 		_, err = strconv.ParseUint(port, 10, 16)
 	}
 	if err != nil {
-		return "", fmt.Errorf(`address must be host:port, such as "0.0.0.0:5044", and not %q`, b.Options.Get("address").Text())
+		return "", fmt.Errorf(`address must be host:port, such as "0.0.0.0:5044", and not %q`, written)
 	}
 	return address, nil
 }
@@ -89,7 +91,11 @@ type listener struct {
 	socket *net.TCPListener
 }
 
-func newListener(b *base) (l *listener, err error) {
+func newListener(b *base) (*listener, error) {
+	return newListenerAt(b, b.Options.Get("address").Text())
+}
+
+func newListenerAt(b *base, address string) (l *listener, err error) {
 	l = &listener{
 		base:           b,
 		maxConnections: b.number("max_connections"),
@@ -105,7 +111,7 @@ func newListener(b *base) (l *listener, err error) {
 			return nil, fmt.Errorf("tls: %w", err)
 		}
 	}
-	l.address, err = b.address()
+	l.address, err = parseAddress(address)
 	return l, err
 }
 

@@ -15,7 +15,9 @@ import (
 type script struct {
 	base
 	syslog *syslogInput // nil for any other input
+	otlp   *otlpInput   // likewise
 	items  event.Value
+	now    func() time.Time
 }
 
 // NewScript returns an input that touches nothing, and gives items as the
@@ -26,7 +28,8 @@ func NewScript(s Settings, items event.Value, now func() time.Time) (record.Inpu
 		return nil, err
 	}
 	b.host = "localhost"
-	played := &script{base: *b, items: items}
+	played := &script{base: *b, items: items, now: now}
+	played.otlp, _ = real.(*otlpInput)
 	if syslog, ok := real.(*syslogInput); ok {
 		syslog.now = now
 		played.syslog = syslog
@@ -59,6 +62,14 @@ func (s *script) play(lines []string, out *outbox, sink record.Sink) error {
 	if s.syslog != nil {
 		for _, line := range lines {
 			s.syslog.add(&out.Chunk, decoder, []byte(line), int64(len(line)), false)
+		}
+		lines = nil
+	}
+	if s.otlp != nil {
+		for _, line := range lines {
+			if err := s.otlp.play(line, s.now(), out, sink); err != nil {
+				return err
+			}
 		}
 		lines = nil
 	}
