@@ -177,6 +177,7 @@ func TestImportDirections(t *testing.T) {
 		// The runtime gets the bundle's bytes, and none of its code.
 		"plugins/bundle": {"sdk", "plugins/filter", "plugins/output"},
 		// These would slow every start.
+		"runtime/cmd/wasmpipe":      {"google.golang.org/grpc", "google.golang.org/protobuf", "go.opentelemetry.io"},
 		"plugins/bundle/guest/core": {"std/regexp", "std/encoding/json", "std/net/http", "std/testing"},
 	} {
 		for _, imported := range reach(imports, pkg) {

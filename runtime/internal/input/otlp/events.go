@@ -117,7 +117,7 @@ func (r *Request) record(content message) {
 	r.raw("}")
 
 	r.time(event.KeyTimestamp, timestamp)
-	if record[recordBody].number != 0 {
+	if len(record[recordBody].data) > 0 { // some senders write an empty value for no body
 		r.key(event.KeyMessage)
 		r.value(record[recordBody].data)
 	}
