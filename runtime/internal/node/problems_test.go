@@ -74,3 +74,22 @@ func TestAFinishedPipelineIsAProblemUntilItRunsOrGoes(t *testing.T) {
 	r.reload(main)
 	r.waitForProblems("")
 }
+
+func TestParkedEventsAreStillAProblemAfterARestart(t *testing.T) {
+	r := newRig(t)
+	r.write("obstacle", "")
+	files := mainPipeline(stdin, fileOutput("obstacle/a.log", `id = "down"`, parking), fileOutput("b.log"))
+	r.start(files)
+	r.send("one")
+	r.waitForLetters(1)
+	r.stop()
+
+	r.start(files)
+	r.waitForProblems("main.down:events_parked")
+	if cause := r.Problems().Current()[0].Cause; !strings.Contains(cause, "obstacle") {
+		t.Errorf("the cause is %q", cause)
+	}
+	r.must(os.Remove(filepath.Join(r.dir, "obstacle")))
+	r.replay()
+	r.waitForProblems("")
+}

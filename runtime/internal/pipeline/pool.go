@@ -122,6 +122,7 @@ func (pool *workerPool) run() {
 	if slices.ContainsFunc(pool.definition.Stages(), func(s *Stage) bool { return s.Plugin.Traits().Flushes }) {
 		background.Go(func() { requestFlushes(pool.background, pool.workers, pool.pipeline.queue) })
 	}
+	background.Go(func() { pool.findParked(pool.background) })
 	background.Go(func() { pool.sweep(pool.background, pool.replayInTurn) })
 	workers.Wait()
 

@@ -16,7 +16,7 @@ var (
 	}
 	eventsParked = problem.Kind{
 		Code:    "events_parked",
-		Summary: "events that were refused, or whose retries ran out, are parked as dead letters",
+		Summary: "events that could not be delivered are parked as dead letters",
 		Advice:  "mend the cause; the sweeper will then deliver them, or 'wasmpipe dlq replay' does at once",
 	}
 	overflowParked = problem.Kind{

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 
+	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/retry"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/dlq"
 )
@@ -58,6 +59,35 @@ func (pool *workerPool) sweepOnce(ctx context.Context, run func(context.Context,
 		line.Msg("Swept the dead-letter queue")
 	}
 	return stoppedAt
+}
+
+// findParked raises the problems of the letters that are parked already, as after a restart.
+func (pool *workerPool) findParked(ctx context.Context) {
+	letters := pool.pipeline.env.DeadLetters
+	if letters.Stats().Letters == 0 {
+		return
+	}
+	byKey := map[string]*sharedStage{}
+	for _, s := range pool.stages {
+		byKey[s.Key] = s
+	}
+	// Raising within the visit keeps a purge from coming in between. The sweeper reports a queue that cannot be read.
+	_ = letters.Visit(ctx, pool.definition.BatchSize, func(page []dlq.Letter) ([]bool, error) {
+		for i := range page {
+			l := &page[i]
+			if s := byKey[keyOf(l)]; s != nil && l.Exhausted {
+				s.problems.Raise(parkedKind(l), l.Reason)
+			}
+		}
+		return nil, nil
+	})
+}
+
+func parkedKind(l *dlq.Letter) problem.Kind {
+	if l.Reason == bufferFullReason {
+		return overflowParked
+	}
+	return eventsParked
 }
 
 // NotePurge ends the problems of parked events, if no letter is left.
