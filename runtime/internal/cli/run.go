@@ -84,7 +84,7 @@ func (a *app) run(f *runFlags, paths []string) (err error) {
 		options := api.Options{Token: token, Profiling: f.pprof, CPUs: assembler.CPUs, Flags: assembler.Overrides, DataDir: assembler.State.Root()}
 		server := api.Serve(listener, options, n, func(err error) { a.log.Error().Err(err).Msg("The API has stopped") })
 		defer server.Close()
-		defer server.AwaitPages(s.hurry, f.drainTimeout)
+		defer server.AwaitPages(deadline.Draining())
 		a.log.Info().Str("address", listener.Addr().String()).Msg("API listening")
 	}
 

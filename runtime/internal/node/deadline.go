@@ -39,6 +39,9 @@ func NewDeadline(stop, hurry context.Context, timeout time.Duration) *Deadline {
 	return d
 }
 
+// Draining returns a context that ends when draining is given up, which is within the time-out.
+func (d *Deadline) Draining() context.Context { return d.giveUp }
+
 // margin is the end of the time-out, which is kept for storing what is left.
 func (d *Deadline) margin() time.Duration { return min(d.timeout/10, time.Second) }
 

@@ -38,26 +38,26 @@ func (s *Server) pageState(w http.ResponseWriter, r *http.Request) {
 }
 
 // AwaitPages gives the pages that are open time to learn of a stop, which they could not otherwise tell from a crash.
-// It waits no longer than limit, and not at all if no page is open.
-func (s *Server) AwaitPages(ctx context.Context, limit time.Duration) {
+// It does not wait once ctx has ended, or if no page is open.
+func (s *Server) AwaitPages(ctx context.Context) {
 	if asked := s.pageAsked.Load(); asked != nil {
-		retry.Sleep(ctx, min(pageReturnsWithin-time.Since(*asked), limit), nil)
+		retry.Sleep(ctx, pageReturnsWithin-time.Since(*asked), nil)
 	}
 }
 
 func (s *Server) pipelineState(p reading, problems []problem.Problem) object {
 	v := p.past.Lately(p.Snapshot, DefaultSample)
-	stages, outputs := []string{}, 0
+	down := outputsDown(p.Name, problems)
+	outputs := 0
 	for _, stage := range p.Stages {
-		stages = append(stages, stage.ID)
 		if stage.Kind == abi.Output {
 			outputs++
 		}
 	}
 	return object{
-		"name": p.Name, "stages": stages, "outputs": outputs, "workers": p.Workers, "finished": p.IsFinished,
+		"name": p.Name, "outputs": outputs, "down": append([]string{}, down...), "workers": p.Workers, "finished": p.IsFinished,
 		"status":    problem.StatusOf(problem.Affecting(p.Name, problems)),
-		"diagnosis": diagnose.Of(v, s.CPUs, outputsDown(p.Name, problems)...),
+		"diagnosis": diagnose.Of(v, s.CPUs, down...),
 		"rates":     ratesOf(v), "history": chartPoints(p),
 		"totals": object{"in": p.In, "delivered": p.Delivered, "dropped": p.Dropped, "deadLettered": p.DeadLettered},
 		"queue":  object{"type": queueType(p.Queue), "events": p.Queue.Events, "fill": p.QueueFill()}, "letters": p.Letters.Letters,
