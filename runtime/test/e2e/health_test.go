@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/api"
 	"github.com/wasmpipe/wasmpipe/runtime/test/internal/apptest"
@@ -94,4 +95,40 @@ func TestProblemsAreLoggedWithoutTheAPI(t *testing.T) {
 	process := app.Pipeline(t, apptest.Stdio(droppingOutput("search", vacantAddress(t)))).Start("--api", "off")
 	process.Send("{}\n")
 	process.WaitForLog("output_down")
+}
+
+func TestAnOutputThatBlocksSaysThatLaterOnesWait(t *testing.T) {
+	t.Parallel()
+	blocking := fmt.Sprintf("output \"http\" {\nid = \"search\"\nurl = \"http://%s/\"\n}\n", vacantAddress(t))
+	for outputs, doOthersWait := range map[string]bool{
+		blocking + `output "null" {}`:                                   true,
+		"output \"null\" {}\n" + blocking:                               false,
+		droppingOutput("search", vacantAddress(t)) + `output "null" {}`: false,
+	} {
+		process := app.Pipeline(t, "pipeline \"main\" {\ninput \"stdin\" {}\n"+outputs+"\n}").Start()
+		process.Send("{}\n")
+		process.WaitForLog("output_down")
+		var answer api.Explanation
+		_, text := askAPI(t, process.API(), http.MethodGet, "/_explain?sample=100ms", "")
+		if err := json.Unmarshal([]byte(text), &answer); err != nil {
+			t.Fatal(err)
+		}
+		const note = "outputs after it wait"
+		isAdvised := slices.ContainsFunc(answer.Problems, func(p api.Problem) bool { return strings.Contains(p.Advice, note) })
+		if isAdvised != doOthersWait || strings.Contains(answer.Pipelines["main"].Evidence, note) != doOthersWait {
+			t.Errorf("%s gives %s", outputs, text)
+		}
+	}
+}
+
+func TestAQuickStopLeavesAPageTimeToAskAgain(t *testing.T) {
+	t.Parallel()
+	process := app.Pipeline(t, apptest.Stdio("")).Start()
+	address := process.API()
+	asked := time.Now()
+	askAPI(t, address, http.MethodGet, "/ui/state", "")
+	process.Finish("").Want(0)
+	if lasted := time.Since(asked); lasted < time.Second {
+		t.Errorf("the process ended %v after the page asked", lasted)
+	}
 }

@@ -2,6 +2,7 @@ package api
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/health"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
@@ -44,10 +45,13 @@ func listed(problems []problem.Problem, isTrusted bool) []Problem {
 
 // Headline returns the summary, with what was lost.
 func (p Problem) Headline() string {
-	if p.Lost > 0 {
-		return fmt.Sprintf("%s (%d %s)", p.Summary, p.Lost, p.Unit)
+	switch p.Lost {
+	case 0:
+		return p.Summary
+	case 1:
+		return fmt.Sprintf("%s (1 %s)", p.Summary, strings.TrimSuffix(p.Unit, "s"))
 	}
-	return p.Summary
+	return fmt.Sprintf("%s (%d %s)", p.Summary, p.Lost, p.Unit)
 }
 
 // outputsDown returns the ids of a pipeline's outputs that the list has as down.

@@ -101,6 +101,19 @@ func isDown(s *monitor.Stage) bool {
 	return s.Kind == abi.Output && s.Out == 0 && s.Busy > 0 && (s.LastFailure != "" || s.BackingOff > 0 || s.Rejections >= ManyRejections)
 }
 
+// HoldsUpOutputs reports whether a failing output keeps the workers from later outputs, which may be down too without its showing.
+func HoldsUpOutputs(v *monitor.Interval, s *monitor.Stage) bool {
+	if s.LastFailure == "" || s.Buffer != nil || s.MayDrop || s.MayPark {
+		return false
+	}
+	for _, other := range slices.Backward(v.Stages) {
+		if other.Kind == abi.Output {
+			return other.ID != s.ID
+		}
+	}
+	return false
+}
+
 // BlockedByLetters returns the stage whose dead letters hold workers up, if any.
 func BlockedByLetters(v *monitor.Interval) *monitor.Stage {
 	return examination{Interval: v}.most(func(s *monitor.Stage) time.Duration {

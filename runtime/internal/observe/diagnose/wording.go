@@ -44,6 +44,9 @@ func (x examination) outputDown(s *monitor.Stage, others []*monitor.Stage) Diagn
 	if s.DeadLettered > 0 {
 		evidence += " " + count(s.DeadLettered, "event", "events") + " went to the dead-letter queue."
 	}
+	if HoldsUpOutputs(x.Interval, s) {
+		evidence += " The outputs after it wait for it, and may be down too."
+	}
 	for _, other := range others {
 		evidence += " The " + title(other) + " is down too."
 	}

@@ -10,6 +10,10 @@ var OutputDown = problem.Kind{
 }
 
 var (
+	outputDownAhead = problem.Kind{
+		Code: OutputDown.Code, Summary: OutputDown.Summary,
+		Advice: OutputDown.Advice + "; the outputs after it wait for it, and may be down too",
+	}
 	pluginFailing = problem.Kind{
 		Code:    "plugin_failing",
 		Summary: "the plugin fails whole batches",

@@ -23,8 +23,8 @@ const (
 type stageChecker struct {
 	pipeline        *checker
 	id, fingerprint string
-	// raised has the problems that the stage has now. It is nil until there has been one.
-	raised map[problem.Kind]bool
+	// raised has the problems that the stage has now, by code. It is nil until there has been one.
+	raised map[string]problem.Kind
 
 	// wasFailing says that the last check found a failure with no success after it.
 	wasFailing bool
@@ -38,7 +38,7 @@ func (c *stageChecker) check(s *monitor.Stage, v *monitor.Interval) {
 	if successes(s) > 0 {
 		c.lastSuccess = v.At
 	}
-	c.checkFailures(s, v.At)
+	c.checkFailures(s, v)
 	c.checkRejections(s, v)
 }
 
@@ -50,22 +50,25 @@ func successes(s *monitor.Stage) int64 {
 	return s.Out + s.Dropped
 }
 
-func (c *stageChecker) checkFailures(s *monitor.Stage, now time.Time) {
+func (c *stageChecker) checkFailures(s *monitor.Stage, v *monitor.Interval) {
 	hasSucceeded := successes(s) > 0
 	isFailing := s.LastFailure != "" && !hasSucceeded
 	// One failure that a quick retry mends is no outage.
 	keepsFailing := isFailing && (c.wasFailing || s.Dropped+s.DeadLettered > 0)
 	c.wasFailing = isFailing
-	rejectsAll := s.Rejections >= diagnose.ManyRejections && now.Sub(c.lastSuccess) >= settleTime
+	rejectsAll := s.Rejections >= diagnose.ManyRejections && v.At.Sub(c.lastSuccess) >= settleTime
+	isDown := s.Kind == abi.Output && (keepsFailing || rejectsAll)
 
 	switch {
-	case s.Kind == abi.Output && (keepsFailing || rejectsAll):
+	case isDown && diagnose.HoldsUpOutputs(v, s):
+		c.raise(outputDownAhead, s.LastFailure)
+	case isDown:
 		c.raise(OutputDown, cmp.Or(s.LastFailure, lastRejection(s)))
 	case hasSucceeded:
 		c.clear(OutputDown)
 	}
 	switch {
-	case c.raised[OutputDown]:
+	case c.has(OutputDown):
 		c.clear(pluginFailing)
 	case s.Unhealthy || keepsFailing:
 		c.raise(pluginFailing, cmp.Or(s.LastFailure, lastRejection(s), "it has failed several whole batches in a row"))
@@ -98,24 +101,29 @@ func (c *stageChecker) reporter() problem.Reporter {
 	return c.pipeline.list.For(c.pipeline.name, c.id, c.pipeline.log.With().Str("plugin", c.id).Logger())
 }
 
+func (c *stageChecker) has(kind problem.Kind) bool {
+	_, isRaised := c.raised[kind.Code]
+	return isRaised
+}
+
 func (c *stageChecker) raise(kind problem.Kind, cause string) {
 	if c.raised == nil {
-		c.raised = map[problem.Kind]bool{}
+		c.raised = map[string]problem.Kind{}
 	}
-	c.raised[kind] = true
+	c.raised[kind.Code] = kind
 	c.reporter().Raise(kind, cause)
 }
 
 func (c *stageChecker) clear(kind problem.Kind) {
-	if c.raised[kind] {
-		delete(c.raised, kind)
+	if c.has(kind) {
+		delete(c.raised, kind.Code)
 		c.reporter().Clear(kind)
 	}
 }
 
 // end is for a stage that a reload has removed or changed.
 func (c *stageChecker) end() {
-	for kind := range c.raised {
+	for _, kind := range c.raised {
 		c.clear(kind)
 	}
 }

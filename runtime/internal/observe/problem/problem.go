@@ -133,7 +133,7 @@ func (r Reporter) record(kind Kind, cause string, change func(*entry)) (isNew bo
 	at := key{r.pipeline, r.plugin, kind.Code}
 	e := r.list.entries[at]
 	if e == nil {
-		e = &entry{Problem: Problem{Kind: kind, Pipeline: r.pipeline, Plugin: r.plugin}}
+		e = &entry{Problem: Problem{Pipeline: r.pipeline, Plugin: r.plugin}}
 		r.list.entries[at] = e
 	}
 	now := time.Now()
@@ -141,6 +141,7 @@ func (r Reporter) record(kind Kind, cause string, change func(*entry)) (isNew bo
 	if isNew {
 		e.Since = now
 	}
+	e.Kind = kind // one code may come with different advice
 	e.Last = now
 	e.Cause = strings.Clone(cause)
 	change(e)
