@@ -23,7 +23,6 @@ type outlineStep struct {
 	When string `json:"when,omitempty"`
 
 	IsSerial bool `json:"serial,omitempty"`
-	DropsAll bool `json:"dropsAll,omitempty"`
 
 	// Steps are a switch's cases, or a case's steps.
 	Steps   []outlineStep `json:"steps,omitempty"`
@@ -60,7 +59,7 @@ func (o outliner) steps(steps []pipeline.Step, outside []destination, survives b
 	own := destinationsOf(steps)
 	for _, step := range steps {
 		if step.Stage != nil {
-			described = append(described, o.stage(step))
+			described = append(described, o.stage(step.Stage))
 			continue
 		}
 		// An event takes only one case, so it cannot reach the outputs of the others.
@@ -71,11 +70,9 @@ func (o outliner) steps(steps []pipeline.Step, outside []destination, survives b
 	return described
 }
 
-func (o outliner) stage(step pipeline.Step) outlineStep {
-	s := step.Stage
+func (o outliner) stage(s *pipeline.Stage) outlineStep {
 	described := o.step(string(s.Kind), s.ID, s.Name)
 	described.IsSerial = !s.Plugin.Traits().Threadsafe
-	described.DropsAll = dropsAll(step)
 	return described
 }
 

@@ -25,16 +25,23 @@ export function duration(seconds) {
 }
 
 /**
- * Gives a time on the reader's clock, and its age by the process's.
+ * Gives a time on the reader's clock, with its date unless that is today.
+ * @param {string} time
+ */
+export function clock(time) {
+  const then = new Date(time);
+  const isToday = then.toDateString() === new Date().toDateString();
+  return then.toLocaleString("en-GB", { dateStyle: isToday ? undefined : "medium", timeStyle: "medium" });
+}
+
+/**
+ * Gives a time, and its age by the process's clock.
  * @param {string} time
  * @param {string} now
  */
 export function moment(time, now) {
-  const then = new Date(time);
-  const isToday = then.toDateString() === new Date(now).toDateString();
-  const clock = then.toLocaleString("en-GB", { dateStyle: isToday ? undefined : "medium", timeStyle: "medium" });
-  const age = Math.floor((Date.parse(now) - then.getTime()) / 1000);
-  return `${clock} (${age < 1 ? "just now" : `${duration(age)} ago`})`;
+  const age = Math.floor((Date.parse(now) - Date.parse(time)) / 1000);
+  return `${clock(time)} (${age < 1 ? "just now" : `${duration(age)} ago`})`;
 }
 
 /** @type {Record<string, [string, (plugin: string) => string]>} */

@@ -64,8 +64,10 @@ export async function drawGraph(pipeline) {
   foldsByPipeline.set(pipeline.name, folds);
   const figures = new Map(Object.entries(answer.plugins));
   const caseRates = new Map(Object.entries(answer.cases));
-  const { diagnosis } = pipeline;
-  const view = { outline, folds, figures, caseRates, tags: answer.tags, hidesIdle: hideIdle.checked, blamed: diagnosis.plugin, tone: tone(diagnosis) };
+  const { diagnosis, down } = pipeline;
+  const blamed = new Map([[diagnosis.plugin, tone(diagnosis)]]);
+  for (const id of down) blamed.set(id, "bad");
+  const view = { outline, folds, figures, caseRates, tags: answer.tags, hidesIdle: hideIdle.checked, blamed };
   shown = { pipeline, version: answer.version, view };
   update(hint, `Rates over ${duration(answer.seconds)}. Choose a filter or output to tap it.`);
   redraw();

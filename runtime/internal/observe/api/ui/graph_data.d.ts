@@ -30,7 +30,6 @@ export interface Step {
   line?: number;
   when?: string;
   serial?: boolean;
-  dropsAll?: boolean;
   /** A switch's cases, or a case's steps. */
   steps?: Step[];
   reaches?: { id: string; conditional?: boolean }[];
@@ -44,7 +43,6 @@ export interface View {
   caseRates: Map<string, number>;
   tags: Answer["tags"];
   hidesIdle: boolean;
-  /** The id of the plugin that the diagnosis blames, and the class of its colour. */
-  blamed: string;
-  tone: string;
+  /** The class of a colour, by the id of the plugin that the diagnosis names and of each output that is down. */
+  blamed: Map<string, string>;
 }

@@ -33,11 +33,8 @@ export function timeShare(share) {
   return share < 0.001 ? "<0.1%" : smallShare.format(share);
 }
 
-/** @type {Record<string, string>} By the tone of the diagnosis. */
-const blames = { good: "sets the pace", busy: "bottleneck", bad: "cannot deliver" };
-
-/** @param {View} view */
-export const blame = (view) => blames[view.tone];
+/** @type {Record<string, string>} What is said of a blamed plugin, by its tone. */
+export const blames = { good: "sets the pace", busy: "bottleneck", bad: "cannot deliver" };
 
 /** @param {Figures} figures */
 export const timeBar = ({ share, waiting }) => bar(["first", share - waiting], ["warm", waiting]);

@@ -1,7 +1,7 @@
 // The boxes of inputs, the queue, filters and outputs.
 import { bar, html, withAttributes } from "./dom.js";
 import { amount, percent } from "./format.js";
-import { blame, classNames, condition, cost, figuresOf, place, rate, timeBar } from "./graph_labels.js";
+import { blames, classNames, condition, cost, figuresOf, place, rate, timeBar } from "./graph_labels.js";
 
 /** @import { Step, View } from "./graph_data.js" */
 /** @import { Pipeline } from "./state.js" */
@@ -14,15 +14,15 @@ import { blame, classNames, condition, cost, figuresOf, place, rate, timeBar } f
  */
 function box(tag, plugin, view, ...details) {
   const figures = figuresOf(plugin, view);
-  const isBlamed = plugin.id === view.blamed;
+  const tone = view.blamed.get(plugin.id) ?? "";
   const notes = [plugin.name !== plugin.id && plugin.name, plugin.serial && "one at a time"].filter(Boolean).join(" · ");
   const title = html("span", "title", html("b", "", html("bdi", "", plugin.id)), " ", html("small", "", notes), " ");
   const remarks = html("span", "remarks", place(plugin));
-  if (isBlamed) remarks.append(" ", html("small", "blame", blame(view)));
+  if (tone) remarks.append(" ", html("small", "blame", blames[tone]));
   // A filter has room for them in its one line.
   if (plugin.kind === "filter") title.append(remarks);
   else details.unshift(remarks);
-  const classes = { plugin: true, [plugin.kind]: true, idle: !figures.in && !figures.share, found: plugin.id === view.folds.found, blamed: isBlamed, [view.tone]: isBlamed };
+  const classes = { plugin: true, [plugin.kind]: true, idle: !figures.in && !figures.share, found: plugin.id === view.folds.found, blamed: tone, [tone]: tone };
   const element = html(tag, classNames(classes), title, rate(figures.in, figures.out), ...details);
   return withAttributes(element, { "data-key": plugin.id, "data-plugin": plugin.id });
 }

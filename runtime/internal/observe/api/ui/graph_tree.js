@@ -1,7 +1,7 @@
 // The filters and switches, as boxes within boxes.
 import { html, withAttributes } from "./dom.js";
 import { counted } from "./format.js";
-import { blame, classNames, condition, figuresOf, place, rate, timeShare } from "./graph_labels.js";
+import { blames, classNames, condition, figuresOf, place, rate, timeShare } from "./graph_labels.js";
 import { stageBox } from "./graph_plugins.js";
 
 /** @import { Step, View } from "./graph_data.js" */
@@ -16,7 +16,7 @@ const mostOutputsShown = 6;
 function isShown(step, view) {
   if (step.kind === "output") return false;
   const isAtWork = view.figures.has(step.id) || view.caseRates.has(step.id);
-  if (!view.hidesIdle || isAtWork || step.id === view.folds.found || step.id === view.blamed) return true;
+  if (!view.hidesIdle || isAtWork || step.id === view.folds.found || view.blamed.has(step.id)) return true;
   // That events go past a switch is no reason to show it.
   return (step.steps ?? []).some((inner) => inner.kind !== "unmatched" && isShown(inner, view));
 }
@@ -49,15 +49,16 @@ function switchBox({ id, steps: cases = [] }, view) {
 function caseBox(branch, isFirst, view) {
   const filters = view.outline.filtersWithin(branch);
   const isFolded = filters.length > 0 && !view.folds.isOpen(branch, view.outline);
-  const hidesBlamed = isFolded && filters.some(({ id }) => id === view.blamed);
+  const hiddenBlamed = isFolded ? filters.find(({ id }) => view.blamed.has(id)) : undefined;
+  const tone = view.blamed.get(hiddenBlamed?.id ?? "") ?? "";
   const taken = view.caseRates.get(branch.id) ?? 0;
 
   const head = html("div", "case-head", filters.length > 0 ? foldButton(branch, isFolded) : html("span", ""), heading(branch, isFirst), rate(taken));
   const body = isFolded ? [] : stepBoxes(branch.steps ?? [], view);
   const foot = html("div", "case-foot", ...(isFolded ? [summary(filters, view)] : []), reach(branch));
-  if (hidesBlamed) foot.append(html("small", "blame", `${blame(view)}: ${view.blamed}`));
+  if (hiddenBlamed) foot.append(html("small", "blame", `${blames[tone]}: ${hiddenBlamed.id}`));
 
-  const classes = { case: true, idle: taken === 0, blamed: hidesBlamed, [view.tone]: hidesBlamed };
+  const classes = { case: true, idle: taken === 0, blamed: tone, [tone]: tone };
   return withAttributes(html("div", classNames(classes), head, html("div", "steps", ...body), foot), { "data-key": branch.id });
 }
 

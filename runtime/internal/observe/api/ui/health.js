@@ -98,12 +98,8 @@ function statusCard(pipeline, state) {
   return withAttributes(card, { id: "status", "data-key": "status", "data-status": status });
 }
 
-/**
- * @param {Pipeline} pipeline
- * @param {State} state
- */
-function verdictCard({ name, status, diagnosis }, state) {
-  const down = state.problems.filter((p) => p.pipeline === name && p.code === "output_down").map((p) => p.plugin);
+/** @param {Pipeline} pipeline */
+function verdictCard({ status, diagnosis, down }) {
   const plugin = diagnosis.verdict === "output_down" ? new Intl.ListFormat("en").format(new Set([diagnosis.plugin, ...down])) : diagnosis.plugin;
   // Keeping up is nothing to be glad of while there are problems.
   const shade = status !== "green" && tone(diagnosis) === "good" ? "plain" : tone(diagnosis);
@@ -119,5 +115,5 @@ function verdictCard({ name, status, diagnosis }, state) {
  * @param {State} state
  */
 export function drawHealth(pipeline, state) {
-  update(byId("health"), ...(state.stopping ? [stopCard(state)] : []), statusCard(pipeline, state), verdictCard(pipeline, state));
+  update(byId("health"), ...(state.stopping ? [stopCard(state)] : []), statusCard(pipeline, state), verdictCard(pipeline));
 }

@@ -3,16 +3,13 @@ import { ask } from "./connection.js";
 import { html, withAttributes } from "./dom.js";
 import { exactText } from "./events.js";
 import { wholeEvent } from "./events_whole.js";
+import { clock } from "./format.js";
 import { update } from "./update.js";
 
 /** @import { Group, Letter } from "./events_answers.js" */
 
 /** @param {string} time */
-function moment(time) {
-  const date = new Date(time);
-  const isToday = date.toDateString() === new Date().toDateString();
-  return withAttributes(html("time", "", isToday ? date.toLocaleTimeString() : date.toLocaleString()), { datetime: time, title: time });
-}
+const moment = (time) => withAttributes(html("time", "", clock(time)), { datetime: time, title: time });
 
 /** @param {Group} group */
 function heading({ plugin, reason, varies, count, first, last }) {

@@ -12,6 +12,7 @@ import { update } from "./update.js";
 /** @import { Pipeline, State } from "./state.js" */
 
 const period = 1000;
+const shortestRest = 250;
 
 /** @type {State | null} */
 let state = null;
@@ -52,6 +53,7 @@ function drawConnection(error) {
 }
 
 async function refresh() {
+  const began = performance.now();
   if (!document.hidden || !state) {
     try {
       state = JSON.parse(await ask("/ui/state"));
@@ -61,7 +63,8 @@ async function refresh() {
       drawConnection(error);
     }
   }
-  setTimeout(refresh, period);
+  // The time of drawing counts, since a process that stops waits only a little over a period for the next request.
+  setTimeout(refresh, Math.max(period - (performance.now() - began), shortestRest));
 }
 
 byId("sign-in").addEventListener("click", allowAskingForToken);

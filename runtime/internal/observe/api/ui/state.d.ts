@@ -61,9 +61,9 @@ export interface Point extends Rates {
 
 export interface Pipeline {
   name: string;
-  /** The ids of the filters and outputs. */
-  stages: string[];
   outputs: number;
+  /** The ids of the outputs that have the problem output_down. */
+  down: string[];
   workers: number;
   finished: boolean;
   status: Status;

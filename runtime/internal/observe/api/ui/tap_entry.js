@@ -2,6 +2,7 @@
 import { html } from "./dom.js";
 import { exactJSON, exactText, exactValue } from "./events.js";
 import { wholeEvent } from "./events_whole.js";
+import { counted } from "./format.js";
 
 /** @import { Change, Sample, Step } from "./events_answers.js" */
 
@@ -58,21 +59,15 @@ function abridge(steps) {
 /** @param {Step[]} steps */
 const changeCount = (steps) => steps.reduce((sum, step) => sum + step.changes.length, 0);
 
-/**
- * @param {number} n
- * @param {string} noun
- */
-const counted = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
-
 /** @param {Sample} sample */
 export function tapEntry({ event, result, steps }) {
   const brief = abridge(steps);
   const isAbridged = brief !== steps;
   const unseen = changeCount(steps) - changeCount(brief);
   const rows = brief.map(stepRow);
-  if (unseen > 0) rows.push(html("div", "", html("span", "omitted", counted(unseen, "more change"))));
+  if (unseen > 0) rows.push(html("div", "", html("span", "omitted", counted(unseen, "more changes"))));
   if (rows.length === 0 && isAbridged) rows.push(html("div", "", html("small", "", "no change")));
-  const extent = isAbridged ? `, and its way through ${counted(steps.length, "filter")}` : "";
+  const extent = isAbridged ? `, and its way through ${counted(steps.length, "filters")}` : "";
   const more = html("details", "", html("summary", "", `The whole event${extent}`));
   more.hidden = !event && !result && !isAbridged;
   more.addEventListener("toggle", () => {

@@ -1,15 +1,13 @@
 // The tap's entries, newest first.
 import { html } from "./dom.js";
+import { isSelected } from "./update.js";
 
 const mostEntries = 30;
 
 export const feed = html("div", "feed");
 
 /** @param {Element} entry */
-function isBeingRead(entry) {
-  const selection = getSelection();
-  return entry.querySelector("details[open]") !== null || (selection !== null && !selection.isCollapsed && selection.containsNode(entry, true));
-}
+const isBeingRead = (entry) => entry.querySelector("details[open]") !== null || isSelected(entry);
 
 /** @param {Element} entry */
 export function addEntry(entry) {

@@ -63,7 +63,7 @@ function patch(old, fresh) {
 }
 
 /** @param {Node} node */
-function isSelected(node) {
+export function isSelected(node) {
   const selection = getSelection();
   return selection !== null && !selection.isCollapsed && selection.containsNode(node, true);
 }
