@@ -148,8 +148,11 @@ func (b *tab) await(selector, text string) {
 // awaitRefreshes waits for the page to ask for its state so many more times.
 func (b *tab) awaitRefreshes(n int) {
 	b.t.Helper()
-	b.isTrue(`performance.clearResourceTimings() ?? true`)
-	b.awaitTrue(fmt.Sprintf(`performance.getEntriesByType("resource").filter(e => e.name.includes("/ui/state")).length > %d`, n))
+	// One at a time, since a browser records only 250 requests. The first may have been under way.
+	for range n + 1 {
+		b.isTrue(`performance.clearResourceTimings() ?? true`)
+		b.awaitTrue(`performance.getEntriesByType("resource").some(e => e.name.includes("/ui/state"))`)
+	}
 }
 
 // picture saves the whole page at both sizes, if WASMPIPE_SCREENSHOTS names a folder.

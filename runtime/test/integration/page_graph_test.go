@@ -4,9 +4,6 @@ package integration
 
 import (
 	"fmt"
-	"io"
-	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
 	"syscall"
@@ -64,6 +61,7 @@ func TestGraphShowsConditionsRatesAndOutputs(t *testing.T) {
 }
 
 func TestGraphShowsConditionsAsText(t *testing.T) {
+	t.Parallel()
 	when := "event.message == \"" + markup + "\" || event.a == \"\u202e  שלום\" || event.b == 1"
 	b := openPage(t, app.Pipeline(t, fmt.Sprintf(`pipeline "main" {
 		input "generator" { message = "other" }
@@ -112,6 +110,7 @@ func largePipeline() (text string, lineOf map[string]int) {
 }
 
 func TestGraphOf700Filters(t *testing.T) {
+	t.Parallel()
 	text, lineOf := largePipeline()
 	p := app.Pipeline(t, "")
 	p.File = p.WriteFile("large.conf", text)
@@ -192,21 +191,15 @@ func TestGraphOf700Filters(t *testing.T) {
 	b.isTrue(`document.getElementById("graph-filters").scrollTo(0, 1e6) === null`)
 	b.awaitTrue("!" + sign)
 	const sizes = `performance.getEntriesByType("resource").filter(e => e.name.includes("/ui/graph?")).map(e => e.decodedBodySize)`
-	b.awaitRefreshes(2)
+	b.awaitRefreshes(0)
+	b.awaitTrue(sizes + ".length > 0")
 	if largest := slices.Max(evaluate[[]int](b, sizes)); largest > 10_000 {
 		t.Errorf("a refresh takes %d bytes", largest)
 	}
 }
 
 func TestGraphRatesAreSteadyBehindASlowDestination(t *testing.T) {
-	slow := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		_, _ = io.Copy(io.Discard, r.Body)
-		select {
-		case <-time.After(6 * time.Second):
-		case <-r.Context().Done():
-		}
-	}))
-	t.Cleanup(slow.Close)
+	t.Parallel()
 	b := openPage(t, app.Pipeline(t, fmt.Sprintf(`pipeline "main" {
 		workers = 1
 		input "generator" { message = "hello" }
@@ -216,8 +209,8 @@ func TestGraphRatesAreSteadyBehindASlowDestination(t *testing.T) {
 				output "http" { url = %q }
 			}
 		}
-	}`, slow.URL)).Start())
-	b.awaitRefreshes(16)
+	}`, slowDestination(t, 6*time.Second))).Start())
+	b.await(`#figures [data-key="delivered"]`, "375 in all")
 	// A batch of 125 every six seconds is 21 a second. A plain window of ten seconds would give 12 and 25 by turns.
 	for range 7 {
 		b.awaitRefreshes(0)

@@ -108,6 +108,9 @@ func TestPageShowsTwoOutputsDownUntilEachDelivers(t *testing.T) {
 	b.await(".problems .cause", "refused")
 	b.await(".problems .since", " ago")
 	b.await(".problems .advice", "Bring the destination back")
+	for _, id := range []string{"search", "archive"} {
+		b.await(boxOf(id)+".blamed.bad", "cannot deliver")
+	}
 	b.picture("two-down")
 
 	if marks := b.texts("nav .status-mark"); !slices.Equal(marks, []string{"Needs attention", "Healthy"}) {
@@ -182,13 +185,18 @@ func TestPageShowsReloadsAShutdownAndARestart(t *testing.T) {
 	b.await(".problems h3", "the old files still run")
 	b.await(".problems .cause", "nope")
 	b.picture("reload-failed")
-	pipeline.WriteFile("pipeline.hcl", apptest.Stdio(`filter "drop" {}`))
+	// An output that cannot deliver holds the stop up, however slow the browser is.
+	pipeline.WriteFile("pipeline.hcl", apptest.Stdio(exhaustingOutput("search", fmt.Sprintf("127.0.0.1:%d", apptest.VacantPort(t)), "block")))
 	b.await("#status .life", "Reloaded at")
 	b.awaitProblems()
 
+	process.Send("{}\n")
+	b.awaitProblems("search output_down")
+	b.await(".problems .advice", "the outputs after it wait")
 	process.Signal(syscall.SIGTERM)
-	process.Wait().Want(0)
-	b.await("#stop h2", "Shut")
+	b.await("#stop h2", "Shutting down")
+	process.Signal(syscall.SIGTERM)
+	process.Wait()
 	process = pipeline.Start("--api", address)
 	b.await("#status .life", "Restarted at")
 	if left := b.texts("#stop"); len(left) > 0 {
@@ -197,7 +205,7 @@ func TestPageShowsReloadsAShutdownAndARestart(t *testing.T) {
 
 	pipeline.WriteFile("pipeline.hcl", "pipeline {")
 	process.Signal(syscall.SIGHUP)
-	b.awaitProblems("The process reload_failed")
+	b.await(".problems code", "reload_failed")
 }
 
 func TestPageNamesTheOutputThatOneClientWaitsFor(t *testing.T) {

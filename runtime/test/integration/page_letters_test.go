@@ -47,6 +47,7 @@ func startRefused(t *testing.T) (*apptest.Pipeline, *apptest.Process) {
 }
 
 func TestPageGroupsDeadLettersNewestFirst(t *testing.T) {
+	t.Parallel()
 	pipeline, process := startRefused(t)
 	b := openPage(t, process)
 	b.await("#letters", "None")
@@ -83,6 +84,7 @@ func TestPageGroupsDeadLettersNewestFirst(t *testing.T) {
 }
 
 func TestPageOpensAGroupsNewestLetter(t *testing.T) {
+	t.Parallel()
 	_, process := startRefused(t)
 	b := openPage(t, process)
 	process.Send(strings.Repeat("{}\n", 40) + `{"gap":"older"}` + "\n")

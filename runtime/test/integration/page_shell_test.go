@@ -42,6 +42,7 @@ func TestPageKeepsTheFocusAndASelection(t *testing.T) {
 }
 
 func TestPageIsNoWiderThanTheScreen(t *testing.T) {
+	t.Parallel()
 	long := strings.Repeat("w", 90)
 	process := app.Pipeline(t, fmt.Sprintf(`
 	pipeline %[1]q {
@@ -100,6 +101,7 @@ func (p *tokenPrompt) answerIn(b *tab) {
 }
 
 func TestPageAsksForAChangedTokenOnce(t *testing.T) {
+	t.Parallel()
 	pipeline := app.Pipeline(t, apptest.Stdio(""))
 	address := fmt.Sprintf("127.0.0.1:%d", apptest.VacantPort(t))
 	startWith := func(token string) *apptest.Process {
@@ -128,6 +130,7 @@ func TestPageAsksForAChangedTokenOnce(t *testing.T) {
 }
 
 func TestPageKeepsTheFocusInARowThatChangesPlaces(t *testing.T) {
+	t.Parallel()
 	b := openPage(t, app.Pipeline(t, apptest.Stdio("")).Start())
 	b.isTrue(`import("/ui/update.js").then(({ update }) => {
 		const list = document.body.appendChild(document.createElement("div"));

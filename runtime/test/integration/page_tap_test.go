@@ -87,6 +87,7 @@ func (b *tab) isDrawnInOrder(selector, first, second string) bool {
 }
 
 func TestPageShowsAndCopiesATappedEventExactly(t *testing.T) {
+	t.Parallel()
 	process := app.Pipeline(t, apptest.Stdio(`filter "mutate" { replace = { gap = "c  d", "[pair][0]" = "תודה", name = "עולם" } }`)).Start()
 	b := openPage(t, process)
 	b.startTap()
@@ -119,6 +120,7 @@ func TestPageShowsAndCopiesATappedEventExactly(t *testing.T) {
 }
 
 func TestPageShowsTheChangedPartOfALongValue(t *testing.T) {
+	t.Parallel()
 	process := app.Pipeline(t, apptest.Stdio(`filter "redact" { detect = ["email"] }`)).Start()
 	b := openPage(t, process)
 	b.startTap()
@@ -140,6 +142,7 @@ func TestPageShowsTheChangedPartOfALongValue(t *testing.T) {
 }
 
 func TestPageTapFollowsItsBlockThroughReloads(t *testing.T) {
+	t.Parallel()
 	const first, second = `filter "mutate" { replace = { a = "by the first" } }` + "\n", `filter "mutate" { replace = { b = "by the second" } }` + "\n"
 	pipeline := app.Pipeline(t, apptest.Stdio(first+second))
 	process := pipeline.Start()
@@ -177,6 +180,7 @@ func TestPageTapFollowsItsBlockThroughReloads(t *testing.T) {
 }
 
 func TestPageTapKeepsItsEventsAndSaysWhyItEnded(t *testing.T) {
+	t.Parallel()
 	pipeline := app.Pipeline(t, apptest.Stdio(`filter "uuid" { target = "id" }`))
 	address := fmt.Sprintf("127.0.0.1:%d", apptest.VacantPort(t))
 	process := pipeline.Start("--api", address)

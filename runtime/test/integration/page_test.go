@@ -61,7 +61,7 @@ func startShop(t *testing.T) *apptest.Process {
 	}`, search.URL)).Start()
 }
 
-// TestPage also takes the README's picture.
+// TestPage also takes the README's picture, which is cut off above the tap: an event's metadata has the machine's name.
 func TestPage(t *testing.T) {
 	process := startShop(t)
 	process.Send("upstream timed out while reading the response header\nworker process 4121 exited on signal 9\n")
@@ -73,7 +73,7 @@ func TestPage(t *testing.T) {
 	b.click("#tap-toggle")
 	b.await("#tap", "[REDACTED]")
 	if os.Getenv("WASMPIPE_SCREENSHOTS") != "" {
-		b.awaitRefreshes(50) // for the charts to fill
+		b.awaitTrue(`document.querySelector("#throughput polyline").points.length >= 23`) // for the charts to fill
 		b.picture("ui")
 	}
 
