@@ -149,3 +149,24 @@ func TestPageKeepsTheFocusInARowThatChangesPlaces(t *testing.T) {
 		t.Errorf("the rows and the focus are %q", got)
 	}
 }
+
+func TestPageIsLaidOutOnceForARedrawOfManyRows(t *testing.T) {
+	t.Parallel()
+	b := openPage(t, app.Pipeline(t, apptest.Stdio("")).Start())
+	b.isTrue(`import("/ui/update.js").then(({ update }) => {
+		const list = document.body.appendChild(document.createElement("div"));
+		const rows = (text) => Array.from({ length: 700 }, () => Object.assign(document.createElement("p"), { textContent: text }));
+		update(list, ...rows("old"));
+		// Each look at the selection makes the browser lay the page out.
+		const real = getSelection;
+		let looks = 0;
+		window.getSelection = () => (looks++, real());
+		update(list, ...rows("new"));
+		window.getSelection = real;
+		window.outcome = list.lastChild.textContent + " " + looks;
+	}) !== null`)
+	b.awaitTrue(`window.outcome !== undefined`)
+	if got := evaluate[string](b, `window.outcome`); got != "new 1" {
+		t.Errorf("the last row and the looks at the selection are %q", got)
+	}
+}

@@ -1,13 +1,13 @@
 // The tap's entries, newest first.
 import { html } from "./dom.js";
-import { isSelected } from "./update.js";
+import { selectedRange } from "./update.js";
 
 const mostEntries = 30;
 
 export const feed = html("div", "feed");
 
 /** @param {Element} entry */
-const isBeingRead = (entry) => entry.querySelector("details[open]") !== null || isSelected(entry);
+const isBeingRead = (entry) => entry.querySelector("details[open]") !== null || selectedRange()?.intersectsNode(entry);
 
 /** @param {Element} entry */
 export function addEntry(entry) {

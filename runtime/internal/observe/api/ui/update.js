@@ -10,6 +10,21 @@ const keyOf = (node) => (node instanceof Element ? node.getAttribute("data-key")
  * @param {...(Node | string)} children
  */
 export function update(parent, ...children) {
+  updateAround(selectedRange(), parent, children);
+}
+
+/** Asking for the selection lays the page out, so it is done once for an update, and not for each node. */
+export function selectedRange() {
+  const selection = getSelection();
+  return selection === null || selection.isCollapsed ? null : selection.getRangeAt(0);
+}
+
+/**
+ * @param {Range | null} selected
+ * @param {Element} parent
+ * @param {(Node | string)[]} children
+ */
+function updateAround(selected, parent, children) {
   const old = [...parent.childNodes];
   const keyed = new Map(old.map((node) => [keyOf(node), node]));
   const unkeyed = old.filter((node) => keyOf(node) === null).values();
@@ -19,25 +34,26 @@ export function update(parent, ...children) {
     const match = key === null ? unkeyed.next().value : keyed.get(key);
     keyed.delete(key);
     if (match?.nodeName !== fresh.nodeName) return fresh;
-    patch(match, fresh);
+    patch(selected, match, fresh);
     return match;
   });
-  arrange(parent, wanted);
+  arrange(selected, parent, wanted);
 }
 
 /**
  * Moving a node takes the focus or the selection from it, so the others move around such a one.
+ * @param {Range | null} selected
  * @param {Element} parent
  * @param {Node[]} wanted
  */
-function arrange(parent, wanted) {
+function arrange(selected, parent, wanted) {
   const kept = new Set(wanted);
   for (const node of [...parent.childNodes]) {
     if (!kept.has(node)) node.remove();
   }
   let next = parent.firstChild;
   for (const node of wanted) {
-    const mustStay = node !== next && node.parentNode === parent && (node.contains(document.activeElement) || isSelected(node));
+    const mustStay = node !== next && node.parentNode === parent && (node.contains(document.activeElement) || selected?.intersectsNode(node));
     while (mustStay && next && next !== node) {
       const passed = next;
       next = next.nextSibling;
@@ -49,23 +65,18 @@ function arrange(parent, wanted) {
 }
 
 /**
+ * @param {Range | null} selected
  * @param {Node} old
  * @param {Node} fresh
  */
-function patch(old, fresh) {
+function patch(selected, old, fresh) {
   if (old.isEqualNode(fresh)) return;
   if (old instanceof Element && fresh instanceof Element) {
     copyAttributes(old, fresh);
-    update(old, ...fresh.childNodes);
-  } else if (!isSelected(old)) {
+    updateAround(selected, old, [...fresh.childNodes]);
+  } else if (!selected?.intersectsNode(old)) {
     old.nodeValue = fresh.nodeValue;
   }
-}
-
-/** @param {Node} node */
-export function isSelected(node) {
-  const selection = getSelection();
-  return selection !== null && !selection.isCollapsed && selection.containsNode(node, true);
 }
 
 /**
