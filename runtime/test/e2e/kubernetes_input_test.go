@@ -101,3 +101,44 @@ func TestAPodThatIsDeletedBetweenRunsKeepsItsMetadata(t *testing.T) {
 		server.Delete(webPod)
 	}
 }
+
+func TestAReloadOfTheKubernetesInputGoesOnWhereItWas(t *testing.T) {
+	p := podPipeline(t, kubetest.New(webPod), `tags = ["before"]`, `output "file" {
+		path = "obstacle/out"
+		retry {
+			`+parkAtOnce+`
+		}
+	}`)
+	p.WriteFile("obstacle", "")
+	addPodLine(t, p, webPod, "one")
+	process := p.Start()
+	process.WaitForEvents(1)
+	reload(p, process, strings.Replace(p.ReadFile(filepath.Base(p.File)), "before", "after", 1), "Reloaded")
+	addPodLine(t, p, webPod, "two")
+	process.WaitForEvents(2)
+	process.Signal(syscall.SIGTERM)
+	events := process.Wait().Want(0).Events()
+	letters := dlqCommand(t, p, "list").Events()
+	if len(events) != 2 || fmt.Sprint(events[1]["message"], events[1]["tags"]) != "two[after]" || len(letters) != 2 {
+		t.Fatalf("events %s, letters %s", events, letters)
+	}
+	wantWebFields(t, events[1])
+	wantWebFields(t, letters[0]["event"].(map[string]any))
+}
+
+func TestCheckAndTestNeedNoCluster(t *testing.T) {
+	server := kubetest.New(webPod)
+	p := podPipeline(t, server, "", "")
+	p.Env = []string{"NODE_NAME="}
+	name := filepath.Base(p.File)
+	p.WriteFile(name, p.ReadFile(name)+`
+		test "a line" {
+			input  = ["2026-01-02T03:04:05Z stderr F hello"]
+			expect = [{ message = "hello", stream = "stderr" }]
+		}`)
+	p.Command("check", p.File).Want(0)
+	p.Command("test", p.File).Want(0)
+	if n := server.Lists("pods"); n > 0 {
+		t.Errorf("the pods were listed %d times", n)
+	}
+}
