@@ -11,6 +11,7 @@ import (
 	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -166,7 +167,7 @@ func manifests(t *testing.T) (objects []object) {
 		for documents := yaml.NewDecoder(bytes.NewReader(text)); ; {
 			var o object
 			err := documents.Decode(&o)
-			if err == io.EOF {
+			if errors.Is(err, io.EOF) {
 				break
 			}
 			must(t, err)
