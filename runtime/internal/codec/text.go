@@ -40,6 +40,12 @@ func (d *Decoder) Text(start []byte, size int64) (text []byte, isCut bool) {
 	return d.cut(text, 0), true
 }
 
+// CountCut reports an event that its input has cut by itself.
+func (d *Decoding) CountCut() {
+	d.truncated.Add(1)
+	d.Problems.Lose(eventsCut, 1, fmt.Sprintf("over %d bytes", d.limit))
+}
+
 // AppendCut adds an event for text that was cut.
 func AppendCut(chunk *record.Chunk, text []byte, offset int64) {
 	chunk.AppendBuilt(offset, func(data []byte) []byte { return appendMessage(data, &item{text: text}, event.TagTruncated) })

@@ -80,6 +80,7 @@ func definitions() []definition {
 		{fileSchema(), newFile, takesCodec},
 		{generatorSchema(), newGenerator, takesCodec},
 		{httpSchema(), newHTTP, takesCodec | takesTLS | takesAuth},
+		{journaldSchema(), newJournald, 0},
 		{kafkaSchema(), newKafka, takesCodec | takesTLS | takesAuth},
 		{kubernetesSchema(), newKubernetes, takesCodec},
 		{otlpSchema(), newOTLP, takesTLS | takesAuth},
