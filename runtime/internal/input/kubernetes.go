@@ -140,6 +140,7 @@ func (k *kubernetesInput) Open() (err error) {
 		Judge:           k.judge,
 		Rejudge:         k.cache.Changed(),
 		HasOwnFolders:   true,
+		IsAllText:       true,
 		Decoding:        k.decoding,
 		StateDir:        k.StateDir,
 		Log:             k.Log,

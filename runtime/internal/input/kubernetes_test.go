@@ -197,3 +197,16 @@ func TestWrittenCodecsFollowTheContainerFormat(t *testing.T) {
 	noError(t, err)
 	mustRun(t.Context(), t, in, &sink{}).expect(t, `{"message":"panic\n at main","@timestamp":"2026-01-02T03:04:05Z","stream":"stdout","tags":["multiline"]}`)
 }
+
+func TestAContainerThatPrintsBinaryIsRead(t *testing.T) {
+	noise := strings.Repeat("\x01\x02\x03\x04\x05\x06", 50)
+	for position, want := range map[string][]string{"beginning": {noise + " w", "new w"}, "end": {"new w"}} {
+		dir := tree(t, map[string]string{
+			"config":                    kubetest.New(labelled("web", "w")).Listen(t),
+			"pods/shop_web_u/app/0.log": criText(noise),
+		})
+		got := followPods(t, dir, `,"start_position":"`+position+`"`)
+		appendText(t, filepath.Join(dir, "pods/shop_web_u/app/0.log"), criText("new"))
+		got.expect(t, want...)
+	}
+}

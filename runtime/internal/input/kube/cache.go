@@ -140,14 +140,19 @@ func (c *Cache) Judge(file LogFile) (tail.Verdict, *event.Constant) {
 func (c *Cache) judge(id PodID, r *podReader) (tail.Verdict, *description) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	pod := c.pods.get(id)
-	namespace := c.namespaces.get(PodID{Name: id.Namespace})
-	if pod != nil && !c.LabelSelector.Matches(pod.Labels) || namespace != nil && !c.NamespaceSelector.Matches(namespace.Labels) {
+	waited := time.Since(r.firstAsked)
+	pod := c.pods.get(id, waited)
+	namespace := c.namespaces.get(PodID{Name: id.Namespace}, waited)
+	isPodOut := pod != nil && !c.LabelSelector.Matches(pod.Labels)
+	isNamespaceOut := namespace != nil && !c.NamespaceSelector.Matches(namespace.Labels)
+	if isPodOut && c.pods.hasListed || isNamespaceOut && c.namespaces.hasListed {
 		return tail.Discard, nil
+	}
+	if isPodOut || isNamespaceOut {
+		return tail.Hold, nil // saved labels may be long out of date, and a discard is for good
 	}
 	isUnjudged := pod == nil && len(c.LabelSelector) > 0 || namespace == nil && len(c.NamespaceSelector) > 0
 	if pod == nil && c.pods.failure == nil {
-		waited := time.Since(r.firstAsked)
 		if waited < newPodWait || !c.pods.hasListed && waited < firstListWait {
 			return tail.Hold, nil
 		}

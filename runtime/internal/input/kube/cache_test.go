@@ -63,9 +63,9 @@ func withCluster(t *testing.T, labels, namespaces string, test func(*cluster)) {
 		defer server.Close()
 		c.client = newClient(&url.URL{Scheme: "http", Host: "api.invalid"}, nil, nil)
 		c.client.http.Transport.(*http.Transport).DialContext = listener.dial
+		defer synctest.Wait()
+		defer func() { c.stop() }()
 		test(c)
-		c.stop()
-		synctest.Wait()
 	})
 }
 
@@ -282,4 +282,29 @@ func TestSavedPodsThatCannotBeUsedAreIgnored(t *testing.T) {
 			c.expect(pod("web", ""), "hold")
 		})
 	}
+}
+
+func TestARestartInAnOutageUsesTheSavedPods(t *testing.T) {
+	withCluster(t, "app!=off", "!off", func(c *cluster) {
+		web, off := pod("web", "a"), pod("off", "off")
+		c.Expire(web, off, kubetest.Object{Name: "shop"})
+		c.start()
+		c.cache.Retain(map[PodID]bool{logOf(web).Pod: true, logOf(off).Pod: true})
+
+		c.Set(kubetest.Settings{IsSilent: true})
+		c.start()
+		c.expect(web, "hold")
+		time.Sleep(firstListWait)
+		c.expect(web, "a")
+
+		c.Set(kubetest.Settings{Status: http.StatusServiceUnavailable})
+		c.start()
+		c.expect(web, "a")
+		c.expect(off, "hold")
+		c.Put(pod("web", "b"))
+		c.Set(kubetest.Settings{})
+		time.Sleep(maxPause)
+		c.expect(web, "b")
+		c.expect(off, "discard")
+	})
 }

@@ -17,7 +17,7 @@ const (
 	savedVersion = 1
 )
 
-// savedPods lets a pod that is deleted around a restart keep its metadata. docs/storage.md describes it.
+// savedPods lets pods keep their metadata across a restart, though they are deleted or the server is down. docs/storage.md describes it.
 type savedPods struct {
 	Version    int            `json:"version"`
 	Pods       []*description `json:"pods"`
@@ -35,8 +35,8 @@ func (c *Cache) load() {
 		err = fmt.Errorf("%s is damaged, or from a newer wasmpipe", savedName)
 	}
 	if err == nil {
-		c.pods.saved = saved.Pods
-		c.namespaces.saved = saved.Namespaces
+		c.pods.restore(saved.Pods)
+		c.namespaces.restore(saved.Namespaces)
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		c.Log.Warn().Err(err).Msg("Cannot use the saved pods, so those that have been deleted since are not known")
 	}

@@ -15,9 +15,8 @@ const (
 
 // table is the copy of one kind of resource. A namespace's key has only a Name.
 type table struct {
-	entries map[PodID]*entry
-	// saved is from the last run. It stands in for what the first list turns out to lack.
-	saved     []*description
+	// entries are from the last run until hasListed is set.
+	entries   map[PodID]*entry
 	hasListed bool
 	// failure is why the copy is not being kept up to date, or nil.
 	failure error
@@ -32,11 +31,18 @@ type entry struct {
 	inUse   bool
 }
 
-func (t *table) get(id PodID) *description {
-	if e := t.entries[id]; e != nil {
+// get returns what the last run saved only once the first list has failed, or has been waited for long enough.
+func (t *table) get(id PodID, waited time.Duration) *description {
+	if e := t.entries[id]; e != nil && (t.hasListed || t.failure != nil || waited >= firstListWait) {
 		return e.description
 	}
 	return nil
+}
+
+func (t *table) restore(saved []*description) {
+	for _, d := range saved {
+		t.put(d).inUse = true
+	}
 }
 
 // put keeps the description that it has if d says the same, so that what was built from that stays valid.
@@ -62,10 +68,6 @@ func (t *table) update(d *description, isDeleted bool) {
 }
 
 func (t *table) replace(all []*description) {
-	for _, d := range t.saved {
-		t.put(d).inUse = true
-	}
-	t.saved = nil
 	t.hasListed = true
 	now := time.Now()
 	for _, e := range t.entries {
@@ -103,7 +105,7 @@ func (t *table) retain(inUse map[PodID]bool) {
 
 // toSave returns what the next run may need.
 func (t *table) toSave() []*description {
-	all := slices.Clone(t.saved)
+	all := []*description{}
 	for _, e := range t.entries {
 		if e.inUse {
 			all = append(all, e.description)

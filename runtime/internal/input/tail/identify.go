@@ -70,7 +70,7 @@ func (t *Tailer) identify(f *file, head []byte) error {
 		t.repeats[f] = s
 		t.leaveUnread(f)
 	case t.ctx.Err() != nil: // the comparison may have been cut short
-	case sample.IsBinary(t.Decoding):
+	case t.isBinary(sample):
 		if !f.skipped {
 			content.ReportBinary(f.at, t.Log, t.Problems)
 		}
@@ -80,6 +80,10 @@ func (t *Tailer) identify(f *file, head []byte) error {
 		t.beginStream(f, head, sample.Offset)
 	}
 	return nil
+}
+
+func (t *Tailer) isBinary(sample content.Sample) bool {
+	return !t.IsAllText && sample.IsBinary(t.Decoding)
 }
 
 // leaveUnread sets aside a file that has nothing to read, until it changes.

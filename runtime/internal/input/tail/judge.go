@@ -3,6 +3,8 @@ package tail
 import (
 	"iter"
 	"time"
+
+	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
 )
 
 // Verdict says what becomes of the text that a file has now.
@@ -20,19 +22,44 @@ const (
 // heldWait is how long a deleted file is kept open for a verdict.
 const heldWait = 10 * time.Minute
 
-// judge begins the turn of a file that has a stream, and reports whether it may be read.
-func (t *Tailer) judge(f *file) bool {
+// judge begins the turn of a file that has a stream, and reports whether it may be read. Only a failure of the sink is returned.
+func (t *Tailer) judge(f *file) (mayRead bool, err error) {
 	if t.Judge == nil {
-		return true
+		return true, nil
 	}
 	s := f.stream
 	verdict, source := t.Judge(s.path)
-	if verdict != Hold {
-		delete(t.held, f)
-		s.source = source
-		s.discards = verdict == Discard
-		return true
+	if verdict == Hold {
+		t.hold(f)
+		return false, nil
 	}
+	delete(t.held, f)
+	if s.discards != (verdict == Discard) {
+		if ok, err := t.flushUnderOldVerdict(f); !ok {
+			return false, err
+		}
+	}
+	s.source = source
+	s.discards = verdict == Discard
+	return true, nil
+}
+
+// flushUnderOldVerdict ends the multiline events whose lines have been read, so that the next verdict is not applied to them.
+func (t *Tailer) flushUnderOldVerdict(f *file) (ok bool, err error) {
+	s := f.stream
+	if s.evicted {
+		if ok, err := t.rebuildDecoder(f); !ok {
+			return false, err
+		}
+	}
+	if s.decoder != nil {
+		err = t.decode(s, 0, (*codec.Decoder).Flush)
+	}
+	return err == nil, err
+}
+
+func (t *Tailer) hold(f *file) {
+	s := f.stream
 	if !f.isDecompressing() {
 		s.knownLength = max(s.knownLength, f.size)
 	}
@@ -41,7 +68,6 @@ func (t *Tailer) judge(f *file) bool {
 	if f.unlinked && time.Since(f.changed) >= heldWait {
 		t.forget(f)
 	}
-	return false
 }
 
 // rejudge gives the held files a turn. So does each scan.

@@ -159,3 +159,25 @@ func TestOwnFoldersKeepEqualTextsApartAndAreForgotten(t *testing.T) {
 		h.savedOffset() // there is only one entry
 	})
 }
+
+func TestAnUnfinishedEventKeepsTheVerdictOfItsLines(t *testing.T) {
+	for _, isEvicted := range []bool{false, true} {
+		withHarness(t, "*.log", func(h *harness) {
+			h.useCodec("multiline", `{"pattern":"^ ","what":"previous","multiline_tag":"","auto_flush_interval":"1h"}`)
+			if isEvicted {
+				h.config.UnfinishedBytes = 1
+			}
+			rule := h.judging()
+			h.write("app.log", "wanted\n at\n")
+			h.start()
+			rule(Read)
+			h.expect()
+			rule(Discard)
+			h.add("app.log", "unwanted\n")
+			h.expect("wanted\n at")
+			rule(Read)
+			h.add("app.log", "wanted again\nlast\n")
+			h.expect("wanted again")
+		})
+	}
+}

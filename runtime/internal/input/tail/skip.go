@@ -43,7 +43,7 @@ func (t *Tailer) skip(f *file) error {
 		return nil
 	}
 	sample, err := content.ReadSample(t.ctx, io.NewSectionReader(f.text, 0, info.Size()))
-	if err != nil || sample.IsBinary(t.Decoding) {
+	if err != nil || t.isBinary(sample) {
 		return err // its first turn reports it
 	}
 	t.observe(f, info)

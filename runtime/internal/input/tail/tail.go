@@ -54,10 +54,12 @@ type Config struct {
 	Rejudge <-chan struct{}
 	// HasOwnFolders says that each listed folder is one writer's: text never moves to another, and a folder that has gone stays gone.
 	HasOwnFolders bool
-	Decoding      *codec.Decoding
-	StateDir      string
-	Log           zerolog.Logger
-	Problems      problem.Reporter
+	// IsAllText says that no file is to be skipped as binary, whatever it begins with.
+	IsAllText bool
+	Decoding  *codec.Decoding
+	StateDir  string
+	Log       zerolog.Logger
+	Problems  problem.Reporter
 	// Descriptors is the process's share for files that are read.
 	Descriptors *limits.Share
 	// MaxOpenFiles, if set, replaces the usual limit on files that stay open.

@@ -35,8 +35,8 @@ func (t *Tailer) turn(f *file) (more bool, err error) {
 		}
 		return t.turn(f) // the file may have changed, or been closed, meanwhile
 	}
-	if !t.judge(f) {
-		return false, nil
+	if mayRead, err := t.judge(f); !mayRead {
+		return false, err
 	}
 	if err := t.rewind(f, head); err != nil {
 		t.fail(f, err)
