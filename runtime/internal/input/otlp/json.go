@@ -16,6 +16,8 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 )
 
+var errNoLogs = errors.New("the JSON must be an object with resourceLogs")
+
 // FromJSON rewrites a request in OTLP's JSON as protobuf. It builds no tree, which could be many times the size of the text.
 func FromJSON(text []byte) ([]byte, error) {
 	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
@@ -24,10 +26,25 @@ func FromJSON(text []byte) ([]byte, error) {
 	}
 	t := transcoder{cursor: cursor{text}, out: make([]byte, 0, len(text)/2)}
 	if t.peek() != '{' {
-		return nil, errors.New("the JSON must be an object with resourceLogs")
+		return nil, errNoLogs
 	}
 	err := t.message(kindRequest, 0)
+	if err == nil && len(t.out) == 0 && hasOnlyUnknownMembers(cursor{text}) {
+		return nil, errNoLogs
+	}
 	return t.out, err
+}
+
+// hasOnlyUnknownMembers tells an empty request from an object of another kind, which must not be acknowledged and dropped.
+func hasOnlyUnknownMembers(c cursor) (isUnknown bool) {
+	c.peek()
+	for c.enter(); c.hasMore(); c.skip() {
+		if kindRequest.numberOf(c.scalar()) != 0 {
+			return false
+		}
+		isUnknown = true
+	}
+	return isUnknown
 }
 
 type transcoder struct {

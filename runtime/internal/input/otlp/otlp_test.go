@@ -110,11 +110,21 @@ func nested(depth int) string {
 	return strings.Repeat(`{"kvlistValue":{"values":[{"key":"@map","value":`, depth) + `{}` + strings.Repeat(`}]}}`, depth)
 }
 
+func TestAnEmptyRequestIsNoError(t *testing.T) {
+	for _, text := range []string{` { }`, `{"resourceLogs":null}`, `{"later":{},"resource_logs":[]}`} {
+		if got, err := eventsOfJSON(text, roomy); err != nil || len(got) > 0 {
+			t.Errorf("%s: got %s, %v", text, got, err)
+		}
+	}
+}
+
 func TestBadJSON(t *testing.T) {
 	for _, test := range [][2]string{
 		{``, "malformed"},
 		{`{"resourceLogs":[`, "malformed"},
 		{`[]`, "must be an object"},
+		{` {"message":"a plain event","n":[1]}`, "with resourceLogs"},
+		{`{"resourceSpans":[{}]}`, "with resourceLogs"},
 		{`{"resourceLogs":{}}`, "resourceLogs must be an array"},
 		{withRecords(`{},7`), "logRecords must hold an object"},
 		{withRecords(`{"traceId":"AQIDBAUGBwgJCgsMDQ4PEA=="}`), "traceId must be a string of hexadecimal digits"},
