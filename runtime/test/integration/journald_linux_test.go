@@ -188,6 +188,17 @@ func TestJournaldStartsAtTheEndOnlyOnce(t *testing.T) {
 	j.awaitNoReaders()
 	j.add(2, "new")
 	stopAfterEntries(t, pipeline.Start(), 3, 4)
+
+	other := newJournal(t)
+	other.boot++
+	other.add(1, "old, in another directory")
+	j.check(os.WriteFile(pipeline.File, []byte(other.config(`start_position = "end"`, journalToStdout)), 0o600))
+	p = pipeline.Start()
+	p.WaitUntil("journalctl", func() bool { return len(other.readers()) == 1 })
+	p.Kill()
+	other.awaitNoReaders()
+	other.add(2, "new")
+	stopAfterEntries(t, pipeline.Start(), 2, 3)
 }
 
 func TestJournaldGoesOnFromACursorThatIsGone(t *testing.T) {

@@ -132,13 +132,17 @@ func (r *Reader) attempt(ctx context.Context) error {
 			return err
 		}
 	}
+	r.saveFirstPlace(ctx)
+	r.checkAccess(ctx)
+	return r.follow(ctx)
+}
+
+// saveFirstPlace keeps the next start from being the first again, with a later end.
+func (r *Reader) saveFirstPlace(ctx context.Context) {
 	if r.isPlaceNew {
-		// Otherwise a kill would make the next start the first again, with a later end.
 		r.progress.saveNow(ctx, r.place)
 		r.isPlaceNew = false
 	}
-	r.checkAccess(ctx)
-	return r.follow(ctx)
 }
 
 // Close saves the cursor for the last time.

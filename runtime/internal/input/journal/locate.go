@@ -43,6 +43,7 @@ func (r *Reader) locate(ctx context.Context) (cursor, error) {
 		if err := r.findFirstPlace(ctx); err != nil {
 			return "", err
 		}
+		r.saveFirstPlace(ctx)
 		return r.locate(ctx)
 	}
 	oldest, err := r.journalctl.first(ctx)
