@@ -123,3 +123,10 @@ func TestKubeconfigs(t *testing.T) {
 		wantError(t, err, failure)
 	}
 }
+
+func TestAMalformedKubeconfigsErrorQuotesNoValue(t *testing.T) {
+	_, err := parseKubeconfig([]byte("users:\n- name: me\n  user: s3cret-token\n"), "")
+	if err == nil || !strings.Contains(err.Error(), "line 3") || strings.Contains(err.Error(), "s3cret") {
+		t.Errorf("got %v", err)
+	}
+}

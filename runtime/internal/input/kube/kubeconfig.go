@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -62,10 +63,13 @@ func FromKubeconfig(path string) (*Client, error) {
 	return c, nil
 }
 
+// quotedValue is how the parser's errors show a value, which here may be a credential.
+const quotedValue = " `.*`"
+
 func parseKubeconfig(text []byte, dir folder) (*Client, error) {
 	var config kubeconfig
 	if err := yaml.Unmarshal(text, &config); err != nil {
-		return nil, err
+		return nil, errors.New(regexp.MustCompile(quotedValue).ReplaceAllString(err.Error(), ""))
 	}
 	cluster, user, err := config.current()
 	if err != nil {
