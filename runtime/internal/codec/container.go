@@ -58,7 +58,7 @@ func (c *containerJoiner) take(line *item) {
 
 // parse moves a line's header into its fields. If it cannot, it leaves the line alone and returns the tag for that.
 func (c *containerJoiner) parse(line *item) (isPartial bool, failure string) {
-	ok := false
+	var ok bool
 	if c.format == dockerFormat || c.format == eitherFormat && bytes.HasPrefix(line.text, []byte("{")) {
 		isPartial, ok = c.docker.parse(line)
 		failure = tagDockerFailure
