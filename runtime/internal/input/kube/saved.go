@@ -55,12 +55,7 @@ func (c *Cache) save() {
 	c.mu.Unlock()
 
 	text, _ := json.Marshal(saved) // strings always encode
-	path := filepath.Join(c.StateDir, savedName)
-	err := datadir.WriteFile(path+".tmp", text)
-	if err == nil {
-		err = os.Rename(path+".tmp", path)
-	}
-	if err != nil {
+	if err := datadir.ReplaceFile(filepath.Join(c.StateDir, savedName), text); err != nil {
 		c.Log.Warn().Err(err).Msg("Cannot save the pods, so the next run will not know those that are deleted by then")
 	}
 }

@@ -109,13 +109,7 @@ func (s *store) save(entries []entry) error {
 		err = s.lock.Renew() // in case the folder has been removed
 	}
 	if err == nil {
-		err = datadir.WriteFile(s.path+".tmp", fmt.Appendf(nil, `{"version":%d,"checksum":%d,"files":%s}`+"\n", formatVersion, checksum(files), files))
-	}
-	if err == nil {
-		err = os.Rename(s.path+".tmp", s.path)
-	}
-	if err == nil {
-		err = datadir.SyncDir(filepath.Dir(s.path))
+		err = datadir.ReplaceFile(s.path, fmt.Appendf(nil, `{"version":%d,"checksum":%d,"files":%s}`+"\n", formatVersion, checksum(files), files))
 	}
 	if err != nil {
 		return fmt.Errorf("saving the offsets: %w", err)
