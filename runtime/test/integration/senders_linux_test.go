@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	"testing"
@@ -58,8 +60,15 @@ func TestMemoryWithAThousandUnfinishedEvents(t *testing.T) {
 	}
 }
 
+// forgetOwnPeak is for measuring a child, whose peak Linux starts from its parent's, which earlier tests have raised.
+func forgetOwnPeak(t *testing.T) {
+	debug.FreeOSMemory()
+	must(t, os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
+}
+
 func testUnfinishedEvents(t *testing.T, queue, input, output string, drainTimeout time.Duration) {
 	const senders, size, mostMemory = 1000, 9 << 20, 600e6
+	forgetOwnPeak(t)
 	unfinished := bytes.Repeat([]byte("x"), size)
 	process := app.Pipeline(t, fmt.Sprintf(`pipeline "main" {
 		queue { type = %q }
