@@ -50,6 +50,8 @@ func (a *app) run(f *runFlags, paths []string) (err error) {
 	s, ignoreSignals := a.watchSignals()
 	defer ignoreSignals()
 	deadline := node.NewDeadline(s.stop, s.hurry, f.drainTimeout)
+	// A stop turns all unfinished input into events at once. The process ends soon after, so this is never undone.
+	defer context.AfterFunc(s.stop, func() { limits.CollectEagerly() })()
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 

@@ -22,10 +22,10 @@ func (b *encodedBatch) reset() { b.data, b.starts = b.data[:0], b.starts[:0] }
 // a large batch would leave four times its size as garbage.
 func (b *encodedBatch) makeRoom(events int) {
 	// The first events may be unlike the rest, so the guess is bounded.
-	const nearlyFull, maxGrowth = 4 << 10, 8
-	if size := len(b.data); cap(b.data)-size < nearlyFull && size > nearlyFull {
+	const nearlyFull, maxGrowth, maxSize = 4 << 10, 8, 6 << 20
+	if size := len(b.data); cap(b.data)-size < nearlyFull && size > nearlyFull && size < maxSize {
 		rest := (size/len(b.starts) + 1) * (events - len(b.starts))
-		b.data = slices.Grow(b.data, min(rest+rest/16, maxGrowth*size))
+		b.data = slices.Grow(b.data, min(rest+rest/16, maxGrowth*size, maxSize-size))
 	}
 }
 

@@ -198,7 +198,10 @@ func (q *Memory) newBatch() *Batch {
 // batchLikeLast returns an empty batch with room for a little more than the one before. Under load batches are
 // much alike, and one that grew bit by bit would leave several times its size as garbage.
 func (q *Memory) batchLikeLast() *Batch {
-	size := min(q.lastBytes+q.lastBytes/16, keptBatchBytes)
+	size := q.lastBytes + q.lastBytes/16
+	if size > keptBatchBytes {
+		return new(Batch) // room of that size is not kept, so a guess could only be garbage
+	}
 	return &Batch{Data: make([]byte, 0, size), Records: make([]record.Record, 0, q.lastEvents)}
 }
 
