@@ -6,7 +6,7 @@ import (
 )
 
 // eagerGCPercent costs little where the heap is mostly large buffers, which hold no pointers to follow.
-const eagerGCPercent = 25
+const eagerGCPercent = 10
 
 // eagerness is shared by the whole process, as the collector is.
 var eagerness struct {
@@ -16,7 +16,7 @@ var eagerness struct {
 	usual int
 }
 
-// CollectEagerly has garbage collected at a quarter of the live heap, until every caller has
+// CollectEagerly has garbage collected at a tenth of the live heap, until every caller has
 // called its undo, once. A GOGC that is lower already, or off, stays as it is.
 func CollectEagerly() (undo func()) {
 	e := &eagerness

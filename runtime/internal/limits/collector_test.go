@@ -7,7 +7,7 @@ import (
 
 func TestEagerCollectionLastsUntilTheLastUndo(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(100))
-	for usual, eager := range map[int]int{100: 25, 10: 10, -1: -1} {
+	for usual, eager := range map[int]int{100: 10, 5: 5, -1: -1} {
 		debug.SetGCPercent(usual)
 		first, second := CollectEagerly(), CollectEagerly()
 		first()
