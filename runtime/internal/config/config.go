@@ -38,8 +38,10 @@ type Request struct {
 	// Vars overrides the defaults of variables.
 	Vars     map[string]string
 	Logstash Logstash
-	// OnGlob, if set, hears of each absolute pattern whose matches are read, even if the loading then fails.
-	OnGlob func(pattern string)
+	// BeforeRead, if set, hears of each absolute path just before it is read, even if the loading then fails.
+	BeforeRead func(path string)
+	// BeforeGlob is the same for a pattern whose matches are read.
+	BeforeGlob func(pattern string)
 }
 
 // Config is everything that a set of files describes.

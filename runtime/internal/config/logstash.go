@@ -200,13 +200,13 @@ func literalGlob(path string) string {
 }
 
 func (l *loader) noteGlob(pattern string) {
-	if l.request.OnGlob == nil {
+	if l.request.BeforeGlob == nil {
 		return
 	}
 	if dir, err := os.Getwd(); err == nil && !filepath.IsAbs(pattern) {
 		pattern = path.Join(literalGlob(dir), pattern)
 	}
-	l.request.OnGlob(pattern)
+	l.request.BeforeGlob(pattern)
 }
 
 // Glob lists, sorted, the pipeline files that a pattern with forward slashes matches.

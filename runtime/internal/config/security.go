@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/wasmpipe/wasmpipe/abi"
@@ -81,11 +80,10 @@ func (b *body) pem(name string) []byte {
 		return []byte(v.Text())
 	}
 	path := b.resolve(v.Text(), b.placeOf(name))
+	b.noteFile(path)
 	text, err := readPEM(path)
 	if err != nil {
 		b.errorf(b.placeOf(name), "%s: %v", name, err)
-	} else if !slices.Contains(b.config.Files, path) {
-		b.config.Files = append(b.config.Files, path)
 	}
 	return text
 }

@@ -114,13 +114,23 @@ func (l *loader) read(name string) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
+	l.noteFile(path)
 	text, err := readText(name)
 	if !bytes.ContainsRune(text, '\n') {
 		// The lines end in CR alone, which would let the first comment run to the end of the file.
 		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
-	l.config.Files = append(l.config.Files, path)
 	return newSource(name, filepath.Dir(path), text), err
+}
+
+// noteFile records an absolute path that is about to be read.
+func (l *loader) noteFile(path string) {
+	if !slices.Contains(l.config.Files, path) {
+		l.config.Files = append(l.config.Files, path)
+	}
+	if l.request.BeforeRead != nil {
+		l.request.BeforeRead(path)
+	}
 }
 
 // expand returns a file itself, or a folder's pipeline files in order of name. Those are its *.hcl,
@@ -139,11 +149,10 @@ func (l *loader) expand(path string) (names []string, err error) {
 		}
 	}
 	pattern := literalGlob(path) + "/*.[cC][oO][nN][fF]"
-	others := Glob(pattern)
 	// With a second path, tests may be for HCL pipelines there, beside which any other program's *.conf may lie.
-	if len(names) == 0 || len(others) > 0 && len(l.request.Paths) == 1 && !l.request.Logstash.IsGiven() && !slices.ContainsFunc(names, mayHavePipeline) {
+	if len(names) == 0 || len(Glob(pattern)) > 0 && len(l.request.Paths) == 1 && !l.request.Logstash.IsGiven() && !slices.ContainsFunc(names, mayHavePipeline) {
 		l.noteGlob(pattern)
-		names = append(names, others...)
+		names = append(names, Glob(pattern)...)
 	}
 	if err == nil && len(names) == 0 {
 		err = fmt.Errorf("the folder %s has no *.hcl or *.conf file", path)

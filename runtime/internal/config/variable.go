@@ -214,14 +214,12 @@ func (l *loader) call(name string, args []syntax.Value, at Range) (syntax.Value,
 		}
 	case name == "file" && hasName && len(args) == 1:
 		path := l.resolve(args[0].Text, at)
+		l.noteFile(path)
 		content, err := readText(path)
 		if err != nil && l.secretsOptional {
 			content = []byte("unset")
 		} else if err != nil {
 			return syntax.Value{}, fmt.Errorf("file() cannot read it: %w", err)
-		}
-		if !slices.Contains(l.config.Files, path) {
-			l.config.Files = append(l.config.Files, path)
 		}
 		text = strings.TrimSuffix(string(content), "\n")
 	default:

@@ -19,32 +19,12 @@ import (
 func (p *Plugin) Fingerprint() string {
 	digest := sha256.New()
 	digest.Write(p.specDigest[:])
-	var seen []string
-	for _, access := range p.files.all() {
-		seen = append(seen, string(access.Digest[:]))
-	}
-	for _, one := range sortedSet(seen) {
-		digest.Write([]byte(one))
+	seen := p.files.all()
+	slices.Sort(seen)
+	for _, access := range slices.Compact(seen) {
+		digest.Write([]byte(access))
 	}
 	return hex.EncodeToString(digest.Sum(nil))
-}
-
-// Sources returns, sorted, the files and folders that the plugin read, listed or
-// asked about while configuring, whether or not they exist. Any goroutine may call it.
-func (p *Plugin) Sources() []string {
-	var paths []string
-	for _, access := range p.files.all() {
-		paths = append(paths, access.Path)
-	}
-	return sortedSet(paths)
-}
-
-// Sources returns those of every plugin that the group has configured, or failed to: mending a file may mend the plugin.
-func (g *Group) Sources() []string { return sortedSet(slices.Clone(g.sources)) }
-
-func sortedSet(texts []string) []string {
-	slices.Sort(texts)
-	return slices.Compact(texts)
 }
 
 // digest must be taken before the credentials leave the options' URLs.

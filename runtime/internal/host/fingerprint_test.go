@@ -1,6 +1,7 @@
 package host
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -61,12 +62,14 @@ func TestFingerprintCoversTheContentOfFiles(t *testing.T) {
 	spec := specOf(t, h, path, dir, `{"path":"."}`)
 	writeFile(t, in("read"), "a")
 	writeFile(t, in("stat"), "a")
+	heard := map[string]bool{}
+	spec.BeforeRead = func(path string) { heard[path] = true }
 
 	running := configured(t, h.NewGroup(), spec)
 	if _, err := process(instanceOf(t, running, 0)); err != nil {
 		t.Fatal(err)
 	}
-	if got, want := running.Sources(), []string{dir, in("absent"), in("read"), in("stat")}; !slices.Equal(got, want) {
+	if got, want := slices.Sorted(maps.Keys(heard)), []string{dir, in("absent"), in("read"), in("stat")}; !slices.Equal(got, want) {
 		t.Errorf("the sources are %q, want %q", got, want)
 	}
 	for _, name := range []string{"read", "stat"} {
@@ -105,12 +108,20 @@ func TestFingerprintFollowsAnInstanceThatStartsAgain(t *testing.T) {
 	}
 }
 
-func TestGroupKnowsTheSourcesOfAPluginThatFailed(t *testing.T) {
-	h, dir, s := newTestHost(t), t.TempDir(), newScript()
-	g := h.NewGroup()
-	_, err := g.Configure(specOf(t, h, s.save(t, s.call(abi.ServiceFileRead, "f")+w.Unreachable, ""), dir, `{"path":"f"}`))
-	if got := g.Sources(); err == nil || !slices.Equal(got, []string{filepath.Join(dir, "f")}) {
-		t.Errorf("got %q, %v", got, err)
+func TestEachLookAtAFileIsAnnouncedBeforeIt(t *testing.T) {
+	h := newTestHost(t)
+	for name, call := range map[string]func(*script) w.Code{
+		"read": func(s *script) w.Code { return s.call(abi.ServiceFileRead, "f") },
+		"list": func(s *script) w.Code { return s.call(abi.ServiceFileList, ".", "*") },
+	} {
+		dir, s := t.TempDir(), newScript()
+		spec := specOf(t, h, s.save(t, call(s), ""), dir, `{"path":"."}`)
+		spec.BeforeRead = func(string) { writeFile(t, filepath.Join(dir, "f"), "a") }
+		announced := fingerprintOf(t, h, spec)
+		spec.BeforeRead = nil
+		if announced != fingerprintOf(t, h, spec) {
+			t.Errorf("%s: the plugin did not see the file that was written at the announcement", name)
+		}
 	}
 }
 

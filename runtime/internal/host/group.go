@@ -12,7 +12,6 @@ import (
 type Group struct {
 	host    *Host
 	plugins []*Plugin
-	sources []string
 }
 
 // NewGroup returns an empty group.

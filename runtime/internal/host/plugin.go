@@ -46,6 +46,9 @@ type Spec struct {
 	Log   zerolog.Logger
 	// Problems is where losses and lasting problems are reported.
 	Problems problem.Reporter
+	// BeforeRead, unless nil, hears of each file or folder that an instance is about to read, list or ask about
+	// while it is configured, whether or not it exists. Any goroutine may call it.
+	BeforeRead func(path string)
 	// Stats may be nil.
 	Stats *plugin.Stats
 	// Auth and TLS are nil unless their blocks are written.
@@ -100,9 +103,7 @@ func (g *Group) Configure(spec Spec) (*Plugin, error) {
 	if err := p.prepareServices(); err != nil {
 		return nil, err
 	}
-	err := p.openFirst()
-	g.sources = append(g.sources, p.Sources()...)
-	if err != nil {
+	if err := p.openFirst(); err != nil {
 		return nil, err
 	}
 	g.plugins = append(g.plugins, p)
@@ -123,6 +124,7 @@ func (p *Plugin) prepareServices() (err error) {
 		Waiting:    &spec.Stats.Waiting,
 		Budget:     int(max(spec.Memory, service.MinBudget)),
 		Files:      h.files,
+		BeforeRead: spec.BeforeRead,
 		Resources:  &h.resources,
 		Warned:     new(sync.Map),
 		Caches:     new(cache.Set),

@@ -3,7 +3,6 @@ package node
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"os"
 	"strings"
 	"testing"
@@ -115,34 +114,6 @@ func TestAReloadLeavesWhatIsUnchangedAlone(t *testing.T) {
 	r.reload(mainPipeline(stdin, `filter "dedupe" { max_keys = 9 }`, fileOutput("out.log")))
 	r.send("a")
 	r.waitFor("out.log", "a b c a")
-}
-
-func TestAFileThatAPluginReadIsPartOfThePipeline(t *testing.T) {
-	r := newRig(t)
-	hcl := mainPipeline(stdin, "filter \"translate\" {\nsource = \"message\"\ntarget = \"message\"\noverride = true\ndictionary_path = \"d.json\"\n}", fileOutput("out.log"))
-	r.write("d.json", `{"a":"old"}`)
-	r.start(hcl)
-	r.Watch()
-	r.write("d.json", `{"a":"newer"}`)
-	r.waitUntil("a reload", func() bool { return r.Reloads().Successes > 0 })
-	r.send("a")
-	r.waitFor("out.log", "newer")
-}
-
-func TestEditorsFilesAreNotWatched(t *testing.T) {
-	r := newRig(t)
-	r.start(mainPipeline(stdin, fileOutput("out.log")))
-	before := r.assembler.Stamps()
-	for _, name := range []string{".#p.hcl", "#p.hcl#", "p.hcl~", ".p.hcl.swp", "notes.txt"} {
-		r.write(name, "x")
-	}
-	if !maps.Equal(r.assembler.Stamps(), before) {
-		t.Error("an editor's file would cause a reload")
-	}
-	r.write("q.hcl", "")
-	if maps.Equal(r.assembler.Stamps(), before) {
-		t.Error("a new pipeline file would cause no reload")
-	}
 }
 
 func TestARemovedPipelineComesBackWhileItDrains(t *testing.T) {

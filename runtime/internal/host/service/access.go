@@ -8,12 +8,8 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host/grant"
 )
 
-// FileAccess is a file or folder that a guest looked at while it was configured.
-type FileAccess struct {
-	Path string
-	// Digest stands for the path and what was found there.
-	Digest [sha256.Size]byte
-}
+// FileAccess is the digest of a path that a guest looked at while it was configured, and of what it found there.
+type FileAccess string
 
 // accessLog collects a session's accesses until the plugin is configured. Its methods do nothing on nil.
 type accessLog struct {
@@ -28,7 +24,8 @@ func newAccessLog() *accessLog {
 
 func (l *accessLog) add(place grant.Place, found any, err error) {
 	text := fmt.Appendf(nil, "%q %q %t", place.Path(), found, err == nil)
-	l.accesses[FileAccess{place.Path(), sha256.Sum256(text)}] = true
+	digest := sha256.Sum256(text)
+	l.accesses[FileAccess(digest[:])] = true
 }
 
 func (l *accessLog) noteRead(place grant.Place, content []byte, err error) {
@@ -50,10 +47,15 @@ func (l *accessLog) noteStat(place grant.Place) {
 	}
 }
 
-// accessLogFor charges for one more entry of the access log, and returns the log, or nil once the plugin is configured.
-func (s *Session) accessLogFor(place grant.Place) *accessLog {
-	if s.accesses != nil {
-		s.charge(len(place.Base) + len(place.Inner) + handleOverhead)
+// beginAccess comes before each look at a file. It charges for one more entry of the access log,
+// and returns the log, or nil once the plugin is configured.
+func (s *Session) beginAccess(place grant.Place) *accessLog {
+	if s.accesses == nil {
+		return nil
+	}
+	s.charge(len(place.Base) + len(place.Inner) + handleOverhead)
+	if s.plugin.BeforeRead != nil {
+		s.plugin.BeforeRead(place.Path())
 	}
 	return s.accesses
 }

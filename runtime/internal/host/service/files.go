@@ -12,7 +12,7 @@ func readFile(s *Session, r request) error {
 	if err != nil {
 		return refused(err)
 	}
-	accesses := s.accessLogFor(place)
+	accesses := s.beginAccess(place)
 	return s.wait(func() error {
 		data, err := files.Read(place, int64(min(s.plugin.Budget, abi.MaxPayload)/2))
 		accesses.noteRead(place, data, err)
@@ -26,7 +26,7 @@ func statFile(s *Session, r request) error {
 	if err != nil {
 		return refused(err)
 	}
-	s.accessLogFor(place).noteStat(place)
+	s.beginAccess(place).noteStat(place)
 	return s.wait(func() error {
 		info, err := files.Stat(place)
 		if err == nil {
@@ -42,8 +42,9 @@ func listFiles(s *Session, r request) error {
 	if err != nil {
 		return refused(err)
 	}
+	accesses := s.beginAccess(place)
 	paths, err := files.List(place, r.view())
-	s.accessLogFor(place).noteList(place, paths, err)
+	accesses.noteList(place, paths, err)
 	for _, path := range paths {
 		s.reply.String(path)
 	}

@@ -40,13 +40,14 @@ func openDatabase(s *Session, r request) error {
 		s.databases++
 	}
 	database, _ := shared.Get(s.resources, databaseKey(place), func() (*mmdb.Database, error) { return mmdb.New(place), nil })
+	accesses := s.beginAccess(place)
 	var databaseType string
 	err = s.wait(func() (err error) {
 		databaseType, err = database.Load()
 		return err
 	})
 	// The plugin depends on the type alone: a newer file of that type needs no reload.
-	if accesses := s.accessLogFor(place); accesses != nil {
+	if accesses != nil {
 		accesses.add(place, databaseType, err)
 	}
 	if err == nil {

@@ -52,6 +52,8 @@ type Plugin struct {
 	// Budget is the bytes of host memory that one call may cause to be used.
 	Budget int
 	Files  *files.Writer
+	// BeforeRead, unless nil, hears of each path that an instance is about to look at while it is configured.
+	BeforeRead func(path string)
 	// Author is who writes to Files and Stdout.
 	Author files.Author
 	// Stdout is nil unless the manifest asks for it.

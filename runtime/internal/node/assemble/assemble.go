@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -54,8 +53,7 @@ type Assembler struct {
 	inputStats map[[3]string]*pipeline.InputStats
 	stageStats map[[3]string]*plugin.Stats
 	caseStats  map[caseKey]*pipeline.CaseStats
-	// sources are the files, and globs the patterns, that the last reading used.
-	sources, globs atomic.Pointer[[]string]
+	sources    sourceLog
 	// noted has the notes that have been logged, which a reload need not repeat.
 	noted map[string]bool
 }
@@ -101,8 +99,6 @@ func (a *Assembly) Close() {
 type modules struct {
 	host   *host.Host
 	loaded map[[2]string]*host.Module
-	// sources are all the files that the reading used.
-	sources []string
 }
 
 func (m *modules) load(path, digest string) (*host.Module, error) {
@@ -183,7 +179,7 @@ func (a *Assembler) schemas(loaded *modules) config.Schemas {
 			if path == "" {
 				return Bundled(a.Host)
 			}
-			loaded.sources = append(loaded.sources, path)
+			a.sources.noteFile(path)
 			module, err := loaded.load(path, digest)
 			if err != nil {
 				return nil, err
@@ -194,17 +190,17 @@ func (a *Assembler) schemas(loaded *modules) config.Schemas {
 }
 
 func (a *Assembler) read(load func(config.Request, config.Schemas) (*config.Config, error), loaded *modules) (*config.Config, error) {
-	var globs []string
+	a.sources.beginReading()
+	for _, path := range a.Paths {
+		a.sources.note(source{argumentSource, path})
+	}
 	request := a.request()
-	request.OnGlob = func(pattern string) { globs = append(globs, pattern) }
+	request.BeforeRead = a.sources.noteFile
+	request.BeforeGlob = a.sources.noteGlob
 	c, err := load(request, a.schemas(loaded))
-	if err == nil {
-		loaded.sources = append(loaded.sources, c.Files...)
-	} else {
+	if err != nil {
 		loaded.release()
 	}
-	remember(&a.sources, loaded.sources, false)
-	remember(&a.globs, globs, err == nil)
 	return c, err
 }
 
@@ -236,14 +232,13 @@ func (a *Assembler) Assemble() (*Assembly, error) {
 		b := builder{Assembler: a, config: c, modules: loaded}
 		assembly.Pipelines = append(assembly.Pipelines, b.build(described))
 		failures = append(failures, b.failures...)
-		loaded.sources = append(loaded.sources, b.sources...)
 	}
 	err = errors.Join(append(failures, checkStdin(c), assembly.link())...)
-	remember(&a.sources, loaded.sources, err == nil)
 	if err != nil {
 		assembly.Close()
 		return nil, err
 	}
+	a.sources.completeReading()
 	return assembly, nil
 }
 

@@ -23,8 +23,6 @@ type builder struct {
 	modules  *modules
 	pipeline *Pipeline
 	failures []error
-	// sources are the files that its plugins and codecs read.
-	sources []string
 	// written has the place of each plugin and case so far, and repeats how often each case has been met.
 	written map[string]pipeline.Source
 	repeats map[caseKey]int
@@ -153,6 +151,7 @@ func (b *builder) plugin(c *config.Plugin, stats *plugin.Stats) (_ plugin.Plugin
 		Log:       b.pipeline.Log.With().Str("plugin", c.ID).Logger(),
 	}
 	spec.Expressions = c.Expressions
+	spec.BeforeRead = b.sources.noteFile
 	spec.Pipeline = b.pipeline.Config.Name
 	spec.Problems = b.Problems.For(b.pipeline.Config.Name, c.ID, spec.Log)
 	if spec.Module, err = b.modules.of(c); err != nil {
@@ -166,6 +165,5 @@ func (b *builder) plugin(c *config.Plugin, stats *plugin.Stats) (_ plugin.Plugin
 		return nil, err
 	}
 	b.pipeline.pluginFingerprints[key] = configured.Fingerprint()
-	b.sources = append(b.sources, configured.Sources()...)
 	return configured, nil
 }

@@ -9,6 +9,11 @@ import (
 )
 
 func (b *builder) input(c *config.Input) *pipeline.Input {
+	for _, spec := range c.Codecs {
+		for _, path := range spec.Sources() {
+			b.sources.noteFile(path)
+		}
+	}
 	stats := counters(&b.inputStats, b.pipeline, &c.Block)
 	source, err := b.source(c, stats)
 	if err != nil {
@@ -16,9 +21,6 @@ func (b *builder) input(c *config.Input) *pipeline.Input {
 	}
 	in := pipeline.NewInput(c.ID, c.Name, source, stats)
 	in.Fingerprint = inputFingerprint(b.pipeline.Config.Name, b.pipeline.keys[c.ID], c)
-	for _, spec := range c.Codecs {
-		b.sources = append(b.sources, spec.Sources()...)
-	}
 	return in
 }
 

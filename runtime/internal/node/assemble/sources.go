@@ -2,35 +2,45 @@ package assemble
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config"
 )
 
-// Stamps tells, for each file or folder that pipelines are made from, one state of it from another.
-type Stamps map[string]string
+// source is a file, folder or pattern that pipelines are made from.
+type source struct {
+	kind sourceKind
+	name string
+}
 
-// Stamps looks at all that the last reading of the files used, or tried to. Any goroutine may call it.
-func (a *Assembler) Stamps() Stamps {
-	stamps := Stamps{}
-	for _, path := range recall(&a.sources) {
-		stamps[path] = stampOf(path, func(name string) bool { return !isHidden(name) })
-	}
-	for _, path := range a.Paths {
-		stamps[path] = stampOf(path, isPipelineFile)
-	}
-	for _, pattern := range recall(&a.globs) {
+type sourceKind int
+
+const (
+	// namedSource is a file, or a folder with all its files.
+	namedSource sourceKind = iota
+	// argumentSource is a file on the command line, or a folder there with its files of HCL.
+	argumentSource
+	// globSource is the pipeline files that a pattern matches.
+	globSource
+)
+
+func (s source) stamp() string {
+	switch s.kind {
+	case namedSource:
+		return stampOf(s.name, func(name string) bool { return !isHidden(name) })
+	case argumentSource:
+		return stampOf(s.name, isPipelineFile)
+	default:
 		var stamp strings.Builder
-		for _, path := range config.Glob(pattern) {
+		for _, path := range config.Glob(s.name) {
 			fmt.Fprintln(&stamp, stampOf(path, isPipelineFile))
 		}
-		stamps["glob "+pattern] = stamp.String()
+		return stamp.String()
 	}
-	return stamps
 }
 
 // isHidden also holds for the lock and backup files that editors leave.
@@ -62,35 +72,77 @@ func stampOf(path string, counts func(name string) bool) string {
 	return stamp.String()
 }
 
-func recall(list *atomic.Pointer[[]string]) []string {
-	if names := list.Load(); names != nil {
-		return *names
+// Stamps tells, for each source of pipelines, one state of it from another.
+type Stamps map[source]string
+
+// Now returns the stamps that the same sources have now.
+func (s Stamps) Now() Stamps {
+	now := make(Stamps, len(s))
+	for source := range s {
+		now[source] = source.stamp()
 	}
-	return nil
+	return now
 }
 
-// remember records what a reading used. One that failed may not have got to everything, so the earlier ones stay.
-func remember(list *atomic.Pointer[[]string], names []string, isComplete bool) {
-	if !isComplete {
-		names = slices.Concat(names, recall(list))
-	}
-	names = slices.Sorted(slices.Values(names))
-	list.Store(new(slices.Compact(names)))
+// Stamps covers all that the last reading of the files used, or tried to. Each source was stamped
+// before it was read, so that no edit can fall between the two unseen. Any goroutine may call it.
+func (a *Assembler) Stamps() Stamps { return a.sources.stamps() }
+
+// sourceLog stamps the sources of a reading as it comes to them. It is safe for concurrent use.
+type sourceLog struct {
+	mu      sync.Mutex
+	current Stamps
+	// earlier has the sources of the readings before, until one completes: one that fails may not get to everything.
+	earlier Stamps
 }
 
-// protect keeps plugins from writing to what a reload would take for configuration or code.
-func (a *Assembler) protect(c *config.Config) {
-	a.Host.Protect(append([]string{a.State.Root()}, c.Files...)...)
-	a.Host.ProtectMatches(recall(&a.globs)...)
-	for _, p := range c.Pipelines {
-		for _, plugin := range p.Plugins() {
-			// Other files that filters read, such as dictionaries, are data, which a pipeline may keep up to date.
-			if script := plugin.Options.Get("path").Text(); plugin.Name == "ruby" && script != "" {
-				if !filepath.IsAbs(script) {
-					script = filepath.Join(plugin.Dir, script)
-				}
-				a.Host.Protect(script)
-			}
+func (l *sourceLog) beginReading() {
+	earlier := l.stamps().Now()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.earlier = earlier
+	l.current = nil
+}
+
+func (l *sourceLog) completeReading() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.earlier = nil
+}
+
+func (l *sourceLog) noteFile(path string) { l.note(source{namedSource, path}) }
+
+func (l *sourceLog) noteGlob(pattern string) { l.note(source{globSource, pattern}) }
+
+// note keeps the first stamp of a source that is read more than once.
+func (l *sourceLog) note(s source) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.current == nil {
+		l.current = Stamps{}
+	}
+	if _, isNoted := l.current[s]; !isNoted {
+		l.current[s] = s.stamp()
+	}
+}
+
+func (l *sourceLog) stamps() Stamps {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	stamps := Stamps{}
+	maps.Copy(stamps, l.earlier)
+	maps.Copy(stamps, l.current)
+	return stamps
+}
+
+// globs returns the patterns of the current reading.
+func (l *sourceLog) globs() (patterns []string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for s := range l.current {
+		if s.kind == globSource {
+			patterns = append(patterns, s.name)
 		}
 	}
+	return patterns
 }
