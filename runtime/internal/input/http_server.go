@@ -123,25 +123,18 @@ func newHTTPServer(b *base, addresses ...string) (*httpServer, error) {
 	return h, nil
 }
 
-func (h *httpServer) Open() error {
-	for i, l := range h.listeners {
-		if err := l.Open(); err != nil {
-			closeListeners(h.listeners[:i])
-			return err
-		}
+func (h *httpServer) ports() (ports []port) {
+	for _, l := range h.listeners {
+		ports = append(ports, l)
 	}
-	return nil
+	return ports
 }
+
+func (h *httpServer) Open() error { return h.openPorts(h.ports()...) }
 
 func (h *httpServer) Close() error {
-	closeListeners(h.listeners)
+	closePorts(h.ports())
 	return nil
-}
-
-func closeListeners(listeners []*listener) {
-	for _, l := range listeners {
-		l.Close()
-	}
 }
 
 func (h *httpServer) run(ctx context.Context, sink record.Sink, protocol httpProtocol) error {

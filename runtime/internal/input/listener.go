@@ -66,8 +66,33 @@ func parseAddress(written string) (string, error) {
 	return address, nil
 }
 
-func (b *base) announce(address net.Addr) {
-	b.Log.Info().Str("address", address.String()).Str("protocol", address.Network()).Msg("Input listening")
+// port is a socket on which an input receives.
+type port interface {
+	bind() (net.Addr, error)
+	Close() error
+}
+
+// openPorts binds every port or none. It logs them only then, since whoever waits for such a line may send to any of them.
+func (b *base) openPorts(ports ...port) error {
+	var addresses []net.Addr
+	for i, p := range ports {
+		address, err := p.bind()
+		if err != nil {
+			closePorts(ports[:i])
+			return err
+		}
+		addresses = append(addresses, address)
+	}
+	for _, address := range addresses {
+		b.Log.Info().Str("address", address.String()).Str("protocol", address.Network()).Msg("Input listening")
+	}
+	return b.Open()
+}
+
+func closePorts(ports []port) {
+	for _, p := range ports {
+		p.Close()
+	}
 }
 
 func (b *base) peerSource(peer string, replayable bool) *record.Source {
@@ -115,14 +140,15 @@ func newListenerAt(b *base, address string) (l *listener, err error) {
 	return l, err
 }
 
-func (l *listener) Open() error {
+func (l *listener) Open() error { return l.openPorts(l) }
+
+func (l *listener) bind() (net.Addr, error) {
 	socket, err := net.Listen("tcp", l.address)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	l.socket = socket.(*net.TCPListener)
-	l.announce(socket.Addr())
-	return l.base.Open()
+	return socket.Addr(), nil
 }
 
 func (l *listener) Close() error {

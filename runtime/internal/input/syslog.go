@@ -71,6 +71,7 @@ func newSyslog(b base) (_ record.Input, err error) {
 	}
 	if err == nil && protocol != "tcp" && b.TLS == nil {
 		s.packets, err = newDatagrams(s.base)
+		s.packets.beside = s.stream
 	}
 	return s, err
 }
@@ -94,28 +95,20 @@ func (s *syslogInput) compilePattern() (*syslog.Pattern, error) {
 	return pattern, nil
 }
 
-func (s *syslogInput) Open() error {
-	if s.stream == nil {
-		return s.packets.Open()
-	}
-	if err := s.stream.Open(); err != nil || s.packets == nil {
-		return err
-	}
-	s.packets.address = s.stream.socket.Addr().String() // the same port, also where the system picked it
-	err := s.packets.Open()
-	if err != nil {
-		s.stream.Close()
-	}
-	return err
-}
-
-func (s *syslogInput) Close() error {
+func (s *syslogInput) ports() (ports []port) {
 	if s.stream != nil {
-		s.stream.Close()
+		ports = append(ports, s.stream)
 	}
 	if s.packets != nil {
-		s.packets.Close()
+		ports = append(ports, s.packets)
 	}
+	return ports
+}
+
+func (s *syslogInput) Open() error { return s.openPorts(s.ports()...) }
+
+func (s *syslogInput) Close() error {
+	closePorts(s.ports())
 	return nil
 }
 

@@ -35,7 +35,9 @@ func udpSchema() abi.Plugin {
 type datagrams struct {
 	*base
 	address string
-	socket  *net.UDPConn
+	// beside, unless nil, is bound first, and its address is used instead: the system may have picked the port.
+	beside *listener
+	socket *net.UDPConn
 }
 
 func newDatagrams(b *base) (*datagrams, error) {
@@ -43,17 +45,22 @@ func newDatagrams(b *base) (*datagrams, error) {
 	return &datagrams{base: b, address: address}, err
 }
 
-func (d *datagrams) Open() error {
-	socket, err := net.ListenPacket("udp", d.address)
+func (d *datagrams) Open() error { return d.openPorts(d) }
+
+func (d *datagrams) bind() (net.Addr, error) {
+	address := d.address
+	if d.beside != nil {
+		address = d.beside.socket.Addr().String()
+	}
+	socket, err := net.ListenPacket("udp", address)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	d.socket = socket.(*net.UDPConn)
 	if err := d.socket.SetReadBuffer(int(d.number("receive_buffer_bytes"))); err != nil {
 		d.Log.Warn().Err(err).Msg("Cannot set receive_buffer_bytes, so the system's default applies")
 	}
-	d.announce(socket.LocalAddr())
-	return d.base.Open()
+	return socket.LocalAddr(), nil
 }
 
 func (d *datagrams) Close() error {

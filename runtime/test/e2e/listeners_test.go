@@ -83,7 +83,6 @@ func TestUDPDatagramsStandAlone(t *testing.T) {
 func TestSyslogOverTCPAndUDP(t *testing.T) {
 	t.Parallel()
 	process, address := listening(t, "syslog", "max_event_bytes = 40\ncharset = \"latin1\"", toStdout)
-	process.WaitForLog(`"protocol":"udp"`) // that port is bound only after the other is announced
 	write(t, dial(t, "udp", address), "<11>Oct  3 01:02:03 h db: caf\xe9\nbar\n")
 	process.WaitForEvents(1)
 	write(t, dial(t, "tcp", address), "21 <14>1 - h web - - - a<14>cron: "+strings.Repeat("b", 100)+"\nplain\n")
