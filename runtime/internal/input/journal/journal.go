@@ -12,6 +12,7 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/datadir"
 )
 
 const (
@@ -45,7 +46,7 @@ type Reader struct {
 	Config
 	journalctl  journalctl
 	checkPeriod time.Duration
-	store       *store
+	store       *datadir.Checkpoint[place]
 	sink        record.Sink
 	progress    *progress
 	// fail ends Run with an error that starting journalctl again cannot mend.
@@ -71,17 +72,17 @@ func (r *Reader) Open() error {
 		return errors.New("journalctl is not on the PATH: install systemd's package, or in a container use an image that has it, and mount the host's /var/log/journal as directory")
 	}
 	r.journalctl = journalctl{path, r.Directory}
-	if r.store, err = openStore(r.StateDir); err != nil {
+	if r.store, err = cursorFormat.Open(r.StateDir); err != nil {
 		return err
 	}
-	saved, err := r.store.load(r.Problems)
+	saved, isFirst, err := r.store.Load(func(detail string) { r.Problems.Lose(cursorDamaged, 1, detail) })
 	if err != nil {
-		r.store.close()
+		r.store.Close()
 		return err
 	}
-	r.hasPlace = saved != nil
-	if saved != nil {
-		r.place = *saved
+	r.hasPlace = !isFirst
+	if r.hasPlace {
+		r.place = saved
 		return nil
 	}
 	// The end is found now, so that whatever is logged once the pipeline has started is read.
@@ -147,7 +148,7 @@ func (r *Reader) saveFirstPlace(ctx context.Context) {
 
 // Close saves the cursor for the last time.
 func (r *Reader) Close() error {
-	defer r.store.close()
+	defer r.store.Close()
 	if r.progress == nil {
 		return nil
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/datadir"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 
 // progress saves the furthest place before which every event is safe.
 type progress struct {
-	store    *store
+	store    *datadir.Checkpoint[place]
 	sink     record.Sink
 	problems problem.Reporter
 	// fail ends the reading.
@@ -42,7 +43,7 @@ type step struct {
 }
 
 // startProgress saves in the background, so that reading does not wait for the disk, nor saving for a stalled output.
-func startProgress(store *store, sink record.Sink, problems problem.Reporter, fail func(error)) *progress {
+func startProgress(store *datadir.Checkpoint[place], sink record.Sink, problems problem.Reporter, fail func(error)) *progress {
 	p := &progress{
 		store: store, sink: sink, problems: problems, fail: fail,
 		saveWanted: make(chan struct{}, 1), saveDone: make(chan struct{}, 1), stop: make(chan struct{}),
@@ -163,7 +164,7 @@ func (p *progress) save() error {
 	if err != nil {
 		err = fmt.Errorf("syncing the outputs, before saving the cursor: %w", err)
 	} else {
-		err = p.store.save(done.to)
+		err = p.store.Save(done.to)
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -101,7 +101,7 @@ func (h *harness) selects(path string) bool {
 }
 
 func (h *harness) path(name string) string { return filepath.Join(h.dir, name) }
-func (h *harness) offsets() string         { return filepath.Join(h.config.StateDir, offsetsName) }
+func (h *harness) offsets() string         { return filepath.Join(h.config.StateDir, offsetsFormat.FileName) }
 func (h *harness) rename(from, to string)  { h.must(os.Rename(h.path(from), h.path(to))) }
 func (h *harness) remove(name string)      { h.must(os.Remove(h.path(name))) }
 func (h *harness) write(name, text string) { h.put(name, text, os.O_TRUNC) }
@@ -243,7 +243,7 @@ func (h *harness) savedOffset() int64 {
 	h.t.Helper()
 	data, err := os.ReadFile(h.offsets())
 	h.must(err)
-	_, entries, err := parseOffsets(data)
+	_, entries, err := offsetsFormat.Parse(data)
 	h.must(err)
 	if len(entries) != 1 {
 		h.t.Fatalf("saved %+v", entries)

@@ -77,7 +77,7 @@ func (t *Tailer) save() error {
 		t.dirty = true
 		return err
 	}
-	err := t.store.save(entries)
+	err := t.store.Save(entries)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if err != nil {

@@ -25,6 +25,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/limits"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/observe/problem"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/storage/datadir"
 )
 
 // Match is a regular file that is to be read.
@@ -102,7 +103,7 @@ const (
 // Tailer is a record.Input.
 type Tailer struct {
 	Config
-	store    *store
+	store    *datadir.Checkpoint[[]entry]
 	progress *progress
 	sink     record.Sink
 	// stopSaving is nil before Run.
@@ -170,12 +171,12 @@ func New(c Config) *Tailer {
 
 // Open locks and loads the saved offsets.
 func (t *Tailer) Open() (err error) {
-	t.store, err = openStore(t.StateDir)
+	t.store, err = offsetsFormat.Open(t.StateDir)
 	if err != nil {
 		return err
 	}
 	t.buffer = make([]byte, sampleSize+readSize)
-	entries, isFirst, err := t.store.load(t.Problems)
+	entries, isFirst, err := t.store.Load(func(detail string) { t.Problems.Lose(offsetsDamaged, 1, detail) })
 	if t.Forgets {
 		entries, isFirst = nil, true
 	}
@@ -184,7 +185,7 @@ func (t *Tailer) Open() (err error) {
 		if t.StartAtEnd || t.Skips != nil {
 			t.skipAll()
 		}
-		err = t.store.save(t.snapshot())
+		err = t.store.Save(t.snapshot())
 	}
 	if err != nil {
 		t.release()
@@ -228,7 +229,7 @@ func (t *Tailer) release() {
 	for len(t.opened) > 0 {
 		t.closeFile(t.opened[0])
 	}
-	t.store.close()
+	t.store.Close()
 }
 
 func (t *Tailer) readOnce() error {
