@@ -6,6 +6,10 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 )
 
+// MaxReusedBuffer is the size of the largest buffer for a batch that is kept for the next. It leaves room for how a buffer of 4 MiB has grown.
+// Keeping a larger one would hold on to the memory that one unusual batch took.
+const MaxReusedBuffer = 6 << 20
+
 // heapShare is the part of a container's memory that is for Go's heap. Guests' memories and compiled code are outside it.
 const heapShare = 0.75
 

@@ -3,10 +3,9 @@ package network
 import (
 	"sync"
 	"sync/atomic"
-)
 
-// maxSpareBytes keeps the bodies of unusually large batches out of the pool, where they would outlast a collection.
-const maxSpareBytes = 6 << 20
+	"github.com/wasmpipe/wasmpipe/runtime/internal/limits"
+)
 
 // spareBodies holds the buffers of requests that have ended, as *[]byte.
 var spareBodies sync.Pool
@@ -27,7 +26,7 @@ type bodyWrites struct{ atomic.Int32 }
 func (p *Prepared) releaseBody(writes *bodyWrites) {
 	body := p.asked.Body[:0]
 	p.asked.Body = nil
-	if cap(body) > 0 && cap(body) <= maxSpareBytes && writes.Load() == 0 && p.client.intercept == nil {
+	if cap(body) > 0 && cap(body) <= limits.MaxReusedBuffer && writes.Load() == 0 && p.client.intercept == nil {
 		spareBodies.Put(&body)
 	}
 }

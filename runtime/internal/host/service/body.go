@@ -7,6 +7,7 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/limits"
 )
 
 // encodedBatch holds the call's events in one form, so that a retry need not encode them again.
@@ -22,7 +23,7 @@ func (b *encodedBatch) reset() { b.data, b.starts = b.data[:0], b.starts[:0] }
 // a large batch would leave four times its size as garbage.
 func (b *encodedBatch) makeRoom(events int) {
 	// The first events may be unlike the rest, so the guess is bounded.
-	const nearlyFull, maxGrowth, maxSize = 4 << 10, 8, 6 << 20
+	const nearlyFull, maxGrowth, maxSize = 4 << 10, 8, limits.MaxReusedBuffer
 	if size := len(b.data); cap(b.data)-size < nearlyFull && size > nearlyFull && size < maxSize {
 		rest := (size/len(b.starts) + 1) * (events - len(b.starts))
 		b.data = slices.Grow(b.data, min(rest+rest/16, maxGrowth*size, maxSize-size))

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/wasmpipe/wasmpipe/runtime/internal/limits"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
@@ -38,8 +39,8 @@ func (b *Batch) add(data []byte, records []record.Record, part Part) int {
 	span := data[records[0].Start:records[len(records)-1].End]
 	shift := uint32(len(b.Data)) - records[0].Start // wraps around if the records move down
 	// Growing by a quarter, as append does, would leave four times the batch's size as garbage.
-	if size := len(b.Data) + len(span); size > cap(b.Data) && size < keptBatchBytes {
-		b.Data = append(make([]byte, 0, min(max(size, 2*cap(b.Data)), keptBatchBytes)), b.Data...)
+	if size := len(b.Data) + len(span); size > cap(b.Data) && size < limits.MaxReusedBuffer {
+		b.Data = append(make([]byte, 0, min(max(size, 2*cap(b.Data)), limits.MaxReusedBuffer)), b.Data...)
 	}
 	b.Data = append(b.Data, span...)
 	b.Records = append(b.Records, records...)

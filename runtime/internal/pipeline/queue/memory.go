@@ -8,15 +8,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/wasmpipe/wasmpipe/runtime/internal/limits"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
-const (
-	// defaultBatchBytes keeps a batch of large events well within a guest's default memory.
-	defaultBatchBytes = 16 << 20
-	// keptBatchBytes is the largest buffer that is reused. It leaves room for how a buffer of 4 MiB has grown.
-	keptBatchBytes = 6 << 20
-)
+// defaultBatchBytes keeps a batch of large events well within a guest's default memory.
+const defaultBatchBytes = 16 << 20
 
 // Limits shape a memory queue. All but BatchBytes and BatchDelay must be above zero.
 type Limits struct {
@@ -199,7 +196,7 @@ func (q *Memory) newBatch() *Batch {
 // much alike, and one that grew bit by bit would leave several times its size as garbage.
 func (q *Memory) batchLikeLast() *Batch {
 	size := q.lastBytes + q.lastBytes/16
-	if size > keptBatchBytes {
+	if size > limits.MaxReusedBuffer {
 		return new(Batch) // room of that size is not kept, so a guess could only be garbage
 	}
 	return &Batch{Data: make([]byte, 0, size), Records: make([]record.Record, 0, q.lastEvents)}
@@ -281,7 +278,7 @@ func (q *Memory) Shrink(b *Batch) *Batch {
 }
 
 func (q *Memory) recycle(b *Batch) {
-	if cap(b.Data) == 0 || cap(b.Data) > keptBatchBytes {
+	if cap(b.Data) == 0 || cap(b.Data) > limits.MaxReusedBuffer {
 		return
 	}
 	b.reset()
