@@ -10,8 +10,8 @@ import (
 // spareBodies holds the buffers of requests that have ended, as *[]byte.
 var spareBodies sync.Pool
 
-// emptyBody returns a buffer for a request's body, which may have no room.
-func emptyBody() []byte {
+// EmptyBody returns a buffer for a request's body, which may have no room.
+func EmptyBody() []byte {
 	if spare, ok := spareBodies.Get().(*[]byte); ok {
 		return *spare
 	}

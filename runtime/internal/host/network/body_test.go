@@ -28,7 +28,12 @@ func TestRequestsThatShareBuffersKeepTheirBodies(t *testing.T) {
 		senders.Go(func() {
 			for i := range 20 {
 				body := bytes.Repeat([]byte{byte(sender), byte(i)}, i%5*10_000)
-				p, err := c.Prepare(Request{Method: "POST", URL: server.URL, Body: body, Timeout: time.Minute, MaxResponse: 1 << 20})
+				asked := Request{Method: "POST", URL: server.URL, Body: body, Timeout: time.Minute, MaxResponse: 1 << 20}
+				if sender%2 == 0 {
+					asked.Body = append(EmptyBody(), body...)
+					asked.GivesBody = true
+				}
+				p, err := c.Prepare(asked)
 				if err != nil {
 					t.Error(err)
 					return
@@ -48,7 +53,7 @@ func TestABodyThatIsStillBeingWrittenIsNotReused(t *testing.T) {
 	var writes bodyWrites
 	writes.Add(1)
 	p.releaseBody(&writes)
-	for spare := emptyBody(); spare != nil; spare = emptyBody() {
+	for spare := EmptyBody(); spare != nil; spare = EmptyBody() {
 		if &spare[:1][0] == &body[0] {
 			t.Fatal("it was offered to another request")
 		}

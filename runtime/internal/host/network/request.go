@@ -27,13 +27,15 @@ type Request struct {
 	Method, URL string
 	Headers     []Header
 	Body        []byte
+	// GivesBody says that the caller has no more use for Body, so that it need not be copied.
+	GivesBody   bool
 	Compression abi.Compression
 	Timeout     time.Duration
 	// MaxResponse is where a response's body is cut, after decompression.
 	MaxResponse int
 }
 
-// Prepared is a request that has passed the checks. It does not alias the body that it was made from.
+// Prepared is a request that has passed the checks. It aliases only a body that it was given.
 type Prepared struct {
 	client *Client
 	asked  Request
@@ -62,10 +64,12 @@ func (c *Client) Prepare(r Request) (*Prepared, error) {
 	}
 	if compress == nil {
 		// The transport may go on reading a body after the response has come.
-		p.asked.Body = append(emptyBody(), r.Body...)
+		if !r.GivesBody {
+			p.asked.Body = append(EmptyBody(), r.Body...)
+		}
 		return p, nil
 	}
-	p.asked.Body = compress(emptyBody(), r.Body)
+	p.asked.Body = compress(EmptyBody(), r.Body)
 	// An empty header says that the body is a compressed file, which the server should store as it is.
 	if slices.Equal(p.header["Content-Encoding"], []string{""}) {
 		p.header.Del("Content-Encoding")

@@ -95,36 +95,71 @@ func (b *encodedBatch) between(from, to int, form abi.Form) []byte {
 
 // bodyOf joins a guest's parts. The result lasts until the next request.
 func (s *Session) bodyOf(parts request) []byte {
-	body := s.body[:0]
+	if encoded, ok := s.soleRange(parts); ok {
+		return encoded
+	}
+	s.body = s.appendBody(s.body[:0], parts)
+	return s.body
+}
+
+// soleRange returns a body that needs no joining, since it is one run of the encoded events.
+func (s *Session) soleRange(parts request) (encoded []byte, ok bool) {
+	if !parts.more() {
+		return nil, false
+	}
+	part := parts.next()
+	if part.Kind != abi.Events || parts.more() {
+		return nil, false
+	}
+	from, to, form := s.eventRange(part)
+	if form&editsEachEvent != 0 {
+		return nil, false
+	}
+	return s.encode(form).between(from, to, form), true
+}
+
+// appendBody measures the parts first, so that a large body is allocated once.
+func (s *Session) appendBody(body []byte, parts request) []byte {
+	size := 0
+	s.eachPiece(parts, func(piece []byte) {
+		size += len(piece)
+		s.spend(len(piece) + 1)
+		if size > s.plugin.Budget {
+			s.overBudget()
+		}
+	})
+	body = slices.Grow(body, size)
+	s.eachPiece(parts, func(piece []byte) { body = append(body, piece...) })
+	return body
+}
+
+// editsEachEvent has the forms in which a range of events is not one run of bytes.
+const editsEachEvent = abi.FormBare | abi.FormCommas | abi.FormUnclosed
+
+var comma = []byte(",")
+
+func (s *Session) eachPiece(parts request, visit func(piece []byte)) {
 	for parts.more() {
 		switch part := parts.next(); part.Kind {
 		case abi.String, abi.Bytes:
-			body = append(body, part.Data...)
+			visit(part.Data)
 		case abi.Events:
 			from, to, form := s.eventRange(part)
 			b := s.encode(form)
-			if form&(abi.FormBare|abi.FormCommas|abi.FormUnclosed) != 0 {
-				for i := from; i < to; i++ {
-					if i > from && form&abi.FormCommas != 0 {
-						body = append(body, ',')
-					}
-					body = append(body, b.between(i, i+1, form|abi.FormBare)...)
+			if form&editsEachEvent == 0 {
+				visit(b.between(from, to, form))
+				continue
+			}
+			for i := from; i < to; i++ {
+				if i > from && form&abi.FormCommas != 0 {
+					visit(comma)
 				}
-			} else if len(body) == 0 && !parts.more() {
-				return b.between(from, to, form)
-			} else {
-				body = append(body, b.between(from, to, form)...)
+				visit(b.between(i, i+1, form|abi.FormBare))
 			}
 		default:
 			violate("a body cannot have a part of kind %d", part.Kind)
 		}
-		if len(body) > s.plugin.Budget {
-			s.overBudget()
-		}
 	}
-	s.spend(len(body))
-	s.body = body
-	return body
 }
 
 func (s *Session) eventRange(part abi.Value) (from, to int, form abi.Form) {

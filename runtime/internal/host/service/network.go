@@ -70,10 +70,20 @@ func httpRequest(s *Session, r request) error {
 		return err
 	}
 	policy := s.policy()
-	prepared, err := s.plugin.Network.Prepare(network.Request{
-		Method: r.text(), URL: r.text(), Headers: s.headersOf(r.array()), Body: s.bodyOf(r.array()), Compression: compressionOf(&r),
+	asked := network.Request{
+		Method: r.text(), URL: r.text(), Headers: s.headersOf(r.array()),
 		Timeout: policy.RequestTimeout, MaxResponse: min(maxResponseBytes, s.plugin.Budget/4),
-	})
+	}
+	parts := r.array()
+	asked.Compression = compressionOf(&r)
+	if _, isOneRun := s.soleRange(parts); isOneRun || asked.Compression != abi.CompressionNone {
+		asked.Body = s.bodyOf(parts)
+	} else {
+		// It is joined where it will be sent from, which saves a copy.
+		asked.Body = s.appendBody(network.EmptyBody(), parts)
+		asked.GivesBody = true
+	}
+	prepared, err := s.plugin.Network.Prepare(asked)
 	var response *network.Response
 	if err == nil {
 		err = s.wait(func() (err error) {
