@@ -189,9 +189,9 @@ func TestLogstashSettingsAndWatch(t *testing.T) {
 	p.File = "--path.settings=" + filepath.Join(p.Dir, "settings")
 	process := p.Start("--config.reload.automatic")
 	process.WaitForLog("Pipeline started")
-	p.WriteFile("parts/2.cfg", "filter {\n  mutate { add_tag => [new }\n}")
+	p.ReplaceFile("parts/2.cfg", "filter {\n  mutate { add_tag => [new }\n}")
 	process.WaitForLog("2.cfg:2:28: expected")
-	p.WriteFile("parts/2.cfg", "filter { mutate { add_tag => [new] } }")
+	p.ReplaceFile("parts/2.cfg", "filter { mutate { add_tag => [new] } }")
 	process.WaitForLog("Reloaded")
 	if got := process.Finish("a\n").Events()[0].String(); !strings.Contains(got, `"tags":["new"]`) {
 		t.Errorf("got %s", got)

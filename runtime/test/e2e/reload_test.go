@@ -108,9 +108,9 @@ func TestWatchReloadsFilesAndModules(t *testing.T) {
 	process := p.Start("--watch")
 	process.Send("{}\n")
 	process.WaitForEvents(1)
-	p.WriteFile(filepath.Base(p.File), masking)
+	p.ReplaceFile(filepath.Base(p.File), masking)
 	process.WaitForLog("Reload failed")
-	p.WriteFile("m.wasm", module("examples/filters/mask_ip/go"))
+	p.ReplaceFile("m.wasm", module("examples/filters/mask_ip/go"))
 	process.WaitForLog("Reloaded")
 	if events := process.Finish(`{"ip":"10.1.2.3"}`).Events(); events[1]["ip"] != "10.1.2.0" {
 		t.Errorf("got %v", events)

@@ -180,13 +180,13 @@ func TestPageShowsReloadsAShutdownAndARestart(t *testing.T) {
 	b := openPage(t, process)
 	b.await("#status .life", "Started at")
 
-	pipeline.WriteFile("pipeline.hcl", apptest.Stdio(`filter "nope" {}`))
+	pipeline.ReplaceFile("pipeline.hcl", apptest.Stdio(`filter "nope" {}`))
 	b.awaitProblems("The process reload_failed")
 	b.await(".problems h3", "the old files still run")
 	b.await(".problems .cause", "nope")
 	b.picture("reload-failed")
 	// An output that cannot deliver holds the stop up, however slow the browser is.
-	pipeline.WriteFile("pipeline.hcl", apptest.Stdio(exhaustingOutput("search", fmt.Sprintf("127.0.0.1:%d", apptest.VacantPort(t)), "block")))
+	pipeline.ReplaceFile("pipeline.hcl", apptest.Stdio(exhaustingOutput("search", fmt.Sprintf("127.0.0.1:%d", apptest.VacantPort(t)), "block")))
 	b.await("#status .life", "Reloaded at")
 	b.awaitProblems()
 

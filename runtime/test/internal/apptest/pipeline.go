@@ -53,6 +53,14 @@ func (p *Pipeline) WriteFile(name, text string) string {
 	return path
 }
 
+// ReplaceFile is WriteFile for a file that a process watches, which must never see it empty or half written.
+func (p *Pipeline) ReplaceFile(name, text string) {
+	p.t.Helper()
+	if err := os.Rename(p.WriteFile(".replacement", text), filepath.Join(p.Dir, name)); err != nil {
+		p.t.Fatal(err)
+	}
+}
+
 // ReadFile returns the text of a file under Dir.
 func (p *Pipeline) ReadFile(name string) string {
 	p.t.Helper()
