@@ -47,7 +47,9 @@ func TestCountersBalanceAndMetricsAgree(t *testing.T) {
 		output "http" { url = %q }
 	}`, app.Module(t, "examples/filters/faulty"), server.URL)).Start()
 	process.Send("spin\n" + strings.Repeat("a,b,c\nnoise\nd,trap\nbad\nplain\n", 3))
-	process.WaitUntil("every line is done", func() bool { return process.Stat("events.filtered") == "16" })
+	process.WaitUntil("every line is done", func() bool {
+		return process.Stat("events.filtered") == "16" && process.Stat("events.out") == "18" // one rises just before the other
+	})
 
 	samples := scrape(t, process)
 	agreed := func(path, series string) int {
@@ -201,7 +203,10 @@ func TestHealthFollowsAnOutputAndTheShutdown(t *testing.T) {
 	process.Send("{}\n")
 	process.WaitUntil("the report is yellow", func() bool { return answers("/_health_report", 200, `"id":"output_down"`) })
 	process.Signal(syscall.SIGTERM)
-	process.WaitUntil("it is not ready", func() bool { return answers("/readyz", 503, "stopping") })
+	process.WaitForLog("Stopping the inputs")
+	if !answers("/readyz", 503, "stopping") {
+		t.Error("it is still ready")
+	}
 }
 
 func TestAReloadNeitherFinishesStuckBatchesNorDilutesUtilization(t *testing.T) {

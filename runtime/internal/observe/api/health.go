@@ -81,13 +81,21 @@ func alive(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
+	if s.isStopping() {
+		refuse(w, r, http.StatusServiceUnavailable, "the process is stopping")
+		return
+	}
+	reply(w, r, http.StatusOK, object{"status": "ready"})
+}
+
+// isStopping asks both: a signal reaches the node before the pipelines, and an input's failure a pipeline before the node.
+func (s *Server) isStopping() bool {
 	for _, p := range s.node.Pipelines() {
 		select {
 		case <-p.Stopping():
-			refuse(w, r, http.StatusServiceUnavailable, "the process is stopping")
-			return
+			return true
 		default:
 		}
 	}
-	reply(w, r, http.StatusOK, object{"status": "ready"})
+	return s.node.IsStopping()
 }
