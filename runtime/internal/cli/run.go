@@ -70,6 +70,9 @@ func (a *app) run(f *runFlags, paths []string) (err error) {
 		return err
 	}
 	assembler.UsesState = true
+	if f.watch {
+		assembler.KeepStamps()
+	}
 	assembly, err := assembler.Assemble()
 	if err != nil {
 		return err

@@ -95,6 +95,7 @@ func (r *rig) start(hcl string) {
 		Paths: []string{r.dir}, Host: sharedHost(), Bus: bus.New(), State: assemble.State(r.dataDir),
 		CPUs: 1, Stdin: stdin, Log: zerolog.New(r), UsesState: true,
 	}
+	assembler.KeepStamps()
 	assembly, err := assembler.Assemble()
 	r.must(err)
 	stop, beginStop := context.WithCancel(context.Background())

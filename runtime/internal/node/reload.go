@@ -29,6 +29,11 @@ func (n *Node) Reloads() Reloads {
 func (n *Node) Reload() {
 	n.reloading.Lock()
 	defer n.reloading.Unlock()
+	n.reloadAndReport()
+}
+
+// reloadAndReport needs the lock for reloading.
+func (n *Node) reloadAndReport() {
 	if !n.hold() {
 		return
 	}

@@ -2,6 +2,7 @@ package node
 
 import (
 	"maps"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -79,6 +80,17 @@ func TestTheMissingFileThatFailedAReloadIsWatched(t *testing.T) {
 				t.Error("writing the file would cause no reload")
 			}
 		})
+	}
+}
+
+func TestAnEmptyFolderThatAppearsIsAChange(t *testing.T) {
+	r := newRig(t)
+	r.start(mainPipeline(stdin, fileOutput("out.log")))
+	r.write("p.hcl", mainPipeline(stdin, "filter \"grok\" {\nmatch = { message = \"a\" }\npatterns_dir = [\"patterns\"]\n}", fileOutput("out.log")))
+	r.Reload()
+	r.must(os.Mkdir(filepath.Join(r.dir, "patterns"), 0o700))
+	if failures := r.Reloads().Failures; failures != 1 || !r.hasChanges() {
+		t.Errorf("after %d failures, want one, and a reload for the new folder", failures)
 	}
 }
 

@@ -58,11 +58,16 @@ func stampOf(path string, counts func(name string) bool) string {
 	if err != nil {
 		return ""
 	}
-	if !info.IsDir() {
+	if info.Mode().IsRegular() {
 		target, _ := filepath.EvalSymlinks(path)
 		return fmt.Sprint(target, info.Size(), info.ModTime().UnixNano())
 	}
+	if !info.IsDir() {
+		// A pipe's time moves as it is read, and a reload would wait for a writer that may never come again.
+		return info.Mode().Type().String()
+	}
 	var stamp strings.Builder
+	fmt.Fprintln(&stamp, "folder") // an empty one differs from none
 	entries, _ := os.ReadDir(path)
 	for _, entry := range entries {
 		if counts(entry.Name()) && !entry.IsDir() {
@@ -88,8 +93,14 @@ func (s Stamps) Now() Stamps {
 // before it was read, so that no edit can fall between the two unseen. Any goroutine may call it.
 func (a *Assembler) Stamps() Stamps { return a.sources.stamps() }
 
+// KeepStamps must come before the first reading if Stamps is to be used. Stamping hundreds of files slows a start.
+func (a *Assembler) KeepStamps() { a.sources.isStamping = true }
+
 // sourceLog stamps the sources of a reading as it comes to them. It is safe for concurrent use.
 type sourceLog struct {
+	// isStamping is false if only the sources' names are wanted.
+	isStamping bool
+
 	mu      sync.Mutex
 	current Stamps
 	// earlier has the sources of the readings before, until one completes: one that fails may not get to everything.
@@ -97,7 +108,10 @@ type sourceLog struct {
 }
 
 func (l *sourceLog) beginReading() {
-	earlier := l.stamps().Now()
+	var earlier Stamps
+	if l.isStamping {
+		earlier = l.stamps().Now()
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.earlier = earlier
@@ -121,9 +135,11 @@ func (l *sourceLog) note(s source) {
 	if l.current == nil {
 		l.current = Stamps{}
 	}
-	if _, isNoted := l.current[s]; !isNoted {
-		l.current[s] = s.stamp()
+	stamp, isNoted := l.current[s]
+	if !isNoted && l.isStamping {
+		stamp = s.stamp()
 	}
+	l.current[s] = stamp
 }
 
 func (l *sourceLog) stamps() Stamps {
