@@ -210,3 +210,15 @@ func TestAContainerThatPrintsBinaryIsRead(t *testing.T) {
 		got.expect(t, want...)
 	}
 }
+
+func TestALogWithAGapIsReadFromEitherEnd(t *testing.T) {
+	for position, want := range map[string][]string{"beginning": {"before w", "after w", "new w"}, "end": {"new w"}} {
+		dir := tree(t, map[string]string{
+			"config":                    kubetest.New(labelled("web", "w")).Listen(t),
+			"pods/shop_web_u/app/0.log": criText("before") + strings.Repeat("\x00", 100) + criText("after"),
+		})
+		got := followPods(t, dir, `,"start_position":"`+position+`"`)
+		appendText(t, filepath.Join(dir, "pods/shop_web_u/app/0.log"), criText("new"))
+		got.expect(t, want...)
+	}
+}

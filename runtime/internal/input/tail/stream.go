@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/codec"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
@@ -90,7 +91,8 @@ func (s *stream) nextFlush() (at time.Time) {
 }
 
 func (t *Tailer) newDecoder(s *stream, from checkpoint, emit func(*record.Chunk) error) *codec.Decoder {
-	var source *record.Source
+	// With a Judge, events get the verdict's source, and this one only names the file in the decoder's reports.
+	source := &record.Source{Origin: event.Origin{Path: s.path}}
 	if t.Judge == nil {
 		source = t.Source(s.path)
 	}
