@@ -120,6 +120,14 @@ var chainCases = []struct {
 	{`cri{"max_event_bytes":40}`, strings.Repeat(at+"stdout P 1234567\n", 9) + at + "stdout F\n", []string{
 		`{"message":"` + strings.Repeat("1234567", 6)[:40] + `",` + fromOut + `,"tags":["_truncated"]}`}},
 
+	{"cri", at + "stdout F a" + nuls(8) + "b" + nuls(9) + "\n" + at + "stderr F " + nuls(8) + strings.Repeat("c", 99) + nuls(8) + "d", []string{
+		`{"message":"a` + escapedNULs(8) + "b" + escapedNULs(9) + `",` + fromOut + "}",
+		`{"message":"` + escapedNULs(8) + strings.Repeat("c", 99) + escapedNULs(8) + `d",` + fromErr + "}"}},
+	{"container", at + "stdout P a" + nuls(8) + "\n" + at + "stdout F " + nuls(8) + "b\r\n" + byDocker("stderr", "c"+escapedNULs(8)+`d\n`), []string{
+		`{"message":"a` + escapedNULs(16) + `b",` + fromOut + "}", `{"message":"c` + escapedNULs(8) + `d",` + fromErr + "}"}},
+	{"cri", nuls(30) + at + "stdout F torn" + nuls(30) + at + "stderr F a" + nuls(8) + "b\n" + at + "stdout F end" + nuls(30), []string{
+		`{"message":"torn",` + fromOut + "}", `{"message":"a` + escapedNULs(8) + `b",` + fromErr + "}", `{"message":"end",` + fromOut + "}"}},
+
 	{"docker", byDocker("stdout", `a\u003cb`) + byDocker("stderr", `oh\r\n`) + byDocker("stdout", `\"c\"\n`) + byDocker("stdout", `\n`) + byDocker("stderr", "end\xFF"), []string{
 		`{"message":"oh",` + fromErr + "}", `{"message":"a<b\"c\"",` + fromOut + "}", `{"message":"",` + fromOut + "}", `{"message":"end�",` + fromErr + "}"}},
 	{"docker", "odd\n\n" + `{"log":1,"stream":"stdout","time":"2026-01-02T03:04:05Z"}` + "\n" + `{"log":"a"}` + "\n" + `{"stream":"stdout","time":"2026-01-02T03:04:05.5Z"}` + "\n" + byDocker("stdout", `b\n`), []string{

@@ -38,6 +38,8 @@ type Decoder struct {
 	partial  partialLine
 	// nuls counts the NULs that end the bytes so far, and are not yet part of partial.
 	nuls int64
+	// afterNULs has the bytes that follow them, while those are too few to show whether a container printed the run.
+	afterNULs []byte
 	// chunk has the lines that could not stay in the caller's buffer. Its Records serve both kinds.
 	chunk record.Chunk
 	view  record.Chunk
@@ -64,6 +66,7 @@ func (d *Decoder) Reset(source *record.Source) {
 	d.head = nil
 	d.consumed = 0
 	d.nuls = 0
+	d.afterNULs = nil
 	d.partial.reset()
 	if d.decoding.isChain() {
 		d.chain = newChain(d)
@@ -193,6 +196,11 @@ func (d *Decoder) Finish() error {
 
 // Interrupt is Finish for a stream that was broken off, whose last line is tagged as cut.
 func (d *Decoder) Interrupt() error {
+	if len(d.afterNULs) > 0 {
+		if err := d.endNULs(); err != nil {
+			return err
+		}
+	}
 	if d.partial.size > 0 && d.partial.size == int64(len(d.partial.start)) {
 		text := d.toText(d.partial.start)
 		if d.chain != nil {

@@ -9,7 +9,8 @@ import (
 
 // A power cut leaves a run of NULs in place of what a file had not yet synced,
 // and truncating a file under a writer that does not append leaves one at its
-// start. NULs are skipped where a line would begin, and a long run ends a line.
+// start. NULs are skipped where a line would begin, and a long run ends a line,
+// unless a container printed it: see nul_cri.go.
 
 // minGap is how many NULs in a row end a line. Fewer may be part of the message.
 const minGap = 8
@@ -33,13 +34,22 @@ func (d *Decoder) frameAroundNULs(data []byte) error {
 			}
 			data = data[start:]
 		}
-		count := leadingNULs(data)
-		d.nuls += int64(count)
-		data = data[count:]
-		if len(data) > 0 {
-			if err := d.endNULs(); err != nil {
-				return err
+		if len(d.afterNULs) == 0 {
+			count := leadingNULs(data)
+			d.nuls += int64(count)
+			data = data[count:]
+		}
+		if len(data) == 0 {
+			break
+		}
+		if d.mayHavePrintedNULs() {
+			var isEnough bool
+			if data, isEnough = d.lookPastNULs(data); !isEnough {
+				break
 			}
+		}
+		if err := d.endNULs(); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -78,7 +88,10 @@ func (d *Decoder) endNULs() error {
 	unit := int64(d.charset.unit)
 	kept := d.nuls
 	d.nuls = 0
-	isGap := kept >= minGap*unit
+	after := d.afterNULs
+	d.afterNULs = nil
+	isPrinted := len(after) > 0 && !hasCRIHeader(after)
+	isGap := kept >= minGap*unit && !isPrinted
 	isInLine := d.partial.size > 0 || d.streamsJSON() && d.chain.json.state != betweenValues
 	if isGap && isInLine {
 		if err := d.breakLine(); err != nil {
@@ -93,7 +106,7 @@ func (d *Decoder) endNULs() error {
 		d.consumed += skipped
 		kept -= skipped
 	}
-	return d.frame(make([]byte, kept))
+	return d.frame(append(make([]byte, kept), after...))
 }
 
 // breakLine emits what there is of the current line, or JSON value.
