@@ -303,9 +303,8 @@ func TestJournaldLosesNothingOverFiftyKills(t *testing.T) {
 			out := filepath.Join(t.TempDir(), "out.jsonl")
 			pipeline := app.Pipeline(t, j.config("", fmt.Sprintf("queue {\ntype = %q\n}\noutput \"file\" {\npath = %q\n}", queue, out)))
 			saved := func() string {
-				names, _ := filepath.Glob(filepath.Join(pipeline.DataDir, "pipelines/main/inputs/*/cursor.json"))
-				text, _ := os.ReadFile(strings.Join(names, ""))
-				return string(text)
+				_, text := cursorFile(pipeline)
+				return text
 			}
 			size := func() int64 {
 				if info, err := os.Stat(out); err == nil {
