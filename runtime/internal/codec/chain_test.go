@@ -73,6 +73,8 @@ var chainCases = []struct {
 	{"json", "\ufeff[\r\n {\"a\":1},\r\n 5, \"x,]\", [1,2], {\"b\":\"\xff\"}\r\n]\r\n[]", []string{`{"a":1}`, "5", `"x,]"`, "[1,2]", `{"b":"�"}`}},
 	{"json", "[INFO] it's {up\n{\"a\":1\n{\"b\":\"cut\n{\"c\":2}\n{\"d\"", []string{"[INFO] it's {up", `{"a":1`, `{"b":"cut`, `{"c":2}`, `{"d"`}},
 	{"json", "{\"a\":1,\n{\"b\":[1,{}]}\n", []string{`{"a":1,`, `{"b":[1,{}]}`}},
+	{`json{"max_event_bytes":8}`, strings.Repeat("\x80", 12) + "tail\n", []string{`{"message":"` + strings.Repeat("\ufffd", 8) + `","tags":["_truncated"]}`}},
+	{`json{"max_event_bytes":2}`, "€a\n", []string{`{"message":"","tags":["_truncated"]}`}},
 	{`json{"max_event_bytes":8}`, `[{"a":1},{"long":"é"},{"b":2}]`, []string{`{"a":1}`, `{"message":"{\"long\":","tags":["_truncated"]}`, `{"b":2}`}},
 	{"json", inUTF16("[{\"a\":\n\"é\"},\n{\"b\":2}]\n"), []string{"{\"a\":\n\"é\"}", `{"b":2}`}},
 

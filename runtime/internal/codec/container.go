@@ -47,9 +47,12 @@ func (c *containerJoiner) take(line *item) {
 		if !p.isOpen {
 			p.open(line)
 		}
-		p.isCut = p.isCut || line.isCut
 		p.grown = time.Time{}
-		c.chain.decoder.grow(&p.item, line.text)
+		// A part that is cut has been counted already, and is added only if the line would otherwise have no text.
+		if !line.isCut || len(p.text) == 0 {
+			c.chain.decoder.grow(&p.item, line.text)
+		}
+		p.isCut = p.isCut || line.isCut
 		if !isPartial {
 			c.release(p)
 		}

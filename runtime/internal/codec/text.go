@@ -75,18 +75,28 @@ func (d *Decoder) mend(it *item) *item {
 
 // cut shortens text to the limit, at a whole character, and reports that.
 func (d *Decoder) cut(text []byte, offset int64) []byte {
-	end := min(len(text), d.decoding.limit)
-	for end > 0 && end < len(text) && !utf8.RuneStart(text[end]) {
-		end--
-	}
+	end := wholeCharacters(text, d.decoding.limit)
 	d.decoding.truncated.Add(1)
 	d.decoding.Problems.Lose(eventsCut, 1, fmt.Sprintf("over %d bytes at offset %d%s", d.decoding.limit, offset, d.origin()))
 	return text[:end]
 }
 
+// wholeCharacters returns how much of text fits in limit bytes without splitting a character. Stray continuation bytes belong to none.
+func wholeCharacters(text []byte, limit int) int {
+	if len(text) <= limit {
+		return len(text)
+	}
+	for end := limit; end >= 0 && end > limit-utf8.UTFMax; end-- {
+		if utf8.RuneStart(text[end]) {
+			return end
+		}
+	}
+	return limit
+}
+
 // grow appends to an item that spans lines, up to the limit.
 func (d *Decoder) grow(it *item, more []byte) {
-	if it.isCut && len(it.text) > 0 {
+	if it.isCut {
 		return
 	}
 	it.text = append(it.text, more[:min(len(more), d.decoding.limit+1-len(it.text))]...)
