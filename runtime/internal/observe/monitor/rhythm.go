@@ -30,6 +30,8 @@ type cycle struct {
 	until int
 	// held is how many periods the holding took.
 	held int
+	// isFollowed says that the stage held another batch right after the burst.
+	isFollowed bool
 }
 
 // Rhythm looks at the last two minutes.
@@ -63,11 +65,12 @@ func (r Rhythm) cyclesOf(stage int) (cycles []cycle) {
 			}
 			continue
 		}
+		isHolding := after.Busy-before.Busy >= now.At.Sub(then.At)*9/10
 		if current.held > 0 && burst > 0 && burst < longestBurst {
 			current.end = i - 1
+			current.isFollowed = isHolding
 			cycles = appendCycle(cycles, current)
 		}
-		isHolding := after.Busy-before.Busy >= now.At.Sub(then.At)*9/10
 		if burst > 0 || !isHolding {
 			current = cycle{}
 		}
@@ -114,6 +117,10 @@ func (r Rhythm) Around(i int) (from, to *Snapshot) {
 	}
 	if longest.end == 0 {
 		return nil, nil
+	}
+	if longest.isFollowed {
+		// At the end of a burst, the next batch may or may not have been counted on its way to the stage. A Period later it has.
+		return r.Snapshots[longest.first+1], r.Snapshots[longest.end+1]
 	}
 	return r.Snapshots[longest.first], r.Snapshots[longest.end]
 }

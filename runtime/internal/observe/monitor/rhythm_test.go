@@ -63,6 +63,22 @@ func TestRatesAreSteadyBehindASlowDestination(t *testing.T) {
 	}
 }
 
+func TestASnapshotBetweenTwoBatchesLeavesTheRatesBeforeTheStageSteady(t *testing.T) {
+	const latency, gap = 6003 * time.Millisecond, 2 * time.Millisecond
+	// The third batch is done just before a snapshot, and the fourth is counted on its way in just after it.
+	const offset = 990 * time.Millisecond
+	d := &destination{latency: latency, offsets: []time.Duration{offset}}
+	past := Past{{At: time.Unix(0, 0)}}
+	for elapsed := Period; elapsed < time.Minute; elapsed += Period {
+		now := d.at(elapsed)
+		now.Stages[0].In = batch * (1 + int64((elapsed-offset-gap)/latency))
+		past = past.With(now)
+		if stage := past.Lately(now, 3*time.Second).Stages[0]; elapsed > 3*latency && stage.In != stage.Out {
+			t.Fatalf("after %v, %d events went in and %d came out", elapsed, stage.In, stage.Out)
+		}
+	}
+}
+
 func TestAQuickDestinationKeepsTheShortInterval(t *testing.T) {
 	d := &destination{latency: 10 * time.Millisecond, offsets: []time.Duration{0}}
 	past := d.run(60, func(time.Duration, Past) {})
