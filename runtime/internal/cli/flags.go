@@ -15,6 +15,7 @@ import (
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/config"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/input"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/node/assemble"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/bus"
 )
@@ -132,6 +133,6 @@ func (a *app) assembler(f *filesFlags, paths []string, h *host.Host) (*assemble.
 	return &assemble.Assembler{
 		Descriptors: a.descriptors,
 		Paths:       paths, Vars: f.vars, Logstash: f.logstash, Overrides: f.overrides, Host: h, Bus: bus.New(), State: state,
-		CPUs: runtime.GOMAXPROCS(0), Stdin: a.stdin, Log: a.log,
+		CPUs: runtime.GOMAXPROCS(0), Stdin: input.NewStdin(a.stdin), Log: a.log,
 	}, err
 }

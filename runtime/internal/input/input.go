@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strconv"
 	"strings"
@@ -41,7 +40,7 @@ type Settings struct {
 	TLS  *security.TLS
 	// StateDir is the folder for what the input remembers between runs.
 	StateDir string
-	Stdin    io.Reader
+	Stdin    *Stdin
 	Log      zerolog.Logger
 	// Problems is where losses and lasting problems are reported.
 	Problems problem.Reporter

@@ -131,7 +131,7 @@ func TestBadSettings(t *testing.T) {
 
 func openStdin(t *testing.T, r io.Reader) record.Input {
 	s := settings("stdin", `{}`)
-	s.Stdin = r
+	s.Stdin = NewStdin(r)
 	return open(t, s)
 }
 
@@ -161,6 +161,27 @@ func TestBlockedStdinStopsAndPushesWhatItHolds(t *testing.T) {
 	})
 	in := openStdin(t, io.MultiReader(strings.NewReader("a\nhalf"), blocked))
 	mustRun(ctx, t, in, &sink{}).expect(t, "a", `{"message":"half","tags":["_truncated"]}`)
+}
+
+func TestAReadThatStdinLeftBehindGoesToTheNextInput(t *testing.T) {
+	for _, isStopping := range []bool{false, true} {
+		r, w := io.Pipe()
+		ctx, cancel := context.WithCancel(t.Context())
+		s := settings("stdin", `{}`)
+		s.Stdin = NewStdin(readerFunc(func(buffer []byte) (int, error) {
+			cancel()
+			return r.Read(buffer)
+		}))
+		mustRun(ctx, t, open(t, s), &sink{}).expect(t)
+
+		_, _ = io.WriteString(w, "a\nb\n") // only the read that was left behind can take this
+		w.Close()
+		<-s.Stdin.pending.done
+		if !isStopping {
+			ctx = t.Context()
+		}
+		mustRun(ctx, t, open(t, s), &sink{}).expect(t, "a", "b")
+	}
 }
 
 func TestGenerator(t *testing.T) {

@@ -34,32 +34,47 @@ func (s stoppableReader) Read(buffer []byte) (int, error) {
 // await returns the result of a call that cannot be interrupted, or gives up
 // soon after ctx ends. A success that comes too late goes to discard.
 func await[T any](ctx context.Context, call func() (T, error), discard func(T)) (T, error) {
-	type result struct {
-		value T
-		err   error
+	c := startCall(call)
+	if c.wait(ctx) {
+		return c.value, c.err
 	}
-	done, abandoned := make(chan result), make(chan struct{})
 	go func() {
-		value, err := call()
-		select {
-		case done <- result{value, err}:
-		case <-abandoned:
-			if err == nil {
-				discard(value)
-			}
+		<-c.done
+		if c.err == nil {
+			discard(c.value)
 		}
 	}()
+	var zero T
+	return zero, ctx.Err()
+}
+
+// blockingCall is a call that cannot be interrupted. Its results may be read once done is closed.
+type blockingCall[T any] struct {
+	done  chan struct{}
+	value T
+	err   error
+}
+
+func startCall[T any](call func() (T, error)) *blockingCall[T] {
+	c := &blockingCall[T]{done: make(chan struct{})}
+	go func() {
+		defer close(c.done)
+		c.value, c.err = call()
+	}()
+	return c
+}
+
+// wait reports whether the call has returned. It gives up soon after ctx ends.
+func (c *blockingCall[T]) wait(ctx context.Context) bool {
 	select {
-	case r := <-done:
-		return r.value, r.err
+	case <-c.done:
+		return true
 	case <-ctx.Done():
 	}
 	select {
-	case r := <-done:
-		return r.value, r.err
+	case <-c.done:
+		return true
 	case <-time.After(readGrace):
-		close(abandoned)
-		var zero T
-		return zero, ctx.Err()
+		return false
 	}
 }

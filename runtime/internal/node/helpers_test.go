@@ -17,6 +17,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/host"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/input"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/node/assemble"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/bus"
@@ -93,7 +94,7 @@ func (r *rig) start(hcl string) {
 	stdin, feed := io.Pipe()
 	assembler := &assemble.Assembler{
 		Paths: []string{r.dir}, Host: sharedHost(), Bus: bus.New(), State: assemble.State(r.dataDir),
-		CPUs: 1, Stdin: stdin, Log: zerolog.New(r), UsesState: true,
+		CPUs: 1, Stdin: input.NewStdin(stdin), Log: zerolog.New(r), UsesState: true,
 	}
 	assembler.KeepStamps()
 	assembly, err := assembler.Assemble()

@@ -116,6 +116,19 @@ func TestAReloadLeavesWhatIsUnchangedAlone(t *testing.T) {
 	r.waitFor("out.log", "a b c a")
 }
 
+func TestAChangedStdinInputLosesNoLine(t *testing.T) {
+	r := newRig(t)
+	r.start(mainPipeline(stdin, fileOutput("out.log")))
+	r.send("one")
+	r.waitFor("out.log", "one")
+	old := r.allInputs()[0]
+	r.reload(mainPipeline(`input "stdin" { tags = ["new"] }`, fileOutput("out.log")))
+	r.waitUntil("the old input's end", old.IsClosed)
+	r.send("two")
+	r.send("three")
+	r.waitFor("out.log", "one two three")
+}
+
 func TestARemovedPipelineComesBackWhileItDrains(t *testing.T) {
 	r := newRig(t)
 	r.write("obstacle", "")

@@ -5,7 +5,6 @@ package assemble
 import (
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -40,7 +39,7 @@ type Assembler struct {
 	Bus       *bus.Bus
 	State     State
 	CPUs      int
-	Stdin     io.Reader
+	Stdin     *input.Stdin
 	Log       zerolog.Logger
 	Problems  problem.List
 	// Descriptors is shared by the whole process.
