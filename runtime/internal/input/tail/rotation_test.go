@@ -161,3 +161,28 @@ func TestACopyWhoseOriginalStaysIsANewFile(t *testing.T) {
 		h.expect("one")
 	})
 }
+
+func TestAFileThatTakesTheInodeOfASkippedArchiveIsIdentifiedAfresh(t *testing.T) {
+	for _, isStopped := range []bool{false, true} {
+		withHarness(t, "app.log*", func(h *harness) {
+			h.config.StartAtEnd = true
+			h.write("app.log.2.gz", gzipped("skipped\n"))
+			h.write("app.log", "")
+			h.start()
+			text, lines := numbered("line", 300)
+			h.add("app.log", text)
+			h.expect(lines...)
+			if isStopped {
+				h.stop()
+			}
+			// The oldest archive is deleted, and the next one gets its inode.
+			h.write("app.log.2.gz", gzipped(text+"unread\n"))
+			h.rename("app.log.2.gz", "app.log.1.gz")
+			h.remove("app.log")
+			if isStopped {
+				h.start()
+			}
+			h.expect("unread")
+		})
+	}
+}

@@ -57,6 +57,9 @@ type stream struct {
 	truncated bool
 }
 
+// isBlank reports whether nothing is known of the text, as for a compressed file that was skipped at the first start.
+func (s *stream) isBlank() bool { return s.read.Length == 0 && s.knownLength == 0 }
+
 // seek makes the next read start at offset.
 func (s *stream) seek(text io.ReaderAt, offset int64) error {
 	size := min(offset, sampleSize)

@@ -152,6 +152,12 @@ func (t *Tailer) prepare(f *file) (head []byte, ready bool, err error) {
 		return nil, false, nil // checking its fingerprint would mean decompressing all of it
 	}
 	f.caughtUp = false
+	if f.stream != nil && f.stream.isBlank() && !f.isUnchanged(info) {
+		// No fingerprint can tell whether this is still that file, or a new one that has its inode.
+		f.stream = nil
+		f.firstScan = t.scans + 1
+		f.found = time.Now()
+	}
 	if f.stream != nil {
 		if err := t.verify(f, head); err != nil {
 			t.fail(f, err)
