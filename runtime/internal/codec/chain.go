@@ -10,6 +10,7 @@ import (
 	"github.com/wasmpipe/wasmpipe/abi"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
+	"github.com/wasmpipe/wasmpipe/runtime/internal/text/timefmt"
 )
 
 // item is text on its way through a chain. It is valid only during the call that passes it on.
@@ -150,7 +151,11 @@ func (c *chain) writeCEF(it *item) {
 	}
 	arena := borrowArena()
 	defer returnArena(arena)
-	c.writeMembers(it, c.decoder.decoding.cef.read(arena, event.View(it.text), time.Now()).Fields())
+	written, ok := timefmt.ParseISO8601(event.View(it.time), nil)
+	if !ok {
+		written = time.Now()
+	}
+	c.writeMembers(it, c.decoder.decoding.cef.read(arena, event.View(it.text), written).Fields())
 }
 
 func (c *chain) writeMembers(it *item, object event.Value) {

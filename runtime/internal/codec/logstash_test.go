@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rs/zerolog"
+
 	"github.com/wasmpipe/wasmpipe/runtime/internal/event"
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
@@ -78,6 +80,24 @@ func TestLogstashEncoders(t *testing.T) {
 		}
 		if got := string(encode(nil, e)); got != c.want {
 			t.Errorf("%s gives\n%s", c.codec, got)
+		}
+	}
+}
+
+func TestCEFFromAContainerHasTheRuntimesTime(t *testing.T) {
+	d, err := NewDecoding([]Spec{{Name: "cri"}, {Name: "cef"}}, zerolog.Nop(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, text := range []string{"CEF:0|a|p|1|7|n|5|", "not CEF"} {
+		var got string
+		decoder := d.NewDecoder(&record.Source{}, func(c *record.Chunk) error {
+			got = event.NewArena().NewJSON(string(c.Data), event.String("none")).Fields().Get(event.KeyTimestamp).Text()
+			return nil
+		})
+		err := decoder.Decode([]byte("2020-01-02T03:04:05.123Z stdout F " + text + "\n"))
+		if err != nil || got != "2020-01-02T03:04:05.123Z" {
+			t.Errorf("%s has the time %q, error %v", text, got, err)
 		}
 	}
 }
