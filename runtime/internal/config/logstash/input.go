@@ -31,12 +31,22 @@ func (d *draft) input() {
 		d.beatsInput()
 	case "kafka":
 		c = d.kafkaInput()
+	case "kubernetes", "journald", "otlp":
+		d.nativeInput()
+		return
 	default:
 		d.take("codec")
 		return
 	}
 	d.fill("logstash_fields", d.byECS("classic", "ecs"))
 	if c != nil && (c.name != "line" || len(c.options) > 0 || d.name == "http") {
+		d.addCodec(c)
+	}
+}
+
+// nativeInput is for an input that has wasmpipe's options. It passes on a codec that would change the events, for the input to use or refuse.
+func (d *draft) nativeInput() {
+	if c := d.inputCodec("line"); c != nil && (c.name != "line" && c.name != "plain" || len(c.options) > 0) {
 		d.addCodec(c)
 	}
 }
