@@ -87,6 +87,9 @@ func (b *base) logstashDefaults() []decorate.Default {
 		return fields{original, peer}
 	case "syslog":
 		return fields{peer}
+	case "otlp":
+		peer.Field = b.Options.Get("peer_field").Text() // Logstash has no such input, and so no default
+		return fields{original, peer}
 	case "beats":
 		return fields{original, {Field: b.named("[@metadata][ip_address]", "[@metadata][input][beats][host][ip]"), From: decorate.FromPeerIP}}
 	}

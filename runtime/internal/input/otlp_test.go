@@ -286,3 +286,17 @@ func TestOTLPStopKeepsAConnectionThatIsOwedAnAnswer(t *testing.T) {
 	done(nil)
 	expectCode(t, <-result, codes.OK, "")
 }
+
+func TestOTLPAddsItsPeerFieldBesideLogstashsFields(t *testing.T) {
+	for options, want := range map[string][]string{`{"peer_field":"from"}`: {"@version", "from"}, `{}`: {"@version"}} {
+		b := base{Settings: settings("otlp", options)}
+		b.LogstashFields = "classic"
+		var got []string
+		for _, d := range b.arrival().Defaults {
+			got = append(got, d.Field)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s adds %q, want %q", options, got, want)
+		}
+	}
+}
