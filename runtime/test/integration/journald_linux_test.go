@@ -201,6 +201,23 @@ func TestJournaldStartsAtTheEndOnlyOnce(t *testing.T) {
 	stopAfterEntries(t, pipeline.Start(), 2, 3)
 }
 
+func TestJournaldStartsAtTheEndOnceItsDirectoryIsMended(t *testing.T) {
+	j := newJournal(t)
+	j.add(2, "old")
+	pipeline := j.pipeline(`start_position = "end"`)
+	mended := j.config(`start_position = "end"`, journalToStdout)
+	j.check(os.WriteFile(pipeline.File, []byte(strings.Replace(mended, j.dir, j.dir+"-mistyped", 1)), 0o600))
+	p := pipeline.Start()
+	awaitJournalProblem(t, p, "journalctl_failing", true)
+	p.Kill()
+
+	j.check(os.WriteFile(pipeline.File, []byte(mended), 0o600))
+	p = pipeline.Start()
+	p.WaitUntil("journalctl", func() bool { return len(j.readers()) == 1 })
+	j.add(2, "new")
+	stopAfterEntries(t, p, 3, 4)
+}
+
 func TestJournaldGoesOnFromACursorThatIsGone(t *testing.T) {
 	j := newJournal(t)
 	pipeline := j.pipeline("")

@@ -31,6 +31,10 @@ func (r *Reader) findFirstPlace(ctx context.Context) error {
 // read, if it is still there: --after-cursor would skip an unread entry in place of one that is gone.
 func (r *Reader) locate(ctx context.Context) (cursor, error) {
 	last := r.place.Cursor
+	// A place with neither a cursor nor a directory may stand for a damaged one, after which nothing is skipped.
+	if last == "" && r.place.Directory != "" && r.place.Directory != r.Directory {
+		return r.startAfresh(ctx)
+	}
 	if last == "" {
 		return r.journalctl.first(ctx)
 	}
@@ -39,12 +43,7 @@ func (r *Reader) locate(ctx context.Context) (cursor, error) {
 		return next, err
 	}
 	if r.place.Directory != r.Directory {
-		r.Log.Info().Msg("The saved cursor is of another journal, so this one is read as at a first start")
-		if err := r.findFirstPlace(ctx); err != nil {
-			return "", err
-		}
-		r.saveFirstPlace(ctx)
-		return r.locate(ctx)
+		return r.startAfresh(ctx)
 	}
 	oldest, err := r.journalctl.first(ctx)
 	if err != nil || oldest == "" {
@@ -65,6 +64,16 @@ func (r *Reader) locate(ctx context.Context) (cursor, error) {
 	r.Problems.Lose(placeLost, 1, fmt.Sprintf("the entry of %s is gone, and reading goes on with that of %s", timeOf(last), timeOf(next)))
 	r.place.Cursor = ""
 	return next, nil
+}
+
+// startAfresh is locate for a place in another journal.
+func (r *Reader) startAfresh(ctx context.Context) (cursor, error) {
+	r.Log.Info().Msg("The saved cursor is of another journal, so this one is read as at a first start")
+	if err := r.findFirstPlace(ctx); err != nil {
+		return "", err
+	}
+	r.saveFirstPlace(ctx)
+	return r.locate(ctx)
 }
 
 // reportGap counts the numbers that are missing between the last entry read and next.
