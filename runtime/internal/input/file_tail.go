@@ -22,8 +22,8 @@ const rotationGap = 10 * time.Second
 var (
 	pathUnreadable = problem.Kind{
 		Code:    "path_unreadable",
-		Summary: "not all that a file input's path names can be read",
-		Advice:  "mend the path or the permissions, or leave that part out with exclude",
+		Summary: "not all that an input's path names can be read",
+		Advice:  "mend the path or the permissions, or in a file input leave that part out with exclude",
 	}
 	pathUnmatched = problem.Kind{
 		Code: "path_matches_nothing", IsQuiet: true,

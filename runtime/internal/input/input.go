@@ -129,12 +129,18 @@ func build(s Settings) (record.Input, *base, error) {
 		case len(chain) > 0 && d.takes&takesCodec == 0:
 			return nil, nil, fmt.Errorf("the %s input frames its own events, and takes no codec", s.Name)
 		case s.Name == "kubernetes":
+			// Errors are to name the codecs as they are written.
+			if _, err := codec.NewDecoding(chain, s.Log, nil); err != nil {
+				return nil, nil, err
+			}
 			chain = containerChain(chain)
 		case d.takes&takesCodec == 0:
 			chain = []codec.Spec{{Name: "line", Options: s.Options}} // for its charset and max_event_bytes
 		}
 		decoding, err := codec.NewDecoding(chain, s.Log, s.Truncated)
-		if err != nil {
+		if err != nil && len(s.Codecs) == 0 {
+			return nil, nil, cmp.Or(errors.Unwrap(err), err) // without the name of a codec that nobody wrote
+		} else if err != nil {
 			return nil, nil, err
 		}
 		decoding.Problems = s.Problems

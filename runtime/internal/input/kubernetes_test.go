@@ -222,3 +222,16 @@ func TestALogWithAGapIsReadFromEitherEnd(t *testing.T) {
 		got.expect(t, want...)
 	}
 }
+
+func TestErrorsNameOnlyCodecsThatAreWritten(t *testing.T) {
+	pods := settings("kubernetes", `{"path":"p"}`)
+	pods.Codecs = []codec.Spec{{Name: "json", Options: settings("", `{"charset":"nope"}`).Options}}
+	for want, s := range map[string]Settings{
+		`codec "json": charset`: pods,
+		"max_event_bytes must":  settings("journald", `{"max_event_bytes":0}`),
+	} {
+		if _, err := New(s); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}

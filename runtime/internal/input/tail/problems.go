@@ -12,7 +12,7 @@ import (
 var Unreadable = problem.Kind{
 	Code:    "file_unreadable",
 	Summary: "a file cannot be read",
-	Advice:  "mend its permissions or its damage, or leave it out with exclude",
+	Advice:  "mend its permissions or its damage, or in a file input leave it out with exclude",
 }
 
 var (
