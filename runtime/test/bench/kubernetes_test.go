@@ -3,13 +3,9 @@ package bench
 import (
 	"fmt"
 	"os"
-	"strconv"
-	"syscall"
 	"testing"
-	"time"
 
 	"github.com/wasmpipe/wasmpipe/runtime/internal/input/kube/kubetest"
-	"github.com/wasmpipe/wasmpipe/runtime/test/internal/apptest"
 )
 
 // deploymentPod has the labels that a Helm chart's Deployment gives.
@@ -69,19 +65,4 @@ func BenchmarkKubernetes(b *testing.B) {
 			b.ReportMetric(kubernetes.peakMB, "peak-MB")
 		})
 	}
-}
-
-// measureUntil is measure for a pipeline that does not end by itself.
-func measureUntil(p *apptest.Pipeline, events int) (u usage) {
-	started := time.Now()
-	process := p.Start()
-	for process.Stat("events.out") != strconv.Itoa(events) {
-		time.Sleep(10 * time.Millisecond)
-	}
-	u.seconds = time.Since(started).Seconds()
-	u.peakMB = float64(process.PeakMemory()) / (1 << 20)
-	process.Signal(syscall.SIGTERM)
-	state := process.Wait().Want(0).State
-	u.cpuSeconds = (state.UserTime() + state.SystemTime()).Seconds()
-	return u
 }

@@ -10,7 +10,6 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -96,7 +95,7 @@ func sendByGRPC(ctx context.Context, address string, body []byte, count int) err
 }
 
 // measureOTLP times the sending alone. The CPU time is that of wasmpipe's whole run.
-func measureOTLP(b *testing.B, job string, send otlpSender, body []byte) (u usage) {
+func measureOTLP(b *testing.B, job string, send otlpSender, body []byte) usage {
 	p := app.Pipeline(b, "pipeline \"main\" {\nworkers = 2\ninput \"otlp\" { address = \"127.0.0.1:0\" }\n"+job+"\n}")
 	app.Command(b, "check", p.File).Want(0)
 	process := p.Start()
@@ -113,12 +112,7 @@ func measureOTLP(b *testing.B, job string, send otlpSender, body []byte) (u usag
 		b.Fatal(err)
 	}
 	process.WaitUntil("every event", func() bool { return process.Stat("events.out") == fmt.Sprint(otlpEvents) })
-	u.seconds = time.Since(started).Seconds()
-	u.peakMB = float64(process.PeakMemory()) / (1 << 20)
-	process.Signal(syscall.SIGTERM)
-	state := process.Wait().Want(0).State
-	u.cpuSeconds = (state.UserTime() + state.SystemTime()).Seconds()
-	return u
+	return stopAndMeasure(process, started)
 }
 
 // Four senders export access lines, each with two attributes and a trace's ids, without compression or TLS.

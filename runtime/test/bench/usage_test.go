@@ -1,6 +1,8 @@
 package bench
 
 import (
+	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/wasmpipe/wasmpipe/runtime/test/internal/apptest"
@@ -33,5 +35,25 @@ func measure(p *apptest.Pipeline, flags ...string) (u usage) {
 	u.seconds, u.cpuSeconds = time.Since(started).Seconds(), (state.UserTime() + state.SystemTime()).Seconds()
 	close(exited)
 	u.peakMB = <-peak
+	return u
+}
+
+// measureUntil is measure for a pipeline that does not end by itself.
+func measureUntil(p *apptest.Pipeline, events int) usage {
+	started := time.Now()
+	process := p.Start()
+	for process.Stat("events.out") != strconv.Itoa(events) {
+		time.Sleep(10 * time.Millisecond)
+	}
+	return stopAndMeasure(process, started)
+}
+
+// stopAndMeasure leaves the stop out of the seconds, but not out of the CPU time.
+func stopAndMeasure(process *apptest.Process, started time.Time) (u usage) {
+	u.seconds = time.Since(started).Seconds()
+	u.peakMB = float64(process.PeakMemory()) / (1 << 20)
+	process.Signal(syscall.SIGTERM)
+	state := process.Wait().Want(0).State
+	u.cpuSeconds = (state.UserTime() + state.SystemTime()).Seconds()
 	return u
 }
