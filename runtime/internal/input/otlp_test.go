@@ -110,12 +110,17 @@ func (r *otlpRun) post(isHTTP2 bool, path string, body io.Reader, headers ...str
 	transport := &http.Transport{Protocols: new(http.Protocols)}
 	transport.Protocols.SetUnencryptedHTTP2(isHTTP2)
 	transport.Protocols.SetHTTP1(!isHTTP2)
-	defer transport.CloseIdleConnections()
+	// A pooled HTTP/2 connection is not idle as soon as it has its answer, and one left open counts against max_connections.
+	conn, err := transport.NewClientConn(r.t.Context(), "http", r.address)
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	defer conn.Close()
 	request, _ := http.NewRequest(http.MethodPost, "http://"+r.address+path, body)
 	for ; len(headers) > 0; headers = headers[2:] {
 		request.Header.Set(headers[0], headers[1])
 	}
-	response, err := transport.RoundTrip(request)
+	response, err := conn.RoundTrip(request)
 	if err != nil {
 		r.t.Fatal(err)
 	}
