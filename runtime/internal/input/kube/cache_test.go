@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -49,6 +50,8 @@ type cluster struct {
 	problems problem.List
 	cache    *Cache
 	stop     func()
+	// connections counts those that the server has open.
+	connections atomic.Int32
 }
 
 func withCluster(t *testing.T, labels, namespaces string, test func(*cluster)) {
@@ -58,7 +61,9 @@ func withCluster(t *testing.T, labels, namespaces string, test func(*cluster)) {
 		c.config.LabelSelector, _ = ParseSelector(labels)
 		c.config.NamespaceSelector, _ = ParseSelector(namespaces)
 		listener := make(pipeListener)
-		server := &http.Server{Handler: c.Server}
+		server := &http.Server{Handler: c.Server, ConnState: c.countConnection, Protocols: new(http.Protocols)}
+		server.Protocols.SetHTTP1(true)
+		server.Protocols.SetUnencryptedHTTP2(true)
 		go func() { _ = server.Serve(listener) }()
 		defer server.Close()
 		c.client = newClient(&url.URL{Scheme: "http", Host: "api.invalid"}, nil, nil)
@@ -67,6 +72,15 @@ func withCluster(t *testing.T, labels, namespaces string, test func(*cluster)) {
 		defer func() { c.stop() }()
 		test(c)
 	})
+}
+
+func (c *cluster) countConnection(_ net.Conn, state http.ConnState) {
+	switch state {
+	case http.StateNew:
+		c.connections.Add(1)
+	case http.StateClosed:
+		c.connections.Add(-1)
+	}
 }
 
 // start ends any run before it.
@@ -307,4 +321,27 @@ func TestARestartInAnOutageUsesTheSavedPods(t *testing.T) {
 		c.expect(web, "b")
 		c.expect(off, "discard")
 	})
+}
+
+// The client pings, so a connection that a reload left open would never end by itself.
+func TestAStopLeavesNoConnectionOverHTTP2(t *testing.T) {
+	for _, settings := range []kubetest.Settings{{}, {IsSilent: true}} {
+		withCluster(t, "", "team", func(c *cluster) {
+			protocols := new(http.Protocols)
+			protocols.SetUnencryptedHTTP2(true)
+			c.client.http.Transport.(*http.Transport).Protocols = protocols
+			c.Set(settings)
+			for range 50 {
+				c.start()
+				if c.connections.Load() == 0 {
+					t.Fatal("the cache did not connect")
+				}
+				c.stop()
+				time.Sleep(5 * time.Minute)
+				if open := c.connections.Load(); open != 0 {
+					t.Fatalf("%+v: %d connections are open", settings, open)
+				}
+			}
+		})
+	}
 }

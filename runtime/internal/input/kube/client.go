@@ -25,6 +25,8 @@ const (
 	connectTimeout = 10 * time.Second
 	// pingAfter is how long an HTTP/2 connection may be silent before it is tested.
 	pingAfter = 15 * time.Second
+	// idleTimeout ends a connection that a stop leaves: HTTP/2 cleans up a cancelled request only after it has returned.
+	idleTimeout = 30 * time.Second
 )
 
 // Client makes requests to one API server.
@@ -43,6 +45,7 @@ func newClient(server *url.URL, config *tls.Config, proxy func(*http.Request) (*
 			DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
 			TLSClientConfig:     config,
 			TLSHandshakeTimeout: connectTimeout,
+			IdleConnTimeout:     idleTimeout,
 			ForceAttemptHTTP2:   true,
 			HTTP2:               &http.HTTP2Config{SendPingTimeout: pingAfter, PingTimeout: connectTimeout},
 		},
