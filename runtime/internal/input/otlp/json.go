@@ -76,16 +76,22 @@ func (t *transcoder) message(k kind, depth int) error {
 	return nil
 }
 
-// numberOf returns 0 for an unknown name. It knows names in snake case too: they are
-// not valid, but to ignore them would acknowledge logs and drop them.
-func (k kind) numberOf(name []byte) uint64 {
-	isSnake := bytes.IndexByte(name, '_') > 0
-	if isSnake {
-		name = bytes.ReplaceAll(name, []byte("_"), nil)
+// numberOf returns 0 for an unknown name. It knows former names too, and names in snake case or with other
+// capitals: they are not valid, but to ignore them would acknowledge logs and drop them.
+func (k kind) numberOf(written []byte) uint64 {
+	name := event.View(written)
+	if strings.IndexByte(name, '_') > 0 {
+		name = strings.ReplaceAll(name, "_", "")
 	}
+	isName := func(known string) bool { return len(known) == len(name) && strings.EqualFold(known, name) }
 	for number, spec := range messages[k] {
-		if spec.kind != 0 && (spec.name == string(name) || isSnake && strings.ToLower(spec.name) == string(name)) {
+		if spec.kind != 0 && isName(spec.name) {
 			return uint64(number)
+		}
+	}
+	for _, former := range formerNames {
+		if former.message == k && isName(former.name) {
+			return former.number
 		}
 	}
 	return 0

@@ -106,6 +106,21 @@ func TestSpellingsOfValues(t *testing.T) {
 	}
 }
 
+func TestSpellingsOfNames(t *testing.T) {
+	want, _ := eventsOfJSON(fullRequest, roomy)
+	for _, respellings := range [][]string{
+		{"resourceLogs", "resource_logs", "scopeLogs", "scope_logs", "logRecords", "log_records"},
+		{"resourceLogs", "ResourceLogs", "scopeLogs", "scopelogs", "logRecords", "LOG_RECORDS", `"body"`, `"Body"`},
+		{"scopeLogs", "instrumentationLibraryLogs", `"scope"`, `"instrumentationLibrary"`},
+		{"scopeLogs", "instrumentation_library_logs", `"scope"`, `"instrumentation_library"`, "logRecords", "logs"},
+	} {
+		got, err := eventsOfJSON(strings.NewReplacer(respellings...).Replace(fullRequest), roomy)
+		if len(got) != 4 || !slices.Equal(got, want) {
+			t.Errorf("%q: got %s, %v", respellings, got, err)
+		}
+	}
+}
+
 func nested(depth int) string {
 	return strings.Repeat(`{"kvlistValue":{"values":[{"key":"@map","value":`, depth) + `{}` + strings.Repeat(`}]}}`, depth)
 }

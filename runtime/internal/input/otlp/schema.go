@@ -136,6 +136,17 @@ var messages = [...][]fieldSpec{
 	kindMap:   {listItem: {"values", kindPair, true}},
 }
 
+// formerNames are what JSON called some fields in early versions of OTLP. In protobuf they had today's numbers.
+var formerNames = [...]struct {
+	message kind
+	number  uint64
+	name    string
+}{
+	{kindResourceLogs, groupMember, "instrumentationLibraryLogs"},
+	{kindScopeLogs, groupOrigin, "instrumentationLibrary"},
+	{kindScopeLogs, groupMember, "logs"},
+}
+
 func (k kind) isMessage() bool { return k >= kindRequest }
 
 // field returns the zero fieldSpec if the message has no field of that number.
