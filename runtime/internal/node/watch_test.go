@@ -83,6 +83,16 @@ func TestTheMissingFileThatFailedAReloadIsWatched(t *testing.T) {
 	}
 }
 
+func TestNewPermissionsAreAChange(t *testing.T) {
+	r := newRig(t)
+	r.write("d.json", `{}`)
+	r.start(mainPipeline(stdin, translateFromFile, fileOutput("out.log")))
+	r.must(os.Chmod(filepath.Join(r.dir, "d.json"), 0o444))
+	if !r.hasChanges() {
+		t.Error("making a file readable would cause no reload")
+	}
+}
+
 func TestAnEmptyFolderThatAppearsIsAChange(t *testing.T) {
 	r := newRig(t)
 	r.start(mainPipeline(stdin, fileOutput("out.log")))

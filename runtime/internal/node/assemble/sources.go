@@ -60,7 +60,7 @@ func stampOf(path string, counts func(name string) bool) string {
 	}
 	if info.Mode().IsRegular() {
 		target, _ := filepath.EvalSymlinks(path)
-		return fmt.Sprint(target, info.Size(), info.ModTime().UnixNano())
+		return fmt.Sprint(target, info.Size(), info.ModTime().UnixNano(), info.Mode()) // chmod may mend a failed reload
 	}
 	if !info.IsDir() {
 		// A pipe's time moves as it is read, and a reload would wait for a writer that may never come again.
