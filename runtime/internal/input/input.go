@@ -134,6 +134,8 @@ func build(s Settings) (record.Input, *base, error) {
 				return nil, nil, err
 			}
 			chain = containerChain(chain)
+		case s.Name == "journald":
+			// It cuts its own entries, at a lower limit than a line's.
 		case d.takes&takesCodec == 0:
 			chain = []codec.Spec{{Name: "line", Options: s.Options}} // for its charset and max_event_bytes
 		}

@@ -225,3 +225,10 @@ func TestAFailedPushEndsEveryInput(t *testing.T) {
 		}
 	}
 }
+
+func TestJournaldNamesItsOwnLimit(t *testing.T) {
+	for _, size := range []string{"0", "33554433", "200000000"} {
+		_, err := New(settings("journald", `{"max_event_bytes":`+size+`}`))
+		expectError(t, err, "from 1 byte to 32MiB")
+	}
+}

@@ -1,8 +1,8 @@
 package input
 
 import (
-	"cmp"
 	"errors"
+	"fmt"
 	"path/filepath"
 
 	"github.com/wasmpipe/wasmpipe/abi"
@@ -10,11 +10,8 @@ import (
 	"github.com/wasmpipe/wasmpipe/runtime/internal/pipeline/record"
 )
 
-const (
-	defaultEntryBytes = 10 << 20
-	// maxEntryBytes keeps an entry within a stored record, however much of it JSON has to escape.
-	maxEntryBytes = 32 << 20
-)
+// maxEntryBytes keeps an entry within a stored record, however much of it JSON has to escape.
+const maxEntryBytes = 32 << 20
 
 func journaldSchema() abi.Plugin {
 	return abi.Plugin{Name: "journald", Summary: "Follows systemd's journal, through journalctl.", Options: []abi.Option{
@@ -37,9 +34,9 @@ func newJournald(b base) (record.Input, error) {
 	if err != nil {
 		return nil, err
 	}
-	limit := cmp.Or(b.number("max_event_bytes"), defaultEntryBytes)
-	if limit > maxEntryBytes {
-		return nil, errors.New(`max_event_bytes must be "32MiB" or less`)
+	limit := b.number("max_event_bytes")
+	if limit < 1 || limit > maxEntryBytes {
+		return nil, fmt.Errorf("max_event_bytes must be from 1 byte to %dMiB", maxEntryBytes>>20)
 	}
 	directory, err := b.journalDirectory()
 	if err != nil {

@@ -228,7 +228,7 @@ func TestErrorsNameOnlyCodecsThatAreWritten(t *testing.T) {
 	pods.Codecs = []codec.Spec{{Name: "json", Options: settings("", `{"charset":"nope"}`).Options}}
 	for want, s := range map[string]Settings{
 		`codec "json": charset`: pods,
-		"max_event_bytes must":  settings("journald", `{"max_event_bytes":0}`),
+		"max_event_bytes must":  settings("beats", `{"max_event_bytes":0}`),
 	} {
 		if _, err := New(s); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
