@@ -44,6 +44,14 @@ func Parse(content []byte, received time.Time, limits Limits) (*Request, error) 
 	return r, nil
 }
 
+// scopesOf takes the former field only in place of today's, since a sender may put the same logs in both.
+func scopesOf(resourceLogs message) iter.Seq[message] {
+	for range resourceLogs.each(groupMember) {
+		return resourceLogs.each(groupMember)
+	}
+	return resourceLogs.each(formerScopeLogs)
+}
+
 // Events yields the JSON of each record's event, which is valid until the next.
 func (r *Request) Events() iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
@@ -53,7 +61,7 @@ func (r *Request) Events() iter.Seq[[]byte] {
 			r.raw(`{"otel":{`)
 			r.resource(resourceLogs)
 			afterResource := r.state()
-			for scopeLogs := range resourceLogs.each(groupMember) {
+			for scopeLogs := range scopesOf(resourceLogs) {
 				r.rewind(afterResource)
 				r.scope(scopeLogs)
 				afterScope := r.state()

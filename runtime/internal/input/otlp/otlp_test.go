@@ -121,6 +121,21 @@ func TestSpellingsOfNames(t *testing.T) {
 	}
 }
 
+func TestTheFormerScopeFieldCountsOnlyWithoutTodays(t *testing.T) {
+	const today, former = `"scopeLogs":[{"logRecords":[{"eventName":"today"}]}]`, `"instrumentationLibraryLogs":[{"logRecords":[{"eventName":"former"}]}]`
+	for members, want := range map[string]string{today + "," + former: "today", former + "," + today: "today", `"scopeLogs":[],` + former: "former"} {
+		got, err := eventsOfJSON(`{"resourceLogs":[{`+members+`}]}`, roomy)
+		if len(got) != 1 || !strings.Contains(got[0], want) {
+			t.Errorf("%s: got %s, %v", members, got, err)
+		}
+	}
+	scopeLogs := appendBytes(nil, groupMember, appendBytes(nil, recordEventName, []byte("former")))
+	got, err := eventsOf(appendBytes(nil, requestLogs, appendBytes(nil, 1000, scopeLogs)), roomy)
+	if len(got) != 1 || !strings.Contains(got[0], "former") {
+		t.Errorf("protobuf gave %s, %v", got, err)
+	}
+}
+
 func nested(depth int) string {
 	return strings.Repeat(`{"kvlistValue":{"values":[{"key":"@map","value":`, depth) + `{}` + strings.Repeat(`}]}}`, depth)
 }

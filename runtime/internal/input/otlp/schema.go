@@ -41,6 +41,8 @@ const (
 	groupOrigin    = 1
 	groupMember    = 2
 	groupSchemaURL = 3
+	// formerScopeLogs is instrumentation_library_logs, which has the shape of scope_logs.
+	formerScopeLogs = 1000
 
 	resourcePair    = 1
 	resourceDropped = 2
@@ -136,13 +138,13 @@ var messages = [...][]fieldSpec{
 	kindMap:   {listItem: {"values", kindPair, true}},
 }
 
-// formerNames are what JSON called some fields in early versions of OTLP. In protobuf they had today's numbers.
+// formerNames are what JSON called some fields in early versions of OTLP.
 var formerNames = [...]struct {
 	message kind
 	number  uint64
 	name    string
 }{
-	{kindResourceLogs, groupMember, "instrumentationLibraryLogs"},
+	{kindResourceLogs, formerScopeLogs, "instrumentationLibraryLogs"},
 	{kindScopeLogs, groupOrigin, "instrumentationLibrary"},
 	{kindScopeLogs, groupMember, "logs"},
 }
@@ -151,6 +153,9 @@ func (k kind) isMessage() bool { return k >= kindRequest }
 
 // field returns the zero fieldSpec if the message has no field of that number.
 func (k kind) field(number uint64) fieldSpec {
+	if k == kindResourceLogs && number == formerScopeLogs {
+		number = groupMember
+	}
 	if number >= uint64(len(messages[k])) {
 		return fieldSpec{}
 	}
