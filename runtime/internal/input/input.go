@@ -134,8 +134,8 @@ func build(s Settings) (record.Input, *base, error) {
 				return nil, nil, err
 			}
 			chain = containerChain(chain)
-		case s.Name == "journald":
-			// It cuts its own entries, at a lower limit than a line's.
+		case s.Name == "journald" && !isEntryLimit(s.number("max_event_bytes")):
+			return nil, nil, fmt.Errorf("max_event_bytes must be from 1 byte to %dMiB", maxEntryBytes>>20) // the codec allows more
 		case d.takes&takesCodec == 0:
 			chain = []codec.Spec{{Name: "line", Options: s.Options}} // for its charset and max_event_bytes
 		}
@@ -178,8 +178,8 @@ func (b *base) source(path string, replayable bool) *record.Source {
 }
 
 // number returns an option that is a whole number, a duration or a size.
-func (b *base) number(option string) int64 {
-	n, _ := strconv.ParseInt(b.Options.Get(option).Text(), 10, 64) // its type has been checked
+func (s *Settings) number(option string) int64 {
+	n, _ := strconv.ParseInt(s.Options.Get(option).Text(), 10, 64) // its type has been checked
 	return n
 }
 

@@ -2,7 +2,6 @@ package input
 
 import (
 	"errors"
-	"fmt"
 	"path/filepath"
 
 	"github.com/wasmpipe/wasmpipe/abi"
@@ -12,6 +11,8 @@ import (
 
 // maxEntryBytes keeps an entry within a stored record, however much of it JSON has to escape.
 const maxEntryBytes = 32 << 20
+
+func isEntryLimit(size int64) bool { return size >= 1 && size <= maxEntryBytes }
 
 func journaldSchema() abi.Plugin {
 	return abi.Plugin{Name: "journald", Summary: "Follows systemd's journal, through journalctl.", Options: []abi.Option{
@@ -34,10 +35,6 @@ func newJournald(b base) (record.Input, error) {
 	if err != nil {
 		return nil, err
 	}
-	limit := b.number("max_event_bytes")
-	if limit < 1 || limit > maxEntryBytes {
-		return nil, fmt.Errorf("max_event_bytes must be from 1 byte to %dMiB", maxEntryBytes>>20)
-	}
 	directory, err := b.journalDirectory()
 	if err != nil {
 		return nil, err
@@ -47,7 +44,7 @@ func newJournald(b base) (record.Input, error) {
 		Directory:     directory,
 		Filter:        filter,
 		StartAtEnd:    b.Options.Get("start_position").Text() == "end",
-		MaxEventBytes: int(limit),
+		MaxEventBytes: int(b.number("max_event_bytes")),
 		CountCut:      b.decoding.CountCut,
 		Source:        func() *record.Source { return j.base.source("", true) },
 		StateDir:      b.StateDir,

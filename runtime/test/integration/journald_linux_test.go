@@ -111,6 +111,7 @@ func TestJournaldKeepsFields(t *testing.T) {
 		t.Errorf("the long entry has %d bytes, and %s", size, cut)
 	}
 	awaitJournalProblem(t, p, "input_events_truncated", true)
+	awaitJournalProblem(t, p, "over 1048576 bytes", true)
 }
 
 func TestJournaldChoosesAsJournalctlDoes(t *testing.T) {
