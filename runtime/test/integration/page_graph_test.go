@@ -211,7 +211,7 @@ func TestGraphRatesAreSteadyBehindASlowDestination(t *testing.T) {
 		}
 	}`, slowDestination(t, 6*time.Second))).Start())
 	// Whole cycles first span the window two snapshots after the third batch.
-	b.await(`#figures [data-key="delivered"]`, "500 in all")
+	b.awaitDelivered(500)
 	// A batch of 125 every six seconds is 21 a second. A plain window of ten seconds would give 12 and 25 by turns.
 	for range 7 {
 		b.awaitRefreshes(0)

@@ -38,6 +38,13 @@ func (b *tab) figure(key string) float64 {
 	return n
 }
 
+// awaitDelivered takes any total from n on, since a slow browser may first draw after the total has passed it.
+func (b *tab) awaitDelivered(n int) {
+	b.t.Helper()
+	const total = `document.querySelector('#figures [data-key="delivered"]')?.textContent.match(/([\d.]+K?) in all/)?.[1].replace("K", "e3")`
+	b.awaitTrue(fmt.Sprintf("Number(%s) >= %d", total, n))
+}
+
 func explainMain(t *testing.T, process *apptest.Process) diagnose.Diagnosis {
 	t.Helper()
 	var answer api.Explanation
@@ -235,7 +242,7 @@ func TestPageAndExplainAreSteadyWithASlowDestination(t *testing.T) {
 		output "http" { url = %q }
 	}`, slowDestination(t, 6*time.Second))).Start()
 	b := openPage(t, process)
-	b.await(`#figures [data-key="delivered"]`, "720 in all")
+	b.awaitDelivered(720)
 	advice := b.texts("#verdict .advice")[0]
 	for range 8 { // more than a cycle
 		d := explainMain(t, process)
