@@ -90,7 +90,6 @@ func TestS3OverwritesItsObjectAfterAKill(t *testing.T) {
 	process.Send(`{"n":0}` + "\n")
 	first := <-arrived
 	process.Kill()
-	process.Wait()
 	close(answered)
 	p.Run(`{"n":1}`).Want(0)
 

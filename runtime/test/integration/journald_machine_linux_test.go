@@ -80,7 +80,6 @@ func TestJournaldStartsAtTheEndOfTheMachinesJournalOnlyOnce(t *testing.T) {
 	p := pipeline.Start()
 	p.WaitUntil("journalctl", func() bool { return len(j.readers()) == 1 })
 	p.Kill()
-	p.Wait()
 	j.awaitNoReaders()
 	j.add(1, "new")
 	stopAfterEntries(t, pipeline.Start(), 3)

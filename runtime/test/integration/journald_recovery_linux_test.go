@@ -185,13 +185,11 @@ func TestJournaldDoesNotSkipToTheEndAfterADamagedCursorAndAKill(t *testing.T) {
 	p := pipeline.Start()
 	p.WaitUntil("the first cursor", func() bool { path, _ := cursorFile(pipeline); return path != "" })
 	p.Kill()
-	p.Wait()
 	path, _ := cursorFile(pipeline)
 	j.check(os.WriteFile(path, []byte("{"), 0o600))
 	p = pipeline.Start()
 	awaitJournalProblem(t, p, "journal_cursor_damaged", true)
 	p.Kill()
-	p.Wait()
 	j.add(2, "while stopped")
 	stopAfterEntries(t, pipeline.Start(), 1, 2)
 }

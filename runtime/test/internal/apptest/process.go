@@ -73,10 +73,7 @@ func (a *App) startCommand(t testing.TB, dir string, env []string, cmd *exec.Cmd
 		_ = p.cmd.Wait() // Result has the status.
 		close(p.exited)
 	}()
-	t.Cleanup(func() {
-		_ = p.cmd.Process.Kill()
-		<-p.exited
-	})
+	t.Cleanup(p.Kill)
 	return p
 }
 
@@ -108,8 +105,11 @@ func (p *Process) Signal(signal os.Signal) {
 	}
 }
 
-// Kill sends SIGKILL, unless the process has ended.
-func (p *Process) Kill() { _ = p.cmd.Process.Kill() }
+// Kill sends SIGKILL, unless the process has ended. It waits for the end, so that the next process finds the data folder free.
+func (p *Process) Kill() {
+	_ = p.cmd.Process.Kill()
+	<-p.exited
+}
 
 // WaitUntil polls done, and fails the test if the process ends or time runs out first.
 func (p *Process) WaitUntil(what string, done func() bool) {
